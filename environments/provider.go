@@ -1,0 +1,84 @@
+package environments
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/operatorhost/operatorhost/internal/progress"
+)
+
+// Provider connects an environment to a cluster. Implement it to add a kind of
+// cluster, and pass it to App.AddEnvironment. A provider that also has a
+// method "Validate() error" has its options checked with the other declarations.
+type Provider interface {
+	// Connect returns once the API server answers. When it fails, it leaves
+	// nothing behind. The cluster outlives ctx, until Close.
+	Connect(ctx context.Context, req Request) (*Cluster, error)
+}
+
+// Purpose says why a cluster is wanted.
+type Purpose int
+
+const (
+	// ForRun wants a cluster for as long as the run lasts.
+	ForRun Purpose = iota
+	// ForDeploy wants a cluster with nodes, which stays afterwards.
+	ForDeploy
+	// ForExisting wants the cluster only if it is already there, as destroy and
+	// clean do. Connect creates nothing, and returns ErrNoCluster instead.
+	ForExisting
+)
+
+// ErrNoCluster answers a ForExisting request for a cluster that does not exist.
+var ErrNoCluster = errors.New("the cluster does not exist")
+
+// Progress shows the user what a provider is doing. A nil *Progress is silent.
+type Progress = progress.Reporter
+
+// Request is what a provider is told when it connects.
+type Request struct {
+	// Name is the environment's name.
+	Name string
+	// AppID is a short DNS label that is the same for every run of one AppHost
+	// on one machine, and differs between AppHosts. Use it to name clusters.
+	AppID   string
+	Purpose Purpose
+	// StateDir is a folder that only this environment uses. It lasts between
+	// runs, is ignored by git, and may not exist yet.
+	StateDir string
+	Progress *Progress
+}
+
+// Cluster is a connection to an API server.
+type Cluster struct {
+	// Description names the cluster to the user, as in `kind cluster "dev"`.
+	Description string
+	// Kubeconfig has one context, which is current, and no relative paths.
+	Kubeconfig *clientcmdapi.Config
+	// Local says that the cluster is known to run on this machine.
+	Local bool
+	// Disposable says that Close destroys the cluster and all that is in it.
+	Disposable bool
+	// LoadImage puts an image into the nodes, from a file in the format of
+	// "docker save". It is nil where images go through a registry.
+	LoadImage func(ctx context.Context, archive string) error
+	// Close releases the cluster. It may be nil.
+	Close func(ctx context.Context) error
+}
+
+// RESTConfig returns a new client configuration for the cluster.
+func (c *Cluster) RESTConfig() (*rest.Config, error) {
+	config, err := clientcmd.NewNonInteractiveClientConfig(*c.Kubeconfig, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("reading the credentials for %s: %w", c.Description, err)
+	}
+	// The server's own flow control applies; the client's default would make 200 CRDs take 40 s.
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	return config, nil
+}

@@ -1,0 +1,102 @@
+// Package gobuild runs the go command on a user's code without writing to its folder.
+package gobuild
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/process"
+)
+
+// Spec is one program to compile. The user's environment applies, so that the
+// build shares their cache.
+type Spec struct {
+	// Dir is the main package's folder.
+	Dir string
+	// Output is the program's path, as an absolute path.
+	Output  string
+	Tags    []string
+	LDFlags []string
+	// Overlay is a file for -overlay.
+	Overlay string
+	// Flags are further flags for go build.
+	Flags []string
+	// Env is added to the environment.
+	Env []string
+	// Debug keeps symbols and turns optimisation off. Otherwise symbols are
+	// stripped, which takes a quarter off the time to link.
+	Debug bool
+	// Scratch is a folder for a private go.sum, used when the module has none.
+	Scratch string
+}
+
+// Build compiles the program. A failure's text holds the compiler's message.
+func Build(ctx context.Context, spec Spec) error {
+	ldflags, flags := spec.LDFlags, spec.Flags
+	if spec.Debug {
+		flags = append([]string{"-gcflags=all=-N -l"}, flags...)
+	} else {
+		ldflags = append([]string{"-s", "-w"}, ldflags...)
+	}
+	flags = append([]string{"-o", spec.Output, "-ldflags=" + strings.Join(ldflags, " ")}, flags...)
+	_, err := spec.run(ctx, "build", append(flags, ".")...)
+	return err
+}
+
+// LoadFlags returns the flags that make any go command see the same files as the build.
+func (s Spec) LoadFlags() ([]string, error) {
+	flags, err := moduleFlags(s.Dir, s.Scratch)
+	if err != nil {
+		return nil, err
+	}
+	if len(s.Tags) > 0 {
+		flags = append(flags, "-tags="+strings.Join(s.Tags, ","))
+	}
+	if s.Overlay != "" {
+		flags = append(flags, "-overlay="+s.Overlay)
+	}
+	return flags, nil
+}
+
+func (s Spec) run(ctx context.Context, verb string, args ...string) ([]byte, error) {
+	flags, err := s.LoadFlags()
+	if err != nil {
+		return nil, err
+	}
+	return Go(ctx, s.Dir, s.Env, append(append([]string{verb}, flags...), args...)...)
+}
+
+// Go runs the go command in dir, with env added to the environment, and returns its standard output.
+func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(append(os.Environ(), "PWD="+dir), env...)
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	switch err := process.Run(ctx, cmd); {
+	case err == nil:
+		return stdout.Bytes(), nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, errors.New("the go command is not on PATH: install Go 1.26 or later")
+	case stderr.Len() == 0:
+		return nil, fmt.Errorf("go %s in %s: %w", args[0], dir, err)
+	}
+	return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], dir, withoutDownloads(stderr.String()))
+}
+
+func withoutDownloads(output string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(output) {
+		if !strings.HasPrefix(line, "go: downloading ") {
+			kept.WriteString(line)
+		}
+	}
+	return strings.TrimSpace(kept.String())
+}

@@ -1,0 +1,97 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// Load reads the operator's project and merges the AppHost's settings into its Deployment.
+func (o *Operator) Load(ctx context.Context) (*project.Project, error) {
+	p, err := project.Load(ctx, o.Source)
+	if err != nil {
+		return nil, fmt.Errorf("operator %q: %w", o.Name, err)
+	}
+	o.merge(p)
+	return p, nil
+}
+
+// Build says how to compile the operator. The caller adds the output, and the project's overlay.
+func (o *Operator) Build() (gobuild.Spec, error) {
+	main, err := project.FindMain(o.Source.Dir, o.Source.Main)
+	if err != nil {
+		return gobuild.Spec{}, fmt.Errorf("operator %q: %w", o.Name, err)
+	}
+	return gobuild.Spec{Dir: main, Tags: o.Source.Tags, LDFlags: o.LDFlags, Scratch: o.Source.CacheDir}, nil
+}
+
+func (o *Operator) merge(p *project.Project) {
+	c := p.Container()
+	if !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == "POD_NAMESPACE" }) {
+		c.Env = append(c.Env, corev1.EnvVar{Name: "POD_NAMESPACE", ValueFrom: &corev1.EnvVarSource{
+			FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"},
+		}})
+	}
+	c.Env = MergeEnv(c.Env, o.Env)
+	c.Args = MergeArgs(c.Args, o.Args)
+	if o.Image != "" {
+		// A variable that holds the operator's own image follows it.
+		for i := range c.Env {
+			if c.Image != "" && c.Env[i].Value == c.Image {
+				c.Env[i].Value = o.Image
+			}
+		}
+		c.Image = o.Image
+	}
+	if o.Resources != nil {
+		c.Resources.Requests = mergeResources(c.Resources.Requests, o.Resources.Requests)
+		c.Resources.Limits = mergeResources(c.Resources.Limits, o.Resources.Limits)
+	}
+	if o.Replicas != nil {
+		p.Deployment.Spec.Replicas = ptr.To(*o.Replicas)
+	}
+	if o.GracePeriod != nil {
+		p.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds = ptr.To(int64(math.Ceil(o.GracePeriod.Seconds())))
+	}
+}
+
+// MergeEnv replaces variables where they stand, since $(VAR) depends on order, and appends new ones.
+func MergeEnv(env, overrides []corev1.EnvVar) []corev1.EnvVar {
+	env = slices.Clone(env)
+	for _, v := range overrides {
+		if i := slices.IndexFunc(env, func(old corev1.EnvVar) bool { return old.Name == v.Name }); i >= 0 {
+			env[i] = v
+		} else {
+			env = append(env, v)
+		}
+	}
+	return env
+}
+
+// MergeArgs appends arguments. One of the form --flag=value replaces the earlier ones of that form.
+func MergeArgs(args, extra []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(args), func(old string) bool {
+		name, _, assigns := strings.Cut(old, "=")
+		return assigns && strings.HasPrefix(name, "-") &&
+			slices.ContainsFunc(extra, func(arg string) bool { return strings.HasPrefix(arg, name+"=") })
+	})
+	return append(kept, extra...)
+}
+
+func mergeResources(list, overrides corev1.ResourceList) corev1.ResourceList {
+	if list == nil && len(overrides) > 0 {
+		list = corev1.ResourceList{}
+	}
+	for name, quantity := range overrides {
+		list[name] = quantity
+	}
+	return list
+}

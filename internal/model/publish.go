@@ -1,0 +1,42 @@
+package model
+
+import "github.com/operatorhost/operatorhost/environments"
+
+// Publish is how one operator is published to one target.
+type Publish struct {
+	// Environment is nil for plain YAML.
+	Environment *environments.Environment
+	SkipCRDs    bool
+	SkipRBAC    bool
+	// ServiceAccount is empty for the default, the operator's name.
+	ServiceAccount string
+	// KeepServiceAccount makes the manifests' name the default, for the implicit AppHost.
+	KeepServiceAccount bool
+	Namespace          string
+
+	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
+	Mistakes []error
+}
+
+// PublishFlags is the command line of publish.
+type PublishFlags struct {
+	// Output is an absolute path.
+	Output string
+	// Environment, if set, limits the output to one chart.
+	Environment string
+	JSON        bool
+}
+
+// DeployFlags is the command line of deploy.
+type DeployFlags struct {
+	// Environment may be empty when there is one publish target.
+	Environment string
+	JSON        bool
+}
+
+// DestroyFlags is the command line of destroy.
+type DestroyFlags struct {
+	// Environment may be empty when there is one publish target.
+	Environment string
+	JSON        bool
+}

@@ -1,0 +1,58 @@
+package process
+
+import (
+	"fmt"
+	"os/exec"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// group is a job object. Windows kills its members when the last handle to it
+// closes, as it does when this process dies.
+type group struct {
+	pid   uint32
+	close func()
+}
+
+func startInGroup(cmd *exec.Cmd) (group, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return group{}, fmt.Errorf("creating a job for %s: %w", cmd.Path, err)
+	}
+	g := group{close: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+		err = cmd.Start()
+	}
+	if err != nil {
+		g.close()
+		return group{}, err
+	}
+	g.pid = uint32(cmd.Process.Pid)
+	var assignErr error
+	err = cmd.Process.WithHandle(func(handle uintptr) {
+		assignErr = windows.AssignProcessToJobObject(job, windows.Handle(handle))
+	})
+	if err == nil {
+		err = assignErr
+	}
+	if err != nil {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+		g.close()
+		return group{}, fmt.Errorf("putting %s in a job: %w", cmd.Path, err)
+	}
+	return g, nil
+}
+
+// terminate sends Ctrl-Break, which a Go program receives as os.Interrupt.
+func (g group) terminate() { _ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.pid) }
+
+func (g group) kill() { g.close() }
