@@ -14,6 +14,8 @@ type Publish struct {
 	KeepServiceAccount bool
 	Namespace          string
 
+	// Chosen holds, for each setting, the option that settled it.
+	Chosen map[string]string
 	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
 	Mistakes []error
 }

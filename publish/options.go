@@ -1,0 +1,93 @@
+// Package publish turns operators into a Helm chart or plain YAML, and deploys
+// that chart. An AppHost uses its options:
+//
+//	app.AddOperator("operator", "..").
+//		PublishAsKubernetesOperator(prod, publish.WithServiceAccount("operator"))
+package publish
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/operatorhost/operatorhost/internal/model"
+)
+
+// Option changes how one operator is published to one target.
+type Option func(*model.Publish)
+
+// GenerateCRDs publishes the operator's CRDs. It is the default.
+func GenerateCRDs() Option {
+	return func(p *model.Publish) {
+		p.SkipCRDs = false
+		choose(p, "CRDs", "GenerateCRDs()")
+	}
+}
+
+// SkipCRDs leaves the CRDs out, for clusters where something else installs them.
+func SkipCRDs() Option {
+	return func(p *model.Publish) {
+		p.SkipCRDs = true
+		choose(p, "CRDs", "SkipCRDs()")
+	}
+}
+
+// GenerateRBAC publishes the operator's roles and bindings. It is the default.
+func GenerateRBAC() Option {
+	return func(p *model.Publish) {
+		p.SkipRBAC = false
+		choose(p, "RBAC", "GenerateRBAC()")
+	}
+}
+
+// SkipRBAC leaves roles and bindings out. The ServiceAccount stays, for others to bind.
+func SkipRBAC() Option {
+	return func(p *model.Publish) {
+		p.SkipRBAC = true
+		choose(p, "RBAC", "SkipRBAC()")
+	}
+}
+
+// WithServiceAccount names the pod's ServiceAccount, and every binding follows.
+// The default is the operator's name.
+func WithServiceAccount(name string) Option {
+	return func(p *model.Publish) {
+		call := fmt.Sprintf("WithServiceAccount(%q)", name)
+		if valid(p, call, validation.IsDNS1123Subdomain(name)) {
+			p.ServiceAccount = name
+			choose(p, "ServiceAccount", call)
+		}
+	}
+}
+
+// WithNamespace sets the namespace of the release, or of the plain YAML. The
+// default is the environment's Helm.Namespace, else the manifests' own, else
+// "<operator>-system".
+func WithNamespace(name string) Option {
+	return func(p *model.Publish) {
+		call := fmt.Sprintf("WithNamespace(%q)", name)
+		if valid(p, call, validation.IsDNS1123Label(name)) {
+			p.Namespace = name
+			choose(p, "Namespace", call)
+		}
+	}
+}
+
+func valid(p *model.Publish, call string, problems []string) bool {
+	if len(problems) > 0 {
+		p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s: the name is not valid: %s", call, strings.Join(problems, "; ")))
+	}
+	return len(problems) == 0
+}
+
+// choose records which call settled a setting, so that a contrary one is a mistake.
+func choose(p *model.Publish, setting, call string) {
+	if earlier, ok := p.Chosen[setting]; ok && earlier != call {
+		p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s conflicts with publish.%s: remove one of them", call, earlier))
+	}
+	if p.Chosen == nil {
+		p.Chosen = map[string]string{}
+	}
+	p.Chosen[setting] = call
+}
