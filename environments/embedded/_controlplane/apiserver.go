@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	flowcontrolrest "k8s.io/kubernetes/pkg/registry/flowcontrol/rest"
+	rbacrest "k8s.io/kubernetes/pkg/registry/rbac/rest"
+	schedulingrest "k8s.io/kubernetes/pkg/registry/scheduling/rest"
+)
+
+var apiServerFlags = []string{
+	"--etcd-servers=" + etcdURL.String(),
+	"--bind-address=127.0.0.1",
+	"--advertise-address=127.0.0.1",
+	"--endpoint-reconciler-type=none",
+	"--service-cluster-ip-range=10.96.0.0/16",
+	"--tls-cert-file=" + servingFile,
+	"--tls-private-key-file=" + servingKeyFile,
+	"--client-ca-file=" + caFile,
+	"--authorization-mode=RBAC",
+	"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
+	"--service-account-key-file=" + tokenKeyFile,
+	"--service-account-signing-key-file=" + tokenKeyFile,
+	"--allow-privileged",
+	"--profiling=false",
+	// These two shield etcd from thousands of clients. Here they would only cost time
+	// and memory, and a cache that is filling tells clients to come back in a second.
+	"--watch-cache=false",
+	"--enable-priority-and-fairness=false",
+	// With no controller to lift it, this finalizer would keep every claim and volume for good.
+	"--disable-admission-plugins=StorageObjectInUseProtection",
+}
+
+// startAPIServer serves on listener and returns a configuration with full rights.
+func startAPIServer(ctx context.Context, listener net.Listener) (*rest.Config, error) {
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	opts, err := apiServerOptions(ctx, listener)
+	if err != nil {
+		return nil, err
+	}
+	config, err := app.NewConfig(opts)
+	if err != nil {
+		return nil, err
+	}
+	generic := config.KubeAPIs.ControlPlane.Generic
+	// The first two sleep for a second before they begin; bootstrap does their work.
+	generic.DisabledPostStartHooks.Insert(rbacrest.PostStartHookName, schedulingrest.PostStartHookName, flowcontrolrest.PostStartHookName)
+	extensions := config.ApiExtensions.GenericConfig
+	extensions.AdmissionControl = admission.NewChainHandler(extensions.AdmissionControl, backdateEstablished{})
+
+	completed, err := config.Complete()
+	if err != nil {
+		return nil, err
+	}
+	server, err := app.CreateServerChain(completed)
+	if err != nil {
+		return nil, err
+	}
+	if err := server.GenericAPIServer.AddPostStartHook("bootstrap", bootstrap); err != nil {
+		return nil, err
+	}
+	prepared, err := server.PrepareRun()
+	if err != nil {
+		return nil, err
+	}
+	go func() { fail(fmt.Errorf("the API server: %w", prepared.Run(ctx))) }()
+	return rest.CopyConfig(generic.LoopbackClientConfig), nil
+}
+
+func apiServerOptions(ctx context.Context, listener net.Listener) (options.CompletedOptions, error) {
+	opts := options.NewServerRunOptions()
+	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
+	for _, set := range opts.Flags().FlagSets {
+		flags.AddFlagSet(set)
+	}
+	if err := flags.Parse(apiServerFlags); err != nil {
+		return options.CompletedOptions{}, err
+	}
+	opts.SecureServing.Listener = listener
+	opts.SecureServing.BindPort = listener.Addr().(*net.TCPAddr).Port
+	if err := opts.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return options.CompletedOptions{}, err
+	}
+	completed, err := opts.Complete(ctx)
+	if err != nil {
+		return options.CompletedOptions{}, err
+	}
+	return completed, errors.Join(completed.Validate()...)
+}
+
+func waitUntilReady(ctx context.Context, config *rest.Config) error {
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	var last error
+	err = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		last = client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+		return last == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("the API server did not become ready: %w", last)
+	}
+	return nil
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+
+	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+)
+
+// etcdURL is a socket in the private working directory, as etcd checks no
+// credentials. The path is relative because a socket's stops near 100 bytes.
+var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock"}
+
+// startEtcd returns once etcd listens. Connections wait for it to elect itself.
+func startEtcd() error {
+	// Two segments are allocated up front, 64 MB each by default.
+	wal.SegmentSizeBytes = 8 << 20
+
+	config := embed.NewConfig()
+	config.Dir = "etcd"
+	config.ListenClientUrls = []url.URL{etcdURL}
+	config.ListenPeerUrls = nil
+	config.EnableGRPCGateway = false
+	config.UnsafeNoFsync = true
+	config.TickMs, config.ElectionMs = 20, 100
+	config.LogLevel = "error"
+	etcd, err := embed.StartEtcd(config)
+	if err != nil {
+		return fmt.Errorf("starting etcd: %w", err)
+	}
+	go func() { fail(fmt.Errorf("etcd: %w", <-etcd.Err())) }()
+	return nil
+}

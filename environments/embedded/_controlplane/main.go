@@ -1,0 +1,83 @@
+// The control plane is etcd, kube-apiserver and the controllers that an operator
+// relies on, in one process. It keeps its files in the working directory, prints
+// one line of JSON once it is ready, and runs until it is killed.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net"
+	"os"
+	"runtime/debug"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// protocol changes whenever the flags or the announcement do, since a prebuilt
+// program may come from another release.
+const protocol = 1
+
+// announcement tells the parent how to connect. Certificates and keys are PEM.
+type announcement struct {
+	Server string `json:"server"`
+	CA     []byte `json:"ca"`
+	Cert   []byte `json:"cert"`
+	Key    []byte `json:"key"`
+}
+
+func main() {
+	spoken := flag.Int("protocol", 0, "the version of the protocol that the AppHost speaks")
+	flag.Parse()
+	if *spoken != protocol {
+		fmt.Fprintf(os.Stderr, "this program speaks protocol %d, not %d: it is started by the apphost of its own release\n", protocol, *spoken)
+		os.Exit(2)
+	}
+	fail(run(context.Background()))
+}
+
+// fail does not wait for an orderly shutdown, which takes the API server seconds.
+func fail(err error) {
+	fmt.Fprintln(os.Stderr, "the control plane stopped:", err)
+	os.Exit(1)
+}
+
+func run(ctx context.Context) error {
+	// The listener is handed over open, so no other process can take its port.
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	var prepare errgroup.Group
+	var admin announcement
+	prepare.Go(startEtcd)
+	prepare.Go(func() (err error) {
+		admin, err = writeCredentials(".")
+		return err
+	})
+	if err := prepare.Wait(); err != nil {
+		return err
+	}
+	loopback, err := startAPIServer(ctx, listener)
+	if err != nil {
+		return fmt.Errorf("starting the API server: %w", err)
+	}
+	if err := waitUntilReady(ctx, loopback); err != nil {
+		return err
+	}
+	admin.Server = "https://" + listener.Addr().String()
+	if err := json.NewEncoder(os.Stdout).Encode(admin); err != nil {
+		return err
+	}
+
+	// The controllers catch up on whatever happened before they started.
+	if err := startControllers(ctx, loopback); err != nil {
+		return fmt.Errorf("starting the controllers: %w", err)
+	}
+	// The parent trades memory for a quick start by raising GOGC.
+	debug.SetGCPercent(100)
+	debug.FreeOSMemory()
+	<-ctx.Done()
+	return ctx.Err()
+}

@@ -1,0 +1,85 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/process"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/state"
+)
+
+// compileFlags make the packages that only the control plane needs cheaper to
+// compile. The rest keep the user's flags, and so are shared with their other builds.
+var compileFlags = []string{
+	"-mod=readonly", "-buildvcs=false",
+	"-gcflags=k8s.io/kubernetes/...=-l -dwarf=false",
+	"-gcflags=go.etcd.io/...=-l -dwarf=false",
+}
+
+var buildEnv = []string{"GOGC=400", "GOWORK=off", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
+
+// build compiles source to program, which appears whole or not at all.
+func build(ctx context.Context, source map[string][]byte, program string, report *progress.Reporter) error {
+	dir := filepath.Join(filepath.Dir(program), "src")
+	for name, data := range source {
+		if err := state.WriteFile(filepath.Join(dir, name), data); err != nil {
+			return err
+		}
+	}
+	version, err := kubernetesVersion(source["go.mod"])
+	if err != nil {
+		return err
+	}
+	report.Infof("The embedded cluster's control plane (Kubernetes %s) has to be compiled. This happens once, and an interrupted build resumes.", version)
+
+	step := report.Step("Fetching the control plane's source")
+	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,Stale"}, compileFlags)...)
+	if step.Done(err) != nil {
+		return err
+	}
+	meter, err := newMeter(packages)
+	if err != nil {
+		return err
+	}
+
+	meter.step = report.Step("Building the control plane (%s on this machine)", roughly(meter.estimate(runtime.GOMAXPROCS(0))))
+	partial := filepath.Join(dir, programName())
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-v", "-o", partial, "-ldflags=" + linkFlags(version)}, compileFlags)...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), buildEnv, []string{"PWD=" + dir})
+	cmd.Stderr = meter
+	if err := meter.step.Done(process.Run(ctx, cmd)); err != nil {
+		return fmt.Errorf("building the control plane in %s: %w\n%s", dir, err, meter.messages.String())
+	}
+	return os.Rename(partial, program)
+}
+
+func kubernetesVersion(goMod []byte) (string, error) {
+	file, err := modfile.ParseLax("go.mod", goMod, nil)
+	if err != nil {
+		return "", err
+	}
+	for _, require := range file.Require {
+		if require.Mod.Path == "k8s.io/kubernetes" {
+			return require.Mod.Version, nil
+		}
+	}
+	return "", errors.New("the control plane's go.mod does not require k8s.io/kubernetes")
+}
+
+// linkFlags stamp the version, without which the server reports v0.0.0.
+func linkFlags(version string) string {
+	parts := strings.Split(strings.TrimPrefix(version, "v"), ".")
+	return fmt.Sprintf("-s -w -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=%[3]s -X %[1]s.gitMinor=%[4]s",
+		"k8s.io/component-base/version", version, parts[0], parts[1])
+}

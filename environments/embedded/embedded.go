@@ -1,0 +1,61 @@
+// Package embedded provides a cluster that needs no Docker: etcd, the real
+// kube-apiserver, and the garbage-collector, namespace, service-account and
+// role-aggregation controllers, in one child process on loopback. It has no
+// nodes, so Pods are stored but never run.
+//
+// The control plane is compiled on first use, into the user's cache folder.
+// APPHOST_CONTROL_PLANE, or a file named apphost-control-plane next to the
+// running program, supplies one that is already built.
+package embedded
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/operatorhost/operatorhost/environments"
+)
+
+// Option configures an embedded cluster.
+type Option func(*provider)
+
+// AddCluster declares a cluster that starts empty with each run and ends with it.
+func AddCluster(host environments.Host, name string, opts ...Option) *environments.Environment {
+	p := &provider{}
+	for _, opt := range opts {
+		opt(p)
+	}
+	return host.AddEnvironment(name, p)
+}
+
+type provider struct{}
+
+func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
+	description := fmt.Sprintf("embedded cluster %q", req.Name)
+	switch req.Purpose {
+	case environments.ForDeploy:
+		return nil, fmt.Errorf("cannot deploy to %s: it has no nodes, so the operator's pod would never start; deploy to kind or to a kubeconfig context", description)
+	case environments.ForExisting:
+		return nil, fmt.Errorf("%s lasts only as long as a run: %w", description, environments.ErrNoCluster)
+	}
+	program, err := findProgram(ctx, req.Progress)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", description, err)
+	}
+	step := req.Progress.Step("Starting %s", description)
+	plane, err := start(ctx, program)
+	if step.Done(err) != nil {
+		return nil, fmt.Errorf("starting %s: %w", description, err)
+	}
+	go func() {
+		if err := plane.wait(); err != nil {
+			req.Progress.Warnf("%s is gone, so start the run again: %v", description, err)
+		}
+	}()
+	return &environments.Cluster{
+		Description: description,
+		Kubeconfig:  plane.kubeconfig("embedded-" + req.Name),
+		Local:       true,
+		Disposable:  true,
+		Close:       func(context.Context) error { return plane.stop() },
+	}, nil
+}
