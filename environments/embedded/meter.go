@@ -14,7 +14,7 @@ import (
 
 // Measured on an x86-64 cloud machine.
 const (
-	coldCompile = 14 * time.Minute // of processor time, with nothing cached
+	coldCompile = 11 * time.Minute // of processor time, with nothing cached
 	linkTime    = 20 * time.Second
 )
 

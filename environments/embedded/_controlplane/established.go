@@ -24,8 +24,9 @@ func (backdateEstablished) Admit(_ context.Context, request admission.Attributes
 	if !ok || !wasCRD || apiextensions.IsCRDConditionTrue(old, apiextensions.Established) {
 		return nil
 	}
+	// A kind is served, and held back, even before the condition is true.
 	for i, condition := range crd.Status.Conditions {
-		if condition.Type == apiextensions.Established && condition.Status == apiextensions.ConditionTrue {
+		if condition.Type == apiextensions.Established && time.Since(condition.LastTransitionTime.Time) < createDelay {
 			crd.Status.Conditions[i].LastTransitionTime.Time = condition.LastTransitionTime.Add(-createDelay)
 		}
 	}
