@@ -1,0 +1,103 @@
+// Package bundle applies the publish options to the operators of one target.
+// Charts and plain YAML are both written from its result, so they agree.
+package bundle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// Member is an operator with its options for one target.
+type Member struct {
+	Operator *model.Operator
+	Options  *model.Publish
+}
+
+// Bundle is all that one target installs.
+type Bundle struct {
+	// Namespace is where deploy installs it, and where plain YAML goes.
+	Namespace string
+	// NamespaceLabels are those of the Namespace objects that were dropped.
+	NamespaceLabels map[string]string
+	Operators       []*Operator
+	Warnings        []string
+}
+
+// Operator is a project with the options applied.
+type Operator struct {
+	*project.Project
+	Declared *model.Operator
+	// Account is the name of the pod's ServiceAccount, whose object is always among Objects.
+	Account string
+	// CreateAccount is false for a ServiceAccount that is someone else's to create.
+	CreateAccount bool
+	// CRDNames include those of CRDs that were skipped.
+	CRDNames []string
+}
+
+// Load reads the members' projects. An empty namespace means the first member's own.
+func Load(ctx context.Context, members []Member, namespace string) (*Bundle, error) {
+	b := &Bundle{Namespace: namespace, NamespaceLabels: map[string]string{}}
+	for _, member := range members {
+		p, err := member.Operator.Load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if err := b.add(member, p.Clone()); err != nil {
+			return nil, err
+		}
+	}
+	return b, nil
+}
+
+func (b *Bundle) add(member Member, p *project.Project) error {
+	op := &Operator{Project: p, Declared: member.Operator}
+	b.Namespace = cmp.Or(b.Namespace, p.Namespace)
+	for _, warning := range p.Warnings {
+		b.warn(op, "%s", warning)
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.NamespaceLabels)) {
+		value := p.NamespaceLabels[key]
+		if first, ok := b.NamespaceLabels[key]; !ok {
+			b.NamespaceLabels[key] = value
+		} else if first != value {
+			b.warn(op, "its namespace label %s=%s gives way to an earlier operator's, %s", key, value, first)
+		}
+	}
+	delete(b.NamespaceLabels, "kubernetes.io/metadata.name")
+	for _, crd := range manifest.Select(p.Objects, manifest.CRD) {
+		op.CRDNames = append(op.CRDNames, crd.GetName())
+	}
+	p.Objects = slices.DeleteFunc(p.Objects, func(o *manifest.Object) bool {
+		return member.Options.SkipCRDs && o.Is(manifest.CRD) || member.Options.SkipRBAC && o.IsRBAC()
+	})
+	if err := b.nameAccount(op, member.Options); err != nil {
+		return err
+	}
+	for _, other := range b.Operators {
+		if selects(op, other) || selects(other, op) {
+			b.warn(op, "one selector matches both its pods and those of %q, so a Service may reach the wrong one: give each Deployment a label of its own", other.Name)
+		}
+	}
+	b.Operators = append(b.Operators, op)
+	return nil
+}
+
+func selects(a, b *Operator) bool {
+	selector := a.Deployment.Spec.Selector
+	return selector != nil && len(selector.MatchLabels) > 0 &&
+		labels.SelectorFromSet(selector.MatchLabels).Matches(labels.Set(b.Deployment.Spec.Template.Labels))
+}
+
+func (b *Bundle) warn(op *Operator, format string, args ...any) {
+	b.Warnings = append(b.Warnings, fmt.Sprintf("operator %q: ", op.Name)+fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,128 @@
+package bundle
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+)
+
+// Item is an object to publish.
+type Item struct {
+	*manifest.Object
+	// Owners are the operators that bring it. Most objects have one.
+	Owners []*Operator
+	// Workload marks its owner's Deployment.
+	Workload bool
+	// File is a file name that no other item has, on any file system.
+	File string
+}
+
+// Items returns a copy of every object, once each, with the operators' own
+// namespaces replaced by namespace.
+func (b *Bundle) Items(namespace string) ([]*Item, error) {
+	type identity struct {
+		kind            schema.GroupKind
+		namespace, name string
+	}
+	var items []*Item
+	seen, files := map[identity]*Item{}, map[string]bool{}
+	for _, op := range b.Operators {
+		p := op.InNamespace(namespace)
+		p.Deployment.APIVersion, p.Deployment.Kind = "apps/v1", "Deployment"
+		deployment, err := manifest.From(p.Deployment, "its manifests")
+		if err != nil {
+			return nil, fmt.Errorf("operator %q: %w", op.Name, err)
+		}
+		pruneDeployment(deployment)
+		for _, o := range append(p.Objects, deployment) {
+			id := identity{o.GroupKind(), o.GetNamespace(), o.GetName()}
+			first, ok := seen[id]
+			switch {
+			case !ok:
+				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: fileName(o, files)}
+				items = append(items, seen[id])
+			case first.Workload || o == deployment:
+				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: rename one, or publish them to different environments",
+					first.Owners[0].Name, op.Name, o)
+			case !reflect.DeepEqual(first.Object.Object, o.Object):
+				return nil, fmt.Errorf("%s differs between operator %q (%s) and operator %q (%s): make the two the same, rename one, or publish them to different environments",
+					o, first.Owners[0].Name, first.Source, op.Name, o.Source)
+			case !slices.Contains(first.Owners, op):
+				first.Owners = append(first.Owners, op)
+			}
+		}
+	}
+	return items, nil
+}
+
+// pruneDeployment removes what the Go type adds. Other empty mappings, such as emptyDir, have a meaning.
+func pruneDeployment(o *manifest.Object) {
+	dropNulls(o.Object)
+	dropEmpty := func(key string, path ...string) {
+		for _, holder := range manifest.Maps(o.Object, path...) {
+			if value, ok := holder[key].(map[string]any); ok && len(value) == 0 {
+				delete(holder, key)
+			}
+		}
+	}
+	dropEmpty("strategy", "spec")
+	dropEmpty("resources", "spec", "template", "spec", "containers", "*")
+	dropEmpty("resources", "spec", "template", "spec", "initContainers", "*")
+}
+
+func dropNulls(node any) {
+	switch node := node.(type) {
+	case map[string]any:
+		maps.DeleteFunc(node, func(_ string, value any) bool { return value == nil })
+		for _, value := range node {
+			dropNulls(value)
+		}
+	case []any:
+		for _, item := range node {
+			dropNulls(item)
+		}
+	}
+}
+
+var unsafeInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+func fileName(o *manifest.Object, taken map[string]bool) string {
+	kind := o.GetKind()
+	if o.Is(manifest.CRD) {
+		kind = "crd"
+	}
+	stem := unsafeInFileName.ReplaceAllString(strings.ToLower(kind+"-"+o.GetName()), "-")
+	stem = stem[:min(len(stem), 100)]
+	name := stem + ".yaml"
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d.yaml", stem, n)
+	}
+	taken[name] = true
+	return name
+}
+
+// SecretValues returns the fields of a Secret that hold a value, which must
+// never be written to a file, by the section that they are in.
+func (i *Item) SecretValues() map[string][]Ref {
+	if !i.Is(manifest.Secret) {
+		return nil
+	}
+	refs := map[string][]Ref{}
+	for _, section := range []string{"data", "stringData"} {
+		for _, data := range manifest.Maps(i.Object.Object, section) {
+			for _, key := range slices.Sorted(maps.Keys(data)) {
+				if data[key] != nil && data[key] != "" {
+					refs[section] = append(refs[section], Ref{data, key})
+				}
+			}
+		}
+	}
+	return refs
+}

@@ -1,0 +1,94 @@
+package chart
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
+)
+
+// Values override a chart's defaults.
+type Values map[string]any
+
+func (v Values) set(p path, value any) { child(v, p[:len(p)-1]...)[p[len(p)-1]] = value }
+
+// SetImage makes an operator run the image, in place of the chart's default.
+func (v Values) SetImage(operator, repository, tag, pullPolicy string) {
+	for key, value := range map[string]string{"repository": repository, "tag": tag, "digest": "", "pullPolicy": pullPolicy} {
+		v.set(path{Key(operator), "image", key}, value)
+	}
+}
+
+// Key is where an operator's values sit. Two names belong to the chart as a
+// whole, and their stand-ins have a capital, which no operator's name can.
+// Values that are added for the whole chart go under "global".
+func Key(operator string) string {
+	if operator == crdChart || operator == "global" {
+		return operator + "Operator"
+	}
+	return operator
+}
+
+// path leads to a value.
+type path []string
+
+func valuesOf(op *bundle.Operator, keys ...string) path { return path{Key(op.Name)}.to(keys...) }
+
+func (p path) to(keys ...string) path { return slices.Concat(p, keys) }
+
+var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// ref is the term that reads the value in a template.
+func (p path) ref() string {
+	ref := ".Values"
+	for _, key := range p {
+		if identifier.MatchString(key) {
+			ref += "." + key
+		} else {
+			ref = "(index " + ref + " " + strconv.Quote(key) + ")"
+		}
+	}
+	return ref
+}
+
+// flag is the value's name for --set.
+func (p path) flag() string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.Join(p, "\n"), ".", `\.`), "\n", ".")
+}
+
+// section is one key of values.yaml: a value with its default, or a group of them.
+type section struct {
+	key, comment string
+	value        any
+	children     []*section
+}
+
+// declare adds a value to values.yaml and returns the term that reads it. For
+// a group, it only sets the comment and the place.
+func (b *builder) declare(p path, value any, comment string) string {
+	s := &b.values
+	for _, key := range p {
+		i := slices.IndexFunc(s.children, func(c *section) bool { return c.key == key })
+		if i < 0 {
+			i, s.children = len(s.children), append(s.children, &section{key: key})
+		}
+		s = s.children[i]
+	}
+	s.value, s.comment = value, comment
+	return p.ref()
+}
+
+func (s *section) fields() yamlgen.Fields {
+	var fields yamlgen.Fields
+	for _, c := range s.children {
+		field := yamlgen.Field{Key: c.key, Value: c.value, Comment: c.comment}
+		if len(c.children) > 0 {
+			field.Value = c.fields()
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}

@@ -1,0 +1,78 @@
+// Package plain writes one operator as YAML files with a kustomization.
+package plain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
+)
+
+// Build returns the files by their slash-separated paths, and warnings for the user.
+func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err error) {
+	items, err := b.Items(b.Namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	slices.SortStableFunc(items, func(a, b *bundle.Item) int { return stage(a) - stage(b) })
+
+	files = map[string][]byte{}
+	var resources []any
+	add := func(name string, object map[string]any) {
+		files[name] = append([]byte("---\n"), yamlgen.Plain(object)...)
+		resources = append(resources, name)
+	}
+	if !builtIn(b.Namespace) {
+		add("namespace.yaml", namespace(b))
+	}
+	for _, item := range items {
+		switch op := item.Owners[0]; {
+		case len(item.SecretValues()) > 0:
+			warnings = append(warnings, fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",
+				item.Object, item.GetNamespace()))
+		case bundle.IsAccount(item.Object, b.Namespace, op.Account) && !op.CreateAccount:
+		default:
+			add(item.File, item.Object.Object)
+		}
+	}
+	files["kustomization.yaml"] = yamlgen.Plain(yamlgen.Fields{
+		{Key: "apiVersion", Value: "kustomize.config.k8s.io/v1beta1",
+			Comment: "Written by apphost publish. Apply it with: kubectl apply --server-side -k ."},
+		{Key: "kind", Value: "Kustomization"},
+		{Key: "resources", Value: resources, Comment: strings.Join(warnings, "\n")},
+	})
+	return files, warnings, nil
+}
+
+// stage orders objects so that each finds what it needs, and no webhook intercepts its own operator.
+func stage(item *bundle.Item) int {
+	switch {
+	case item.Is(manifest.CRD, manifest.Namespace):
+		return 0
+	case item.Workload:
+		return 2
+	case item.Is(manifest.MutatingWebhooks, manifest.ValidatingWebhooks):
+		return 3
+	}
+	return 1
+}
+
+// builtIn namespaces are not ours to label, or to delete with "kubectl delete -k".
+func builtIn(namespace string) bool {
+	return slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, namespace)
+}
+
+func namespace(b *bundle.Bundle) map[string]any {
+	metadata := map[string]any{"name": b.Namespace}
+	if len(b.NamespaceLabels) > 0 {
+		labels := map[string]any{}
+		for key, value := range b.NamespaceLabels {
+			labels[key] = value
+		}
+		metadata["labels"] = labels
+	}
+	return map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+}

@@ -1,0 +1,71 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+const logLines = 30
+
+// Explain returns the warning events and the last logs of what is not ready.
+// It leaves out what it cannot read.
+func (r Rollout) Explain(ctx context.Context) string {
+	var lines []string
+	for _, name := range r.Deployments {
+		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+		if err != nil || complete(d) {
+			continue
+		}
+		lines = append(lines, fmt.Sprintf("Deployment %s has %d of %d pods available", d.Name, d.Status.AvailableReplicas, ptr.Deref(d.Spec.Replicas, 1)))
+		set, pods, err := r.newest(ctx, d)
+		if err != nil || set == nil {
+			continue
+		}
+		lines = append(lines, r.events(ctx, set)...)
+		for _, pod := range pods {
+			lines = append(lines, r.events(ctx, &pod)...)
+			for _, c := range containers(pod) {
+				if !c.Ready {
+					lines = append(lines, r.logs(ctx, pod, c.Name)...)
+				}
+			}
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r Rollout) events(ctx context.Context, o metav1.Object) []string {
+	events, err := r.Client.CoreV1().Events(o.GetNamespace()).List(ctx, metav1.ListOptions{
+		FieldSelector: "type=Warning,involvedObject.uid=" + string(o.GetUID()),
+	})
+	if err != nil {
+		return nil
+	}
+	var lines []string
+	for _, event := range events.Items {
+		lines = append(lines, fmt.Sprintf("  %s: %s: %s", o.GetName(), event.Reason, event.Message))
+	}
+	return lines
+}
+
+func (r Rollout) logs(ctx context.Context, pod corev1.Pod, container string) []string {
+	for _, previous := range []bool{false, true} {
+		text, err := r.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
+			Container: container, Previous: previous, TailLines: ptr.To[int64](logLines),
+		}).DoRaw(ctx)
+		if err != nil || len(text) == 0 {
+			continue
+		}
+		lines := []string{fmt.Sprintf("  %s: the last logs of container %s:", pod.Name, container)}
+		for line := range strings.Lines(string(text)) {
+			lines = append(lines, "    "+strings.TrimRight(line, "\r\n"))
+		}
+		return lines
+	}
+	return nil
+}

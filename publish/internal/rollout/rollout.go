@@ -1,0 +1,113 @@
+// Package rollout follows Deployments until they are ready, and says why when they are not.
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/ptr"
+)
+
+// crashLimit lets an operator restart once or twice, as one that makes its own certificates does.
+const crashLimit = 2
+
+// Rollout is the Deployments of one release.
+type Rollout struct {
+	Client      kubernetes.Interface
+	Deployments []types.NamespacedName
+}
+
+// Ready reports whether every Deployment runs its new pods and no others. It
+// returns an error as soon as waiting cannot help.
+func (r Rollout) Ready(ctx context.Context) (bool, error) {
+	ready := true
+	for _, name := range r.Deployments {
+		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		if complete(d) {
+			continue
+		}
+		ready = false
+		if d.Status.ObservedGeneration < d.Generation {
+			continue
+		}
+		_, pods, err := r.newest(ctx, d)
+		if err != nil {
+			return false, err
+		}
+		if reason := hopeless(d, pods); reason != "" {
+			return false, fmt.Errorf("the Deployment %s cannot become ready: %s", d.Name, reason)
+		}
+	}
+	return ready, nil
+}
+
+func complete(d *appsv1.Deployment) bool {
+	want, status := ptr.Deref(d.Spec.Replicas, 1), d.Status
+	return d.Spec.Paused || status.ObservedGeneration >= d.Generation &&
+		status.UpdatedReplicas == want && status.Replicas == want && status.AvailableReplicas == want
+}
+
+func hopeless(d *appsv1.Deployment, pods []corev1.Pod) string {
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded" {
+			return c.Message
+		}
+	}
+	for _, pod := range pods {
+		for _, c := range containers(pod) {
+			if last := lastExit(c); !c.Ready && c.RestartCount >= crashLimit && last != nil && last.ExitCode != 0 {
+				return fmt.Sprintf("container %s of pod %s keeps exiting, last with code %d (%s)", c.Name, pod.Name, last.ExitCode, last.Reason)
+			}
+			if w := c.State.Waiting; w != nil && slices.Contains([]string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}, w.Reason) {
+				return fmt.Sprintf("container %s of pod %s: %s: %s", c.Name, pod.Name, w.Reason, w.Message)
+			}
+		}
+	}
+	return ""
+}
+
+func containers(pod corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// lastExit is nil for a container that is running.
+func lastExit(c corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if c.State.Waiting != nil {
+		return c.LastTerminationState.Terminated
+	}
+	return c.State.Terminated
+}
+
+// newest returns the Deployment's current ReplicaSet, if it has one yet, and its
+// pods. Older pods may be failing, which is what a deploy is there to fix.
+func (r Rollout) newest(ctx context.Context, d *appsv1.Deployment) (*appsv1.ReplicaSet, []corev1.Pod, error) {
+	const revision = "deployment.kubernetes.io/revision"
+	selected := metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)}
+	sets, err := r.Client.AppsV1().ReplicaSets(d.Namespace).List(ctx, selected)
+	if err != nil {
+		return nil, nil, err
+	}
+	i := slices.IndexFunc(sets.Items, func(set appsv1.ReplicaSet) bool {
+		return metav1.IsControlledBy(&set, d) && set.Annotations[revision] == d.Annotations[revision]
+	})
+	if i < 0 {
+		return nil, nil, nil
+	}
+	set := &sets.Items[i]
+	pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, selected)
+	if err != nil {
+		return nil, nil, err
+	}
+	return set, slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
+		return !metav1.IsControlledBy(&pod, set) || pod.DeletionTimestamp != nil
+	}), nil
+}

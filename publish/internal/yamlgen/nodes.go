@@ -1,0 +1,31 @@
+// Package yamlgen writes parsed objects as YAML, or as a Helm template that
+// renders to YAML. In a template only the nodes of this package are code: every
+// string stays text, whatever it holds.
+package yamlgen
+
+// Fields is a mapping that keeps its order and can carry comments.
+type Fields []Field
+
+// Field is one key of Fields.
+type Field struct {
+	Key     string
+	Value   any
+	Comment string
+}
+
+// Expr is a pipeline that prints one YAML scalar.
+type Expr string
+
+// Block is a pipeline that prints lines of YAML. As a field's value it gives
+// that value, and as an item of a list it gives further items.
+type Block string
+
+// Optional is a field or a list item that is there only when a pipeline is true.
+type Optional struct {
+	If    string
+	Value any
+}
+
+// ReleaseNamespace becomes the release's namespace wherever a string of a
+// template holds it. The NULs keep it apart from any real text.
+const ReleaseNamespace = "\x00release-namespace\x00"

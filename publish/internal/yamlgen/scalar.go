@@ -1,0 +1,95 @@
+package yamlgen
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// noValue is text that Helm deletes from whatever it renders.
+const noValue = "<no value>"
+
+var (
+	// bare leaves out all that could read as a number, a date or YAML syntax.
+	bare     = regexp.MustCompile(`^(--?[A-Za-z]|[A-Za-z/])([\w./=@,()' -]|:[\w/:])*$`)
+	keywords = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null|-?inf|-?infinity|nan)$`)
+)
+
+// scalar returns a node's text, unless the node is a collection with something in it.
+func (w *writer) scalar(node any, indent int) (string, bool) {
+	switch node := node.(type) {
+	case map[string]any:
+		return "{}", len(node) == 0
+	case Fields:
+		return "{}", len(node) == 0
+	case []any:
+		return "[]", len(node) == 0
+	case Block:
+		return "", false
+	case Expr:
+		return "{{ " + string(node) + " }}", true
+	case nil:
+		return "null", true
+	case bool, int, int32, int64, float64:
+		return fmt.Sprint(node), true
+	case string:
+		if fitsLiteral(node) {
+			return w.literal(node, indent), true
+		}
+		return w.oneLine(node), true
+	}
+	panic(fmt.Sprintf("yamlgen: %T is neither JSON nor a node", node))
+}
+
+func (w *writer) oneLine(text string) string {
+	if bare.MatchString(text) && !keywords.MatchString(text) && !strings.HasSuffix(text, " ") && !strings.HasSuffix(text, ":") {
+		return text
+	}
+	parts := []string{text}
+	if w.template {
+		parts = strings.Split(text, ReleaseNamespace)
+	}
+	for i, part := range parts {
+		// Go's escapes are a subset of YAML's.
+		quoted := strconv.Quote(part)
+		parts[i] = w.escape(strings.ReplaceAll(quoted[1:len(quoted)-1], noValue, `\x3c`+noValue[1:]))
+	}
+	return `"` + strings.Join(parts, "{{ .Release.Namespace }}") + `"`
+}
+
+// fitsLiteral reports whether text has several lines, and survives both a block
+// scalar and the trimming that Helm does around documents.
+func fitsLiteral(text string) bool {
+	body := strings.TrimSuffix(text, "\n")
+	return strings.Contains(body, "\n") && body == strings.TrimSpace(body) &&
+		!strings.Contains(text, noValue) && !strings.Contains(text, " \n") && !strings.Contains(text, "\t\n") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) })
+}
+
+func (w *writer) literal(text string, indent int) string {
+	var out strings.Builder
+	out.WriteByte('|')
+	body, endsLine := strings.CutSuffix(text, "\n")
+	if !endsLine {
+		out.WriteByte('-')
+	}
+	for line := range strings.SplitSeq(body, "\n") {
+		out.WriteByte('\n')
+		if line != "" {
+			out.WriteString(strings.Repeat(" ", indent) + w.escape(line))
+		}
+	}
+	return out.String()
+}
+
+func (w *writer) escape(text string) string {
+	if !w.template {
+		return text
+	}
+	return Escape(text)
+}
+
+// Escape returns the template that renders to text.
+func Escape(text string) string { return strings.ReplaceAll(text, "{{", `{{ "{{" }}`) }

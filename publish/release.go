@@ -1,0 +1,92 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/publish/internal/chart"
+)
+
+var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// release is a target's Helm release in a cluster, whether or not it is installed.
+type release struct {
+	helm.Client
+	app     *model.App
+	target  *target
+	cluster *environments.Cluster
+	kube    kubernetes.Interface
+	dynamic dynamic.Interface
+	// last is nil when there is no record of the release.
+	last *helm.Release
+}
+
+// connect finds the release, and refuses one that is not ours. The caller closes it.
+func (t *target) connect(ctx context.Context, app *model.App, purpose environments.Purpose, namespace string) (*release, error) {
+	cluster, err := app.Connect(ctx, t.env, purpose)
+	if err != nil {
+		return nil, err
+	}
+	r := &release{Client: helm.Client{Name: t.releaseName(), Namespace: namespace}, app: app, target: t, cluster: cluster}
+	if err := r.open(); err != nil {
+		r.close(ctx)
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *release) open() (err error) {
+	if r.Config, err = r.cluster.RESTConfig(); err != nil {
+		return err
+	}
+	if r.kube, err = kubernetes.NewForConfig(r.Config); err != nil {
+		return err
+	}
+	if r.dynamic, err = dynamic.NewForConfig(r.Config); err != nil {
+		return err
+	}
+	if r.last, err = r.Last(); err != nil || !r.installed() {
+		return err
+	}
+	const remedy = "set another Helm.ReleaseName, or remove that release with helm uninstall"
+	switch format := r.last.ChartAnnotations[chart.FormatAnnotation]; {
+	case r.last.Chart != r.target.chartName():
+		return fmt.Errorf("%s was made from another chart, %q and not %q, so it is left alone: %s", r, r.last.Chart, r.target.chartName(), remedy)
+	case format == "":
+		return fmt.Errorf("%s was made from another chart, which is also named %q but was not written by publish, so it is left alone: %s", r, r.last.Chart, remedy)
+	case format != chart.Format:
+		return fmt.Errorf("%s has chart format %s, and this AppHost writes format %s: use the version of the AppHost that deployed it", r, format, chart.Format)
+	}
+	return nil
+}
+
+func (r *release) installed() bool { return r.last != nil && !r.last.Uninstalled }
+
+func (r *release) close(ctx context.Context) {
+	if err := r.cluster.Close(context.WithoutCancel(ctx)); err != nil {
+		r.app.Progress.Warnf("disconnecting from %s: %v", r.cluster.Description, err)
+	}
+}
+
+func (r *release) String() string {
+	return fmt.Sprintf("release %q in namespace %s of %s", r.Name, r.Namespace, r.cluster.Description)
+}
+
+// located starts the result of deploy and of destroy.
+type located struct {
+	Environment string `json:"environment"`
+	Cluster     string `json:"cluster,omitempty"`
+	Release     string `json:"release"`
+	Namespace   string `json:"namespace"`
+}
+
+func (r *release) locate() located {
+	return located{Environment: r.target.name, Cluster: r.cluster.Description, Release: r.Name, Namespace: r.Namespace}
+}
