@@ -44,7 +44,8 @@ func build(ctx context.Context, source map[string][]byte, program string, report
 	report.Infof("The embedded cluster's control plane (Kubernetes %s) has to be compiled. This happens once, and an interrupted build resumes.", version)
 
 	step := report.Step("Fetching the control plane's source")
-	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,Stale"}, compileFlags)...)
+	// Without EmbedFiles, go list takes whatever depends on an embedded file to be stale.
+	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Stale"}, compileFlags)...)
 	if step.Done(err) != nil {
 		return err
 	}
