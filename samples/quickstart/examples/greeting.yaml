@@ -1,0 +1,6 @@
+apiVersion: quickstart.operatorhost.dev/v1
+kind: Greeting
+metadata:
+  name: hello
+spec:
+  message: Hello, operator!
