@@ -30,6 +30,8 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 		return fmt.Errorf("operator %q: its pod's ServiceAccount %q cannot be renamed to %q, which %s defines for another use: choose a name with publish.WithServiceAccount",
 			op.Name, old, op.Account, op.Objects[taken].Source)
 	}
+	// An account that no manifest named has no outside bindings to lose.
+	generated := defined && op.Objects[find(old)].Source == "generated"
 	if !defined {
 		op.Objects = append(op.Objects, &manifest.Object{Source: "the AppHost", Unstructured: unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": old, "namespace": op.Namespace},
@@ -41,8 +43,7 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 		}
 	}
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = op.Account, ""
-	// An account that we named ourselves has no outside bindings to lose.
-	if renamed && old != op.Name {
+	if renamed && !generated {
 		b.warn(op, "its ServiceAccount %q is published as %q. The manifests' bindings follow, but any made elsewhere do not: keep the name with publish.WithServiceAccount(%q)",
 			old, op.Account, old)
 	}

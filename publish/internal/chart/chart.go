@@ -64,8 +64,8 @@ func Build(name string, from *bundle.Bundle) (*Chart, error) {
 	for _, item := range items {
 		b.templates = append(b.templates, &template{Item: item, fields: item.Object.Object})
 	}
-	// Accounts come late, since they replace names that the others read.
-	for _, feature := range []func(){b.warnOfInstances, b.workloads, b.secrets, b.accounts, b.rbac, b.labels, b.crds} {
+	// Order matters: a feature cannot read a field that an earlier one has made a template.
+	for _, feature := range []func(){b.workloads, b.secrets, b.accounts, b.rbac, b.labels, b.crds} {
 		feature()
 	}
 	b.write()

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -56,25 +53,6 @@ func (b *builder) crds() {
 			file := "versions/" + t.File
 			b.Files[crdFolder+file] = yamlgen.Plain(versions)
 			spec["versions"] = yamlgen.Block(fmt.Sprintf(".Files.Get %q | trim", file))
-		}
-	}
-}
-
-// warnOfInstances reports what Helm cannot do: install a CRD and an instance of it in one step.
-func (b *builder) warnOfInstances() {
-	var own []schema.GroupKind
-	for _, t := range b.templates {
-		if t.Is(manifest.CRD) {
-			group, _, _ := unstructured.NestedString(t.fields, "spec", "group")
-			kind, _, _ := unstructured.NestedString(t.fields, "spec", "names", "kind")
-			own = append(own, schema.GroupKind{Group: group, Kind: kind})
-		}
-	}
-	for _, t := range b.templates {
-		if t.Is(own...) {
-			b.Warnings = append(b.Warnings, fmt.Sprintf(
-				"%s (%s) is an instance of one of the chart's own CRDs, which Helm cannot install on a cluster that lacks the CRD: take it out of the manifests and apply it afterwards",
-				t.Object, t.Source))
 		}
 	}
 }

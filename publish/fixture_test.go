@@ -1,0 +1,179 @@
+package publish_test
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/publish"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+type values = map[string]any
+
+// host is an AppHost whose output a test can read.
+type host struct {
+	*model.App
+	t             *testing.T
+	stdout, notes bytes.Buffer
+}
+
+func newHost(t *testing.T) *host {
+	h := &host{t: t}
+	h.App = &model.App{
+		ID: "publish-test", Dir: t.TempDir(), StateDir: t.TempDir(),
+		Progress: progress.New(&h.notes), Stdout: &h.stdout, Confirm: func(string) error { return nil },
+	}
+	return h
+}
+
+// widgets returns the fixture, with name wherever it says "widgets".
+func widgets(t *testing.T, name string) string {
+	return strings.ReplaceAll(string(must(os.ReadFile("testdata/widgets.yaml"))(t)), "widgets", name)
+}
+
+// add declares an operator with these manifests, and a program that compiles at once.
+func (h *host) add(name, manifests string, env *environments.Environment, options ...publish.Option) *model.Operator {
+	dir := filepath.Join(h.t.TempDir(), "my project")
+	op := &model.Operator{Name: name, Source: project.Spec{Name: name, Dir: dir, Manifests: []string{filepath.Join(dir, "all.yaml")}, CacheDir: h.t.TempDir()}}
+	h.edit(op, "all.yaml", manifests)
+	h.edit(op, "go.mod", "module operator\n\ngo 1.26\n")
+	h.edit(op, "main.go", "package main\n\nfunc main() { println(\"one\") }\n")
+	target := &model.Publish{Environment: env}
+	for _, option := range options {
+		option(target)
+	}
+	check(h.t, errors.Join(target.Mistakes...))
+	op.Publish = append(op.Publish, target)
+	h.Operators = append(h.Operators, op)
+	return op
+}
+
+func (h *host) edit(op *model.Operator, file, text string) {
+	check(h.t, os.MkdirAll(op.Source.Dir, 0o755))
+	check(h.t, os.WriteFile(filepath.Join(op.Source.Dir, file), []byte(text), 0o644))
+}
+
+func (h *host) output(name string) string { return filepath.Join(h.Dir, "out put", name) }
+
+func (h *host) write() error {
+	return publish.Write(h.t.Context(), h.App, model.PublishFlags{Output: h.output("")})
+}
+
+// publish writes everything and returns the files of one target.
+func (h *host) publish(name string) map[string][]byte {
+	h.t.Helper()
+	check(h.t, h.write())
+	return readFolder(h.t, h.output(name))
+}
+
+func readFolder(t *testing.T, dir string) map[string][]byte {
+	files := map[string][]byte{}
+	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files[path], err = os.ReadFile(filepath.Join(dir, path))
+		}
+		return err
+	}))
+	return files
+}
+
+// offline has no provider, so a publish that connects panics.
+func offline(name string) *environments.Environment { return environments.New(name, nil) }
+
+// objects are by "Kind name".
+type objects map[string]map[string]any
+
+func parse(t *testing.T, text string) objects {
+	t.Helper()
+	parsed := objects{}
+	for _, o := range must(manifest.Parse([]byte(text), "test"))(t) {
+		if parsed[o.String()] != nil {
+			t.Fatalf("%s is there twice", o)
+		}
+		parsed[o.String()] = o.Object
+	}
+	return parsed
+}
+
+// render returns a chart's objects in namespace "there", without Helm's labels.
+func render(t *testing.T, files helm.Chart, overrides values) objects {
+	t.Helper()
+	rendered := parse(t, must(helm.Render(files, "release", "there", overrides))(t).Manifest)
+	for _, o := range rendered {
+		u := unstructured.Unstructured{Object: o}
+		labels := u.GetLabels()
+		for _, key := range []string{"app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "helm.sh/chart"} {
+			delete(labels, key)
+		}
+		if len(labels) == 0 {
+			labels = nil
+		}
+		u.SetLabels(labels)
+	}
+	return rendered
+}
+
+// at follows a dotted path, in which "*" is every item of a list, and returns the values of its last key.
+func (o objects) at(object, path string) []any {
+	steps := strings.Split(path, ".")
+	var found []any
+	for _, holder := range manifest.Maps(o[object], steps[:len(steps)-1]...) {
+		found = append(found, holder[steps[len(steps)-1]])
+	}
+	return found
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func mentions(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func fails(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one about %q", parts)
+	}
+	mentions(t, err.Error(), parts...)
+}

@@ -1,0 +1,137 @@
+package publish_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+)
+
+// helmProgram returns a function that runs helm with none of the user's settings.
+func helmProgram(t *testing.T, cluster *environments.Cluster) func(args ...string) {
+	if _, err := exec.LookPath("helm"); err != nil {
+		if os.Getenv("APPHOST_TEST_CONTAINERS") == "require" {
+			t.Fatal(err)
+		}
+		t.Skipf("this test needs the helm program: %v", err)
+	}
+	home := t.TempDir()
+	kubeconfig := filepath.Join(home, "kubeconfig")
+	if cluster != nil {
+		check(t, clientcmd.WriteToFile(*cluster.Kubeconfig, kubeconfig))
+	}
+	return func(args ...string) {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), "helm", args...)
+		cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + home}
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("helm %s: %v\n%s", strings.Join(args, " "), err, out)
+		}
+	}
+}
+
+func TestChartPassesHelmLint(t *testing.T) {
+	helm := helmProgram(t, nil)
+	h, env := newHost(t), offline("prod")
+	h.add("my-operator", widgets(t, "one"), env)
+	h.add("global", widgets(t, "two"), env)
+	check(t, h.write())
+	helm("lint", "--strict", "--with-subcharts", h.output("prod"))
+}
+
+// lent is a cluster that the test removes, where a deploy would keep it.
+type lent environments.Cluster
+
+func (l lent) Connect(context.Context, environments.Request) (*environments.Cluster, error) {
+	l.Close = nil
+	return (*environments.Cluster)(&l), nil
+}
+
+func TestKind(t *testing.T) {
+	testenv.RequireContainers(t)
+	cluster := must(kind.AddCluster(testenv.Host{}, "kind").Provider().Connect(t.Context(), environments.Request{
+		Name: "kind", AppID: fmt.Sprintf("publish-%d", os.Getpid()), StateDir: t.TempDir(),
+	}))(t)
+	t.Cleanup(func() { check(t, cluster.Close(context.Background())) })
+	env := environments.New("kind", lent(*cluster))
+	config := must(cluster.RESTConfig())(t)
+	kube := must(kubernetes.NewForConfig(config))(t)
+	greetings := must(dynamic.NewForConfig(config))(t).
+		Resource(schema.GroupVersionResource{Group: "quickstart.operatorhost.dev", Version: "v1", Resource: "greetings"}).Namespace("default")
+
+	reconciles := func(t *testing.T, name string) {
+		must(greetings.Create(t.Context(), &unstructured.Unstructured{Object: values{
+			"apiVersion": "quickstart.operatorhost.dev/v1", "kind": "Greeting",
+			"metadata": values{"name": name}, "spec": values{"message": "Hello, " + name},
+		}}, metav1.CreateOptions{}))(t)
+		testenv.Eventually(t, "the Greeting to be Ready", func() error {
+			greeting := objects{name: must(greetings.Get(t.Context(), name, get))(t).Object}
+			if status := greeting.at(name, "status.conditions.*.status"); len(status) != 1 || status[0] != "True" {
+				return fmt.Errorf("its conditions are %v", status)
+			}
+			return nil
+		})
+		equal(t, "the ConfigMap", must(kube.CoreV1().ConfigMaps("default").Get(t.Context(), name, get))(t).Data["message"], "Hello, "+name)
+	}
+
+	t.Run("quickstart", func(t *testing.T) {
+		t.Parallel()
+		h := newHost(t)
+		h.Operators = []*model.Operator{{
+			Name:    "quickstart",
+			Source:  project.Spec{Name: "quickstart", Dir: filepath.Join(testenv.Root(t), "samples", "quickstart"), CacheDir: t.TempDir()},
+			Publish: []*model.Publish{{Environment: env}},
+		}}
+		repository, tag, _ := strings.Cut(must(h.deploy())(t).Images["quickstart"], ":")
+		pods := must(kube.CoreV1().Pods("quickstart-system").List(t.Context(), metav1.ListOptions{}))(t).Items
+		if len(pods) != 1 || pods[0].Spec.ServiceAccountName != "quickstart" || !pods[0].Status.ContainerStatuses[0].Ready {
+			t.Fatalf("want one ready pod that runs as quickstart, got %v", pods)
+		}
+		reconciles(t, "deployed")
+		check(t, h.destroy())
+		mentions(t, h.notes.String(), "finalizer quickstart.operatorhost.dev/farewell", "default/deployed")
+		must(greetings.Get(t.Context(), "deployed", get))(t)
+		testenv.Eventually(t, "the pod to go", func() error {
+			return gone(kube.CoreV1().Pods("quickstart-system").Get(t.Context(), pods[0].Name, get))
+		})
+
+		t.Run("with the helm program", func(t *testing.T) {
+			helm := helmProgram(t, cluster)
+			check(t, h.write())
+			helm("lint", "--strict", h.output("kind"))
+			helm("install", "quickstart", h.output("kind"), "--namespace=quickstart-system", "--wait",
+				"--set=quickstart.image.repository="+repository, "--set-string=quickstart.image.tag="+tag,
+				"--set=quickstart.serviceAccount.name=renamed")
+			reconciles(t, "installed")
+			helm("uninstall", "quickstart", "--namespace=quickstart-system")
+			must(greetings.Get(t.Context(), "installed", get))(t)
+		})
+	})
+
+	t.Run("a pod that crashes", func(t *testing.T) {
+		t.Parallel()
+		h := newHost(t)
+		// The fixture's pull policy is Always, so there are logs only if the loaded image was used.
+		manifests := strings.Replace(widgets(t, "crash"), `"registry.test/proxy:2"`, `"registry.test:5000/crash:1.10"`, 1)
+		h.edit(h.add("crash", manifests, env), "main.go", "package main\n\nfunc main() { panic(\"out of gadgets\") }\n")
+		_, err := h.deploy()
+		fails(t, err, "keeps exiting", "panic: out of gadgets", "The install was undone")
+		check(t, gone(kube.AppsV1().Deployments("crash-system").Get(t.Context(), "crash-controller", get)))
+	})
+}
