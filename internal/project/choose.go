@@ -74,7 +74,9 @@ func chooseContainer(spec Spec, deployment *appsv1.Deployment) (int, error) {
 			named(spec.Name, deployment.Name),
 			named("manager", "operator", "controller", "controller-manager"),
 			func(c corev1.Container) bool { return slices.Equal(c.Command, []string{"/manager"}) },
-			func(c corev1.Container) bool { return !strings.Contains(c.Name, "proxy") || len(pod.Spec.Containers) == 1 },
+			func(c corev1.Container) bool {
+				return !strings.Contains(c.Name, "proxy") || len(pod.Spec.Containers) == 1
+			},
 		}
 	}
 	if i := only(pod.Spec.Containers, tests...); i >= 0 {

@@ -1,0 +1,132 @@
+package crdlifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+// lookUp returns nil for a missing CRD. Only NotFound means missing.
+func (s *Session) lookUp(ctx context.Context, name string) (*definition, error) {
+	crd, err := s.crds.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot tell whether the CRD %s exists: %w", name, err)
+	}
+	return crd, nil
+}
+
+// observe looks every CRD up, and fails if the policy cannot be met.
+func (s *Session) observe(ctx context.Context, policy Policy, crds []*definition) ([]*definition, error) {
+	if _, err := ParsePolicy(policy.String()); err != nil || policy == Skip {
+		return nil, err
+	}
+	seen := make([]*definition, len(crds))
+	err := inParallel(crds, func(i int, crd *definition) (err error) {
+		if seen[i], err = s.lookUp(ctx, crd.Name); err == nil && policy == Persistent {
+			err = s.rehearse(ctx, crd, seen[i])
+		}
+		return err
+	})
+	if err == nil && policy == Require {
+		err = unmet(crds, seen)
+	}
+	return seen, err
+}
+
+func unmet(wanted, seen []*definition) error {
+	var missing []string
+	var errs []error
+	for i, crd := range wanted {
+		switch {
+		case seen[i] == nil:
+			missing = append(missing, crd.Name)
+		case seen[i].DeletionTimestamp != nil:
+			missing = append(missing, crd.Name+" (Terminating)")
+		default:
+			if versions := unserved(crd, seen[i]); len(versions) > 0 {
+				errs = append(errs, fmt.Errorf("the cluster's CRD %s does not serve %s: update it, or use the persistent policy", crd.Name, strings.Join(versions, ", ")))
+			}
+		}
+	}
+	if len(missing) > 0 {
+		errs = append(errs, fmt.Errorf("required CRDs are missing: %s: install them, or use the ephemeral or persistent policy", strings.Join(missing, ", ")))
+	}
+	return errors.Join(errs...)
+}
+
+func unserved(wanted, current *definition) []string {
+	var names []string
+	for _, version := range wanted.Spec.Versions {
+		if version.Served && !apihelpers.HasServedCRDVersion(current, version.Name) {
+			names = append(names, version.Name)
+		}
+	}
+	return names
+}
+
+// rehearse has the server check a persistent write, which cannot be undone, before any is made.
+func (s *Session) rehearse(ctx context.Context, wanted, current *definition) error {
+	var err error
+	dryRun := []string{metav1.DryRunAll}
+	if current == nil {
+		_, err = s.crds.Create(ctx, fresh(wanted), metav1.CreateOptions{DryRun: dryRun})
+	} else if current.DeletionTimestamp == nil {
+		_, err = s.crds.Update(ctx, updated(wanted, current), metav1.UpdateOptions{DryRun: dryRun})
+	}
+	if err != nil && !isRace(err) {
+		return fmt.Errorf("the CRD %s: %w", wanted.Name, explain(err, wanted, current))
+	}
+	return nil
+}
+
+// explain adds the next step to the refusal of an update that drops a stored version.
+func explain(err error, wanted, current *definition) error {
+	if !apierrors.IsInvalid(err) || current == nil {
+		return err
+	}
+	for _, stored := range current.Status.StoredVersions {
+		if !slices.ContainsFunc(wanted.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == stored }) {
+			return fmt.Errorf("the cluster still stores version %s: keep that version until its objects are migrated and it is out of status.storedVersions (%w)", stored, err)
+		}
+	}
+	return err
+}
+
+const (
+	pollInterval     = 20 * time.Millisecond
+	establishTimeout = time.Minute
+)
+
+func (s *Session) waitEstablished(ctx context.Context, name string) error {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, establishTimeout, true, func(ctx context.Context) (bool, error) {
+		crd, err := s.crds.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		if apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+			return true, nil
+		}
+		for _, c := range crd.Status.Conditions {
+			if c.Status == apiextensionsv1.ConditionFalse && (c.Type == apiextensionsv1.NamesAccepted || c.Reason == "InvalidCABundle") {
+				return false, errors.New(c.Message)
+			}
+		}
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("the CRD %s is not being served: %w", name, err)
+	}
+	return nil
+}

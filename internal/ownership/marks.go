@@ -1,0 +1,124 @@
+// Package ownership records in a cluster what a run made there, so that it
+// removes exactly that, even after kill -9.
+//
+// Each object is created with a mark. Each run holds one Lease, which lists
+// its claims: the objects that it uses or is about to create. An object is
+// removed when it is still marked, nobody else has applied it, and the last
+// live run that claims it lets go.
+package ownership
+
+import (
+	"bytes"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// These names and Format are stored in clusters: see docs/compatibility.md.
+const (
+	Format = "v1"
+	// EphemeralLabel marks an object that goes when its last run does.
+	EphemeralLabel = "operatorhost.dev/ephemeral"
+	// PersistentLabel marks a CRD that a run created to stay, which deploy may adopt.
+	PersistentLabel = "operatorhost.dev/persistent"
+	ownerLabel      = "operatorhost.dev/apphost"
+	// FieldManager is the name under which a run writes.
+	FieldManager = "apphost-run"
+)
+
+// CRDs is the resource of CustomResourceDefinitions.
+var CRDs = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// Ref names an object in a cluster.
+type Ref struct {
+	Group     string `json:"group,omitempty"`
+	Version   string `json:"version"`
+	Resource  string `json:"resource"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// RefTo names an object of a resource.
+func RefTo(resource schema.GroupVersionResource, namespace, name string) Ref {
+	return Ref{Group: resource.Group, Version: resource.Version, Resource: resource.Resource, Namespace: namespace, Name: name}
+}
+
+// CRD names a CustomResourceDefinition.
+func CRD(name string) Ref { return RefTo(CRDs, "", name) }
+
+func (r Ref) resource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: r.Group, Version: r.Version, Resource: r.Resource}
+}
+
+// IsCRD reports whether the object is a CustomResourceDefinition.
+func (r Ref) IsCRD() bool { return r.resource() == CRDs }
+
+// IsWebhook reports whether the object is a webhook configuration.
+func (r Ref) IsWebhook() bool { return strings.HasSuffix(r.Resource, "webhookconfigurations") }
+
+func (r Ref) String() string {
+	switch {
+	case r.IsCRD():
+		return "CRD " + r.Name
+	case r.Namespace == "":
+		return r.Resource + " " + r.Name
+	}
+	return r.Resource + " " + r.Namespace + "/" + r.Name
+}
+
+// Mark labels an object that is about to be created as this run's.
+func (r *Run) Mark(o metav1.Object) {
+	labels := o.GetLabels()
+	if labels == nil {
+		labels = map[string]string{}
+	}
+	labels[EphemeralLabel], labels[ownerLabel] = Format, r.owner
+	o.SetLabels(labels)
+}
+
+// Unmark takes the mark off a copy of an object.
+func Unmark(o metav1.Object) {
+	labels := o.GetLabels()
+	delete(labels, EphemeralLabel)
+	delete(labels, ownerLabel)
+	o.SetLabels(labels)
+}
+
+func marked(o metav1.Object) bool { return o.GetLabels()[EphemeralLabel] == Format }
+
+// Ephemeral reports whether some run created the object and nobody has taken it since.
+func Ephemeral(ref Ref, o metav1.Object) bool { return marked(o) && takenBy(ref, o) == "" }
+
+// takenBy names whoever else has applied the object, or returns "".
+func takenBy(ref Ref, o metav1.Object) string {
+	if release := o.GetAnnotations()["meta.helm.sh/release-name"]; release != "" {
+		return "the Helm release " + release
+	}
+	for _, entry := range o.GetManagedFields() {
+		if entry.Manager == FieldManager || entry.Subresource != "" || onlyCABundle(entry) {
+			continue
+		}
+		// An operator updates its Secrets and resources as a matter of course.
+		// Deleting a CRD cannot be undone, so there any other writer counts.
+		if ref.IsCRD() || entry.Manager == "kubectl" || entry.Manager == "kubectl-client-side-apply" ||
+			entry.Manager == "helm" || strings.HasPrefix(entry.Manager, "argocd") || entry.Manager == "kustomize-controller" {
+			return entry.Manager
+		}
+	}
+	return ""
+}
+
+// onlyCABundle recognises a certificate rotator, which makes no claim on what it writes to.
+func onlyCABundle(entry metav1.ManagedFieldsEntry) bool {
+	var fields fieldpath.Set
+	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil || fields.Empty() {
+		return false
+	}
+	only := true
+	fields.Leaves().Iterate(func(path fieldpath.Path) {
+		only = only && strings.HasSuffix(path.String(), ".caBundle")
+	})
+	return only
+}
