@@ -8,11 +8,23 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/mod/modfile"
+
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 // ModuleRoot returns the folder of the go.mod that dir belongs to, or "".
 func ModuleRoot(dir string) string { return findUp(dir, "go.mod") }
+
+// ModulePath returns the path of the module that dir belongs to, or "".
+func ModulePath(dir string) string {
+	root := ModuleRoot(dir)
+	if root == "" {
+		return ""
+	}
+	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
+	return modfile.ModulePath(data)
+}
 
 func findUp(dir, name string) string {
 	for {

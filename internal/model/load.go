@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
@@ -61,6 +62,14 @@ func (o *Operator) merge(p *project.Project) {
 	if o.GracePeriod != nil {
 		p.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds = ptr.To(int64(math.Ceil(o.GracePeriod.Seconds())))
 	}
+}
+
+// CheckEnvName refuses a name that Kubernetes would.
+func CheckEnvName(name string) error {
+	if problems := validation.IsRelaxedEnvVarName(name); len(problems) > 0 {
+		return fmt.Errorf("%q cannot name a variable: %s", name, strings.Join(problems, "; "))
+	}
+	return nil
 }
 
 // MergeEnv replaces variables where they stand, since $(VAR) depends on order, and appends new ones.

@@ -4,14 +4,19 @@ package model
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
 )
@@ -28,10 +33,30 @@ type App struct {
 	Operators    []*Operator
 
 	Progress *progress.Reporter
-	// Stdout is for results.
-	Stdout io.Writer
+	// Stdout is for results. Stdin and Stderr are for a command that the user gives.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
 	// Confirm asks the user, unless --yes was given. It returns an error for anything but yes.
 	Confirm func(question string) error
+}
+
+// Abs resolves a path that the AppHost gave.
+func (a *App) Abs(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(a.Dir, path)
+}
+
+// Owner identifies the AppHost in a cluster. Unlike ID, it is the same in every clone on every machine.
+func (a *App) Owner() string {
+	var operators []string
+	for _, o := range a.Operators {
+		operators = append(operators, o.Name+" "+gobuild.ModulePath(o.Source.Dir))
+	}
+	slices.Sort(operators)
+	sum := sha256.Sum256([]byte(strings.Join(operators, "\n")))
+	return hex.EncodeToString(sum[:8])
 }
 
 // Connect reaches an environment's cluster and says which one it is.
@@ -78,3 +103,6 @@ type UsageError struct{ Err error }
 
 func (e UsageError) Error() string { return e.Err.Error() }
 func (e UsageError) Unwrap() error { return e.Err }
+
+// ExitCode is 2.
+func (UsageError) ExitCode() int { return 2 }

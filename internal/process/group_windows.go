@@ -13,8 +13,8 @@ import (
 // group is a job object. Windows kills its members when the last handle to it
 // closes, as it does when this process dies.
 type group struct {
-	pid   uint32
-	close func()
+	pid      uint32
+	closeJob func()
 }
 
 func startInGroup(cmd *exec.Cmd) (group, error) {
@@ -22,7 +22,7 @@ func startInGroup(cmd *exec.Cmd) (group, error) {
 	if err != nil {
 		return group{}, fmt.Errorf("creating a job for %s: %w", cmd.Path, err)
 	}
-	g := group{close: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
+	g := group{closeJob: sync.OnceFunc(func() { _ = windows.CloseHandle(job) })}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -56,3 +56,5 @@ func startInGroup(cmd *exec.Cmd) (group, error) {
 func (g group) terminate() { _ = windows.GenerateConsoleCtrlEvent(windows.CTRL_BREAK_EVENT, g.pid) }
 
 func (g group) kill() { g.close() }
+
+func (g group) close() { g.closeJob() }

@@ -4,29 +4,59 @@ package process
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
 // Process is a started command.
 type Process struct {
 	pid   int
-	group group
+	group control
 	done  chan struct{}
 	err   error
+}
+
+// control is how a process, and what it started, is stopped.
+type control interface {
+	terminate()
+	kill()
+	// close is called once the process has been waited for.
+	close()
 }
 
 // Start runs cmd. Whatever is left of its group is killed when it exits, and
 // when this process dies, however that happens.
 func Start(cmd *exec.Cmd) (*Process, error) {
-	if cmd.WaitDelay == 0 {
-		// A grandchild may hold the output pipes open after the child has gone.
-		cmd.WaitDelay = 200 * time.Millisecond
-	}
+	cmd.WaitDelay = outputDelay
 	g, err := startInGroup(cmd)
 	if err != nil {
 		return nil, err
 	}
+	return watch(cmd, g), nil
+}
+
+// outputDelay ends the wait for output pipes that a grandchild holds open after the child has gone.
+const outputDelay = 200 * time.Millisecond
+
+// StartInForeground runs cmd in this process's group, which alone may read the
+// terminal. The terminal's signals reach it, but nothing guards it.
+func StartInForeground(cmd *exec.Cmd) (*Process, error) {
+	cmd.WaitDelay = outputDelay
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	return watch(cmd, single{cmd.Process}), nil
+}
+
+type single struct{ *os.Process }
+
+func (s single) terminate() { _ = s.Signal(syscall.SIGTERM) }
+func (s single) kill()      { _ = s.Kill() }
+func (single) close()       {}
+
+func watch(cmd *exec.Cmd, g control) *Process {
 	p := &Process{pid: cmd.Process.Pid, group: g, done: make(chan struct{})}
 	go func() {
 		p.err = cmd.Wait()
@@ -36,7 +66,7 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 		g.close()
 		close(p.done)
 	}()
-	return p, nil
+	return p
 }
 
 // Run runs cmd to its end, or stops it when ctx ends.

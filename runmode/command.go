@@ -1,0 +1,56 @@
+package runmode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
+)
+
+const commandGrace = 10 * time.Second
+
+func checkCommand(command []string) error {
+	if len(command) == 0 {
+		return nil
+	}
+	if _, err := exec.LookPath(command[0]); err != nil {
+		return fmt.Errorf("the command after -- cannot be run: %w", err)
+	}
+	return nil
+}
+
+// runCommand runs what follows "--" and turns its failure into the run's exit code.
+func (r *run) runCommand(ctx context.Context) error {
+	cmd := exec.Command(r.flags.Command[0], r.flags.Command[1:]...)
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+r.kubeconfigPath())
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = r.app.Stdin, r.app.Stdout, r.app.Stderr
+	start := process.Start
+	if f, ok := cmd.Stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
+		start = process.StartInForeground
+	}
+	p, err := start(cmd)
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", r.flags.Command[0], err)
+	}
+	select {
+	case <-p.Done():
+	case <-ctx.Done():
+		p.Stop(commandGrace)
+	}
+	err = p.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			return model.ExitError{Code: 128 + int(status.Signal())}
+		}
+		return model.ExitError{Code: exit.ExitCode()}
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package runmode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/process"
+	"github.com/operatorhost/operatorhost/runmode/internal/certs"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/logs"
+)
+
+const (
+	pollInterval = 20 * time.Millisecond
+	readyTimeout = 2 * time.Minute
+	// settleTime is how long a process with no probe must live to count as ready.
+	settleTime = 500 * time.Millisecond
+)
+
+// instance is one process of an operator.
+type instance struct {
+	*process.Process
+	plan    *launch.Plan
+	output  *logs.Writer
+	started time.Time
+	grace   time.Duration
+}
+
+func (o *operator) derive(ctx context.Context, v *version) (plan *launch.Plan, err error) {
+	if o.certificate.Cert == nil {
+		if o.certificate, err = certs.New(); err != nil {
+			return nil, err
+		}
+	}
+	var webhookPorts []int32
+	if len(manifest.Select(v.project.Objects, manifest.MutatingWebhooks, manifest.ValidatingWebhooks)) > 0 {
+		o.warn("its webhooks are switched off")
+		webhookPorts = []int32{9443}
+	}
+	return launch.Derive(ctx, launch.Input{
+		Project: v.project, Help: v.help, Args: o.Run.Args, Env: o.Run.Env,
+		Root: o.path("root"), Kubeconfig: o.path("kubeconfig"), Ports: &o.ports,
+		WebhookPorts: webhookPorts, Certificate: o.certificate,
+		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
+			found, err := o.cluster.owner.Client(configRef(kind, v.project.Namespace, name)).Get(ctx, name, metav1.GetOptions{})
+			if apierrors.IsNotFound(err) {
+				return nil, nil
+			} else if err != nil {
+				return nil, err
+			}
+			return launch.Data(&manifest.Object{Unstructured: *found, Source: o.cluster.Description})
+		},
+	})
+}
+
+func (o *operator) launch(ctx context.Context) error {
+	plan, err := o.derive(ctx, o.current)
+	if err != nil {
+		return err
+	}
+	o.warn(plan.Warnings...)
+	if plan.Probe != nil && launch.InUse(plan.Probe.Port) {
+		return fmt.Errorf("it listens on port %d, which no flag or variable moves, and that port is in use: stop what holds it", plan.Probe.Port)
+	}
+	env, err := launch.BaseEnv(o.path("home"), o.path("kubeconfig"))
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(o.current.program, plan.Args...)
+	cmd.Dir = o.Source.Dir
+	cmd.Env = append(append(env, "PWD="+cmd.Dir), plan.Env...)
+	output := &logs.Writer{Emit: func(line string) {
+		o.run.logs.Add(logs.Line{Source: o.Name, Text: line})
+		o.progress.Log(o.Name, line)
+	}}
+	cmd.Stdout, cmd.Stderr = output, output
+	p, err := process.Start(cmd)
+	if err != nil {
+		return fmt.Errorf("starting it: %w", err)
+	}
+	seconds := ptr.Deref(o.current.project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, 30)
+	o.process = &instance{Process: p, plan: plan, output: output, started: time.Now(), grace: time.Duration(seconds) * time.Second}
+	return nil
+}
+
+func (o *operator) awaitReady(ctx context.Context) error {
+	p := o.process
+	tick := time.NewTicker(pollInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-p.Done():
+			return fmt.Errorf("it stopped before it was ready: %w", p.exitError())
+		case <-tick.C:
+		}
+		err := p.ready(ctx)
+		if err == nil {
+			return nil
+		}
+		if time.Since(p.started) > readyTimeout {
+			return fmt.Errorf("it was not ready after %s: %w", readyTimeout, err)
+		}
+	}
+}
+
+func (p *instance) ready(ctx context.Context) error {
+	if p.plan.Probe != nil {
+		return p.plan.Probe.Check(ctx)
+	}
+	if time.Since(p.started) < settleTime {
+		return errors.New("it has only just started")
+	}
+	return nil
+}
+
+// exitError describes the end of a process that nobody stopped.
+func (p *instance) exitError() error {
+	status := "exit status 0"
+	if err := p.Wait(); err != nil {
+		status = err.Error()
+	}
+	if tail := p.output.Tail(); len(tail) > 0 {
+		return fmt.Errorf("%s; its last lines:\n    %s", status, strings.Join(tail, "\n    "))
+	}
+	return errors.New(status)
+}
+
+// stop ends the process, if there is one: SIGTERM, the grace period, then the whole group.
+func (o *operator) stop() {
+	p := o.process
+	if p == nil {
+		return
+	}
+	if killed := p.Stop(p.grace); killed && p.grace > 0 {
+		o.progress.Warnf("operator %q did not stop within its grace period of %s, and was killed", o.Name, p.grace)
+	}
+	p.output.Tail()
+	o.process = nil
+}

@@ -1,0 +1,101 @@
+package launch
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// Probe asks a local process whether it is ready.
+type Probe struct {
+	Port int
+	// HTTP is nil where an open port is enough.
+	HTTP *corev1.HTTPGetAction
+}
+
+var healthSetting = regexp.MustCompile(`health|probe`)
+
+// ContainerPort resolves a port's name or number, or returns 0.
+func ContainerPort(c *corev1.Container, port intstr.IntOrString) int32 {
+	for _, p := range c.Ports {
+		if port.Type == intstr.String && p.Name == port.StrVal {
+			return p.ContainerPort
+		}
+	}
+	return int32(port.IntValue())
+}
+
+func (d *deriver) probePort() int32 {
+	switch p := d.container.ReadinessProbe; {
+	case p == nil:
+	case p.HTTPGet != nil:
+		return ContainerPort(d.container, p.HTTPGet.Port)
+	case p.TCPSocket != nil:
+		return ContainerPort(d.container, p.TCPSocket.Port)
+	case p.GRPC != nil:
+		return p.GRPC.Port
+	}
+	return 0
+}
+
+func (d *deriver) probe() *Probe {
+	port := d.probePort()
+	if port == 0 {
+		return nil
+	}
+	for _, s := range d.args {
+		// The AppHost has switched the endpoint off.
+		if s.pinned && healthSetting.MatchString(s.key()) && listenSetting.MatchString(s.key()) && (s.value == "0" || s.value == "") {
+			return nil
+		}
+	}
+	return &Probe{Port: d.plan.LocalPort(port), HTTP: d.container.ReadinessProbe.HTTPGet}
+}
+
+// probeClient verifies no certificate, like the kubelet.
+var probeClient = &http.Client{
+	Timeout:       2 * time.Second,
+	Transport:     &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Check returns nil if the process is ready.
+func (p *Probe) Check(ctx context.Context) error {
+	address := net.JoinHostPort(loopback, strconv.Itoa(p.Port))
+	if p.HTTP == nil {
+		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	}
+	scheme := "http"
+	if p.HTTP.Scheme == corev1.URISchemeHTTPS {
+		scheme = "https"
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+address+"/"+strings.TrimPrefix(p.HTTP.Path, "/"), nil)
+	if err != nil {
+		return err
+	}
+	for _, header := range p.HTTP.HTTPHeaders {
+		req.Header.Add(header.Name, header.Value)
+	}
+	resp, err := probeClient.Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode >= http.StatusBadRequest {
+		return fmt.Errorf("%s answers %s", req.URL, resp.Status)
+	}
+	return nil
+}

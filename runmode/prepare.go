@@ -1,0 +1,148 @@
+package runmode
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"syscall"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+)
+
+// version is the operator as its source stood at one moment: read, built and ready to start.
+type version struct {
+	project *project.Project
+	crds    []*apiextensionsv1.CustomResourceDefinition
+	seeds   []*manifest.Object
+	program string
+	help    launch.Help
+}
+
+// prepare reads and builds the operator. It needs no cluster, and disturbs no running process.
+func (o *operator) prepare(ctx context.Context) (*version, error) {
+	spec, err := o.Build()
+	if err != nil {
+		return nil, err
+	}
+	spec.Output = filepath.Join(o.Source.CacheDir, "bin", o.programName())
+	step := o.progress.Step("Building %s", o.Name)
+	v, err := o.loadAndBuild(ctx, spec)
+	if err := step.Done(err); err != nil {
+		return nil, err
+	}
+	o.warn(v.project.Warnings...)
+	return v, nil
+}
+
+func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*version, error) {
+	// The build starts at once, on the bet that generation will not change the code.
+	buildCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	built := make(chan error, 1)
+	early := len(o.Source.Generate) == 0 && (o.current == nil || o.current.project.Overlay == "")
+	if early {
+		go func() { built <- gobuild.Build(buildCtx, spec) }()
+	} else {
+		built <- nil
+	}
+	v, err := o.load(ctx)
+	if err != nil || v.project.Overlay != "" {
+		cancel()
+	}
+	buildErr := <-built
+	if err != nil {
+		return nil, err
+	}
+	if final := spec; !early || v.project.Overlay != "" {
+		final.Overlay = v.project.Overlay
+		buildErr = gobuild.Build(ctx, final)
+	}
+	if buildErr != nil {
+		return nil, o.named(buildErr)
+	}
+
+	// The build's output stays where the next build looks for it. The process runs a copy that no build replaces.
+	o.builds++
+	v.program = o.path("bin", strconv.Itoa(o.builds), o.programName())
+	if err := linkOrCopy(spec.Output, v.program); err != nil {
+		return nil, o.named(err)
+	}
+	args, _ := launch.ContainerArgs(v.project.Container())
+	v.help, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, o.Run.Args...)), o.literalEnv(v))
+	return v, o.named(err)
+}
+
+func (o *operator) load(ctx context.Context) (*version, error) {
+	p, err := o.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if namespace := o.cluster.env.Helm().Namespace; namespace != "" {
+		p = p.InNamespace(namespace)
+	}
+	v := &version{project: p}
+	for _, object := range manifest.Select(p.Objects, manifest.CRD) {
+		crd, err := manifest.As[apiextensionsv1.CustomResourceDefinition](object)
+		if err != nil {
+			return nil, o.named(err)
+		}
+		v.crds = append(v.crds, crd)
+	}
+	for _, path := range o.Run.Seeds {
+		objects, _, err := project.ReadManifests(o.run.app.Abs(path), o.Name)
+		if err != nil {
+			return nil, o.named(fmt.Errorf("seed: %w", err))
+		}
+		v.seeds = append(v.seeds, objects...)
+	}
+	return v, nil
+}
+
+// literalEnv is for asking --help. A program that starts for real instead must
+// still see the addresses that the AppHost has put in place of its defaults.
+func (o *operator) literalEnv(v *version) []string {
+	var env []string
+	for _, variable := range append(v.project.Container().DeepCopy().Env, o.Run.Env...) {
+		if variable.ValueFrom == nil {
+			env = append(env, variable.Name+"="+variable.Value)
+		}
+	}
+	return env
+}
+
+func (o *operator) programName() string {
+	if runtime.GOOS == "windows" {
+		return o.Name + ".exe"
+	}
+	return o.Name
+}
+
+func linkOrCopy(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	// Windows would not let the next build replace a running program under its other name.
+	if runtime.GOOS != "windows" && os.Link(from, to) == nil {
+		return nil
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// A process forked meanwhile would inherit the open file, and the program could not start.
+	return withoutForks(func() error { return os.WriteFile(to, data, 0o700) })
+}
+
+func withoutForks(do func() error) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return do()
+}
