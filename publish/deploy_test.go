@@ -234,11 +234,13 @@ func TestFailedInstallKeepsWhatWasThere(t *testing.T) {
 	equal(t, "the namespace's deletion time", must(s.kube.CoreV1().Namespaces().Get(t.Context(), s.namespace, get))(t).DeletionTimestamp, nil)
 }
 
-func TestDestroyKeepsCRDsWhateverTheValues(t *testing.T) {
+func TestDestroyNeverDeletesACRDOrANamespace(t *testing.T) {
 	s := newSite(t, "unkept")
+	s.edit(s.op, "all.yaml", widgets(t, "unkept")+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: unkept-jobs}}\n")
 	s.helmInstall(s.publish("test"), values{"crds": values{"keep": false}})
 	check(t, s.destroy())
 	check(t, gone(s.deployment(t.Context())))
+	equal(t, "the namespace's deletion time", must(s.kube.CoreV1().Namespaces().Get(t.Context(), "unkept-jobs", get))(t).DeletionTimestamp, nil)
 	equal(t, "the CRD's deletion time", must(s.crd())(t).GetDeletionTimestamp(), nil)
 }
 

@@ -57,7 +57,7 @@ func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) erro
 		if o.Is(manifest.CRD) {
 			crds = append(crds, o.GetName())
 		}
-		if o.Is(manifest.CRD) || o.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
+		if o.Is(manifest.CRD, manifest.Namespace) || o.GetAnnotations()["helm.sh/resource-policy"] == "keep" {
 			result.Kept = append(result.Kept, o.String())
 		} else {
 			result.Removed = append(result.Removed, o.String())

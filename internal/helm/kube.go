@@ -62,7 +62,7 @@ func (g getter) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 		&clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: g.client.Namespace}})
 }
 
-// kubeClient is Helm's, with waits that can be cancelled and no way to uninstall a CRD.
+// kubeClient is Helm's, with waits that can be cancelled and no way to uninstall a CRD or a namespace.
 type kubeClient struct {
 	*kube.Client
 	wait, waitForDelete func(kube.ResourceList, time.Duration) error
@@ -77,21 +77,22 @@ func (k *kubeClient) WaitForDelete(resources kube.ResourceList, timeout time.Dur
 	if k.waitForDelete == nil {
 		return k.Client.WaitForDelete(resources, timeout)
 	}
-	return k.waitForDelete(withoutCRDs(resources), timeout)
+	return k.waitForDelete(removable(resources), timeout)
 }
 
 func (k *kubeClient) DeleteWithPropagationPolicy(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
 	result := &kube.Result{}
-	if resources = withoutCRDs(resources); len(resources) > 0 {
+	if resources = removable(resources); len(resources) > 0 {
 		result, k.deleteErrors = k.Client.DeleteWithPropagationPolicy(resources, policy)
 	}
 	return result, k.deleteErrors
 }
 
-func withoutCRDs(resources kube.ResourceList) kube.ResourceList {
+// removable leaves out the kinds whose deletion takes other people's objects with it.
+func removable(resources kube.ResourceList) kube.ResourceList {
 	var others kube.ResourceList
 	for _, r := range resources {
-		if r.Mapping.GroupVersionKind.Kind != "CustomResourceDefinition" {
+		if kind := r.Mapping.GroupVersionKind.Kind; kind != "CustomResourceDefinition" && kind != "Namespace" {
 			others = append(others, r)
 		}
 	}

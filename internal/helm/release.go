@@ -125,7 +125,7 @@ func dryRunOption(change Change) string {
 }
 
 // Uninstall removes the release and waits until its objects are gone. It never
-// deletes a CRD, whatever the release's values say.
+// deletes a CRD or a namespace, whatever the release's values say.
 func (c Client) Uninstall(ctx context.Context) error {
 	config, kube, err := c.open()
 	if err != nil {
