@@ -1,0 +1,111 @@
+package markers
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-tools/pkg/crd"
+	"sigs.k8s.io/controller-tools/pkg/deepcopy"
+	"sigs.k8s.io/controller-tools/pkg/rbac"
+	"sigs.k8s.io/controller-tools/pkg/webhook"
+)
+
+// recipe is how a project generates its files.
+type recipe struct {
+	calls []call
+	// more says what the recipe does besides the calls. With any, the committed files are the truth.
+	more string
+	// text is what the recipe was read from.
+	text []byte
+}
+
+// builtIn is the recipe of a project that has no manifests.
+func builtIn(name string) *recipe {
+	return &recipe{calls: []call{{paths: []string{"./..."}, generators: []generator{
+		{name: "crd", Generator: crd.Generator{}, dir: "crd"},
+		{name: "rbac", Generator: rbac.Generator{RoleName: name}, dir: "rbac"},
+		{name: "webhook", Generator: webhook.Generator{}, dir: "webhook"},
+		{name: "object", Generator: deepcopy.Generator{}},
+	}}}}
+}
+
+var targets = []string{"manifests", "generate"}
+
+// readRecipe reads the Makefile's manifests and generate targets.
+func readRecipe(dir string) (*recipe, error) {
+	text, err := os.ReadFile(filepath.Join(dir, "Makefile"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return &recipe{}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the project's recipe: %w", err)
+	}
+	return parseRecipe(text), nil
+}
+
+func parseRecipe(text []byte) *recipe {
+	m, r := parseMakefile(text), &recipe{text: text}
+	for _, target := range targets {
+		rule := m.rules[target]
+		if rule == nil {
+			continue
+		}
+		for _, name := range rule.prerequisites {
+			if !slices.Contains(targets, name) && !isControllerGen(m.expand(name)) {
+				r.doesMore("\"make %s\" also makes %s", target, name)
+			}
+		}
+		for _, command := range rule.commands {
+			args, ok := controllerGenArgs(m.expand(command))
+			if !ok {
+				r.doesMore("\"make %s\" does more than call controller-gen", target)
+			} else if c, err := parseCall(args); err != nil {
+				r.doesMore("\"make %s\" calls controller-gen in a way that cannot be repeated here (%v)", target, err)
+			} else {
+				r.calls = append(r.calls, c)
+			}
+		}
+	}
+	return r
+}
+
+func (r *recipe) doesMore(format string, args ...any) {
+	r.more = cmp.Or(r.more, fmt.Sprintf(format, args...))
+}
+
+// checkPaths drops the calls that read packages from outside the project, which were not scanned.
+func (r *recipe) checkPaths(src *source) {
+	r.calls = slices.DeleteFunc(r.calls, func(c call) bool {
+		for _, pattern := range c.paths {
+			inside := strings.HasPrefix(pattern, ".") && filepath.IsLocal(path.Dir(pattern+"/x")) || strings.HasPrefix(pattern+"/", src.module+"/")
+			if !inside || strings.HasSuffix(pattern, ".go") {
+				r.doesMore("its recipe generates from %s", pattern)
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func isControllerGen(program string) bool {
+	return strings.HasPrefix(path.Base(program), "controller-gen")
+}
+
+// controllerGenArgs returns the arguments of a command that is one call of controller-gen.
+func controllerGenArgs(command string) ([]string, bool) {
+	// The year is only for the header of a file.
+	list, simple := words(strings.ReplaceAll(command, "year="+unknown, "year=YEAR"))
+	if len(list) > 2 && list[0] == "go" && (list[1] == "tool" || list[1] == "run") {
+		list = list[2:]
+	}
+	if !simple || len(list) < 2 || !isControllerGen(list[0]) || strings.Contains(strings.Join(list[1:], ""), unknown) {
+		return nil, false
+	}
+	return list[1:], true
+}
