@@ -2,7 +2,9 @@ package markers
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	goscanner "go/scanner"
 	"go/token"
 	"io"
@@ -118,6 +120,10 @@ func dropIncidentals(node any) {
 				delete(node, key)
 			}
 			dropIncidentals(value)
+			// Their order follows that in which the packages were loaded.
+			if hooks, ok := value.([]any); ok && key == "webhooks" {
+				slices.SortFunc(hooks, func(a, b any) int { return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			}
 		}
 	}
 }

@@ -49,7 +49,6 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 		return nil, err
 	}
 	roots := slices.DeleteFunc(runtime.Roots, excludedByTags)
-	slices.SortFunc(roots, func(a, b *loader.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
 	defer func() {
 		// The generators can panic on code that does not compile.
 		if cause := recover(); cause != nil {
