@@ -50,6 +50,8 @@ type site struct {
 	loaded int
 	// stuck makes rollouts fail.
 	stuck atomic.Bool
+	// interrupt, if set, is called in place of any progress.
+	interrupt atomic.Pointer[context.CancelFunc]
 }
 
 func newSite(t *testing.T, name string, options ...publish.Option) *site {
@@ -88,6 +90,10 @@ func (s *site) deployment(ctx context.Context) (*appsv1.Deployment, error) {
 func (s *site) reportStatus(ctx context.Context) {
 	d, err := s.deployment(ctx)
 	if err != nil || d.Status.ObservedGeneration == d.Generation {
+		return
+	}
+	if cancel := s.interrupt.Load(); cancel != nil {
+		(*cancel)()
 		return
 	}
 	d.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
@@ -221,6 +227,18 @@ func TestFailedInstallIsUndone(t *testing.T) {
 	s.stuck.Store(false)
 	s.op.Args = nil
 	equal(t, "the revision after a failed upgrade", must(s.deploy())(t).Revision, 3)
+}
+
+func TestInterruptedInstallIsUndone(t *testing.T) {
+	s := newSite(t, "interrupted")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	s.interrupt.Store(&cancel)
+	err := publish.Deploy(ctx, s.App, model.DeployFlags{})
+	fails(t, err, "The install was undone")
+	equal(t, "the cause is the interrupt", errors.Is(err, context.Canceled), true)
+	check(t, gone(s.deployment(t.Context())))
+	equal(t, "the release", must(s.helm().Last())(t), nil)
 }
 
 func TestFailedInstallKeepsWhatWasThere(t *testing.T) {

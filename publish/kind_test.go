@@ -119,6 +119,9 @@ func TestKind(t *testing.T) {
 				"--set=quickstart.image.repository="+repository, "--set-string=quickstart.image.tag="+tag,
 				"--set=quickstart.serviceAccount.name=renamed")
 			reconciles(t, "installed")
+			equal(t, "the revision of a deploy over helm's release", must(h.deploy())(t).Revision, 2)
+			helm("upgrade", "quickstart", h.output("kind"), "--namespace=quickstart-system", "--reuse-values",
+				"--set=quickstart.serviceAccount.name=again,crds.enabled=false")
 			helm("uninstall", "quickstart", "--namespace=quickstart-system")
 			must(greetings.Get(t.Context(), "installed", get))(t)
 		})

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// FormatAnnotation, in Chart.yaml, marks a chart as ours and versions its values keys and selectors.
+	// FormatAnnotation marks a Chart.yaml as ours and versions its values keys and selectors.
 	FormatAnnotation = "operatorhost.dev/chart-format"
 	// Format is the version that this release writes.
 	Format = "1"
