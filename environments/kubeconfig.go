@@ -25,7 +25,7 @@ func WithContext(name string) Option {
 }
 
 // WithKubeconfig names the file to read, in place of $KUBECONFIG and
-// ~/.kube/config. A relative path is relative to the working directory.
+// ~/.kube/config. A relative path is relative to the AppHost's folder.
 func WithKubeconfig(path string) Option {
 	return func(k *kubeconfig) { k.set("WithKubeconfig", &k.path, path) }
 }
@@ -61,12 +61,16 @@ func (k *kubeconfig) set(option string, field *string, value string) {
 func (k *kubeconfig) Validate() error { return errors.Join(k.mistakes...) }
 
 func (k *kubeconfig) Connect(ctx context.Context, req Request) (*Cluster, error) {
-	cluster, err := k.read()
+	resolved := *k
+	if k.path != "" && !filepath.IsAbs(k.path) {
+		resolved.path = filepath.Join(req.Dir, k.path)
+	}
+	cluster, err := resolved.read()
 	if err == nil {
 		err = probe(ctx, cluster)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("environment %q: %w", req.Name, err)
+		return nil, err
 	}
 	return cluster, nil
 }

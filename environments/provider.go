@@ -14,7 +14,8 @@ import (
 
 // Provider connects an environment to a cluster. Implement it to add a kind of
 // cluster, and pass it to App.AddEnvironment. A provider that also has a
-// method "Validate() error" has its options checked with the other declarations.
+// method "Validate() error" has its options checked with the other declarations,
+// and one with "CheckDeploy(name string) error" may refuse a deploy before anything is built.
 type Provider interface {
 	// Connect returns once the API server answers. When it fails, it leaves
 	// nothing behind. The cluster outlives ctx, until Close.
@@ -48,6 +49,8 @@ type Request struct {
 	// on one machine, and differs between AppHosts. Use it to name clusters.
 	AppID   string
 	Purpose Purpose
+	// Dir is the AppHost's folder, which relative paths in options start from.
+	Dir string
 	// StateDir is a folder that only this environment uses. It lasts between
 	// runs, is ignored by git, and may not exist yet.
 	StateDir string

@@ -61,6 +61,15 @@ func WithServiceAccount(name string) Option {
 	}
 }
 
+// KeepServiceAccount leaves the pod's ServiceAccount with the name that the
+// manifests give it, for when bindings outside them rely on that.
+func KeepServiceAccount() Option {
+	return func(p *model.Publish) {
+		p.KeepServiceAccount = true
+		choose(p, "ServiceAccount", "KeepServiceAccount()")
+	}
+}
+
 // WithNamespace sets the namespace of the release, or of the plain YAML. The
 // default is the environment's Helm.Namespace, else the manifests' own, else
 // "<operator>-system".

@@ -51,7 +51,7 @@ func WithEnv(name, value string) Option {
 }
 
 // WithSeed creates the objects in files, folders or kustomizations once the
-// operator is ready. Paths are relative to the AppHost's folder. An object that
+// operator is ready. Paths are relative to the project's folder. An object that
 // already exists is left as it is.
 func WithSeed(paths ...string) Option {
 	return func(r *model.Run) { r.Seeds = append(r.Seeds, paths...) }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
@@ -97,7 +98,7 @@ func (o *operator) load(ctx context.Context) (*version, error) {
 		v.crds = append(v.crds, crd)
 	}
 	for _, path := range o.Run.Seeds {
-		objects, _, err := project.ReadManifests(o.run.app.Abs(path), o.Name)
+		objects, _, err := project.ReadManifests(model.Abs(o.Source.Dir, path), o.Name)
 		if err != nil {
 			return nil, o.named(fmt.Errorf("seed: %w", err))
 		}

@@ -29,11 +29,16 @@ func AddCluster(host environments.Host, name string, opts ...Option) *environmen
 
 type provider struct{}
 
+// CheckDeploy lets deploy refuse before it builds anything.
+func (p *provider) CheckDeploy(name string) error {
+	return fmt.Errorf("cannot deploy to embedded cluster %q: it has no nodes, so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
+}
+
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
 	description := fmt.Sprintf("embedded cluster %q", req.Name)
 	switch req.Purpose {
 	case environments.ForDeploy:
-		return nil, fmt.Errorf("cannot deploy to %s: it has no nodes, so the operator's pod would never start; deploy to kind or to a kubeconfig context", description)
+		return nil, p.CheckDeploy(req.Name)
 	case environments.ForExisting:
 		return nil, fmt.Errorf("%s lasts only as long as a run: %w", description, environments.ErrNoCluster)
 	}

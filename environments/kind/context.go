@@ -13,7 +13,11 @@ import (
 // ForContext returns the provider for a context in the user's kubeconfig. If
 // that is a "kind-" context whose cluster is on this machine, images are loaded
 // into its nodes and need no registry. It never creates or removes a cluster.
+// An empty name means the current context, if that is a known local cluster.
 func ForContext(contextName string) environments.Provider {
+	if contextName == "" {
+		return contextProvider{environments.NewKubeconfig()}
+	}
 	return contextProvider{environments.NewKubeconfig(environments.WithContext(contextName))}
 }
 

@@ -11,6 +11,9 @@ import (
 // Module is this module's path.
 const Module = "github.com/operatorhost/operatorhost"
 
+// DirVariable is how the apphost program tells an AppHost where its folder is.
+const DirVariable = "APPHOST_DIR"
+
 // Site is a place in the user's source.
 type Site struct {
 	File string
@@ -27,7 +30,8 @@ func Caller() Site {
 			!strings.HasPrefix(f.Function, Module+"/samples/") &&
 			!strings.HasSuffix(f.File, "_test.go")
 		if !ours {
-			if strings.HasPrefix(f.Function, "runtime.") {
+			if strings.HasPrefix(f.Function, "runtime.") || strings.Contains(f.File, "cmd/apphost/") {
+				// The implicit AppHost has no source that the user could look at.
 				return Site{}
 			}
 			return Site{File: f.File, Line: f.Line}

@@ -33,6 +33,8 @@ type Spec struct {
 	Debug bool
 	// Scratch is a folder for a private go.sum, used when the module has none.
 	Scratch string
+	// PrivateModule uses Scratch even if there is a go.sum, so that the go command may add to it.
+	PrivateModule bool
 }
 
 // Build compiles the program. A failure's text holds the compiler's message.
@@ -50,7 +52,7 @@ func Build(ctx context.Context, spec Spec) error {
 
 // LoadFlags returns the flags that make any go command see the same files as the build.
 func (s Spec) LoadFlags() ([]string, error) {
-	flags, err := moduleFlags(s.Dir, s.Scratch)
+	flags, err := s.moduleFlags()
 	if err != nil {
 		return nil, err
 	}

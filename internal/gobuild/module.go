@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/mod/modfile"
@@ -49,9 +50,12 @@ var copying sync.Mutex
 
 // moduleFlags lets a module that commits no go.sum build all the same: the go
 // command completes a private copy of its module files.
-func moduleFlags(dir, scratch string) ([]string, error) {
-	root := ModuleRoot(dir)
-	if root == "" || scratch == "" || exists(filepath.Join(root, "go.sum")) || exists(filepath.Join(root, "vendor")) || inWorkspace(root) {
+func (s Spec) moduleFlags() ([]string, error) {
+	root := ModuleRoot(s.Dir)
+	if root == "" || s.Scratch == "" {
+		return nil, nil
+	}
+	if !s.PrivateModule && (exists(filepath.Join(root, "go.sum")) || exists(filepath.Join(root, "vendor")) || inWorkspace(root)) {
 		return nil, nil
 	}
 	mod, err := os.ReadFile(filepath.Join(root, "go.mod"))
@@ -62,10 +66,15 @@ func moduleFlags(dir, scratch string) ([]string, error) {
 		return nil, nil
 	}
 	sum := sha256.Sum256(mod)
-	private := filepath.Join(scratch, "mod", fmt.Sprintf("%x.mod", sum[:8]))
+	private := filepath.Join(s.Scratch, "mod", fmt.Sprintf("%x.mod", sum[:8]))
 	copying.Lock()
 	defer copying.Unlock()
 	if !exists(private) {
+		if sums, err := os.ReadFile(filepath.Join(root, "go.sum")); err == nil {
+			if err := state.WriteFile(strings.TrimSuffix(private, ".mod")+".sum", sums); err != nil {
+				return nil, err
+			}
+		}
 		if err := state.WriteFile(private, mod); err != nil {
 			return nil, err
 		}

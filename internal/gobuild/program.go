@@ -49,6 +49,16 @@ func ProgramIn(dir string) Program {
 	return found
 }
 
+// FindAppHost returns dir or its apphost folder, whichever holds an AppHost, or "".
+func FindAppHost(dir string) string {
+	for _, place := range []string{dir, filepath.Join(dir, "apphost")} {
+		if ProgramIn(place) == AppHostProgram {
+			return place
+		}
+	}
+	return ""
+}
+
 // SourceFiles lists the Go files in a folder, without tests.
 func SourceFiles(dir string) []string {
 	entries, _ := os.ReadDir(dir)

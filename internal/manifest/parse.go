@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -125,11 +127,23 @@ func jsonDocuments(data []byte) ([]document, bool) {
 		line += bytes.Count(data[counted:start], []byte("\n"))
 		counted = start
 		doc := document{line: line}
-		if kjson.Unmarshal(raw, &doc.value) != nil {
+		// Read as YAML, what is too deep is refused with its line.
+		if kjson.Unmarshal(raw, &doc.value) != nil || deeperThan(doc.value, maxDepth) {
 			return nil, false
 		}
 		docs = append(docs, doc)
 	}
+}
+
+func deeperThan(value any, levels int) bool {
+	var children []any
+	switch value := value.(type) {
+	case []any:
+		children = value
+	case map[string]any:
+		children = slices.Collect(maps.Values(value))
+	}
+	return levels < 0 || slices.ContainsFunc(children, func(child any) bool { return deeperThan(child, levels-1) })
 }
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)

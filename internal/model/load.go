@@ -44,13 +44,7 @@ func (o *Operator) merge(p *project.Project) {
 	c.Env = MergeEnv(c.Env, o.Env)
 	c.Args = MergeArgs(c.Args, o.Args)
 	if o.Image != "" {
-		// A variable that holds the operator's own image follows it.
-		for i := range c.Env {
-			if c.Image != "" && c.Env[i].Value == c.Image {
-				c.Env[i].Value = o.Image
-			}
-		}
-		c.Image = o.Image
+		replaceImage(&p.Deployment.Spec.Template.Spec, c.Image, o.Image)
 	}
 	if o.Resources != nil {
 		c.Resources.Requests = mergeResources(c.Resources.Requests, o.Resources.Requests)
@@ -61,6 +55,23 @@ func (o *Operator) merge(p *project.Project) {
 	}
 	if o.GracePeriod != nil {
 		p.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds = ptr.To(int64(math.Ceil(o.GracePeriod.Seconds())))
+	}
+}
+
+// replaceImage takes along the other containers, and the variables, that hold the operator's own image.
+func replaceImage(pod *corev1.PodSpec, old, image string) {
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			c := &containers[i]
+			if c.Image == old {
+				c.Image = image
+			}
+			for j := range c.Env {
+				if old != "" && c.Env[j].Value == old {
+					c.Env[j].Value = image
+				}
+			}
+		}
 	}
 }
 

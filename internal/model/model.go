@@ -25,7 +25,7 @@ import (
 type App struct {
 	// ID is the same for every run of this AppHost on this machine.
 	ID string
-	// Dir is the AppHost's folder, which relative paths in options start from.
+	// Dir is the AppHost's folder.
 	Dir string
 	// StateDir is the .apphost folder, which exists.
 	StateDir     string
@@ -40,12 +40,12 @@ type App struct {
 	Confirm func(question string) error
 }
 
-// Abs resolves a path that the AppHost gave.
-func (a *App) Abs(path string) string {
+// Abs resolves a path that may be relative to base.
+func Abs(base, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(a.Dir, path)
+	return filepath.Join(base, path)
 }
 
 // Owner identifies the AppHost in a cluster. Unlike ID, it is the same in every clone on every machine.
@@ -65,6 +65,7 @@ func (a *App) Connect(ctx context.Context, env *environments.Environment, purpos
 		Name:     env.Name(),
 		AppID:    a.ID,
 		Purpose:  purpose,
+		Dir:      a.Dir,
 		StateDir: filepath.Join(a.StateDir, "environments", env.Name()),
 		Progress: a.Progress,
 	})
@@ -103,6 +104,3 @@ type UsageError struct{ Err error }
 
 func (e UsageError) Error() string { return e.Err.Error() }
 func (e UsageError) Unwrap() error { return e.Err }
-
-// ExitCode is 2.
-func (UsageError) ExitCode() int { return 2 }

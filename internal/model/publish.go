@@ -10,7 +10,7 @@ type Publish struct {
 	SkipRBAC    bool
 	// ServiceAccount is empty for the default, the operator's name.
 	ServiceAccount string
-	// KeepServiceAccount makes the manifests' name the default, for the implicit AppHost.
+	// KeepServiceAccount makes the manifests' name the default.
 	KeepServiceAccount bool
 	Namespace          string
 

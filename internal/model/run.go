@@ -16,7 +16,7 @@ type Run struct {
 	Policy *crdlifecycle.Policy
 	Args   []string
 	Env    []corev1.EnvVar
-	// Seeds are paths of manifests, relative to the AppHost's folder.
+	// Seeds are paths of manifests, relative to the project's folder.
 	Seeds []string
 
 	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
@@ -33,6 +33,3 @@ type RunFlags struct {
 type ExitError struct{ Code int }
 
 func (e ExitError) Error() string { return fmt.Sprintf("the command exited with code %d", e.Code) }
-
-// ExitCode is the command's.
-func (e ExitError) ExitCode() int { return e.Code }

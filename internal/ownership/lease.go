@@ -14,6 +14,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 const (
@@ -125,11 +127,7 @@ func (r *Run) unlock(remove bool) {
 }
 
 func lockPath(id string) string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = os.TempDir()
-	}
-	return filepath.Join(cache, "operatorhost", "runs", filepath.Base(id)+".lock")
+	return filepath.Join(state.UserDir(), "runs", filepath.Base(id)+".lock")
 }
 
 func (r *Run) takeLock() error {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 // Dir is the folder of a run in this process.
@@ -18,13 +20,7 @@ type Dir struct {
 	lock *flock.Flock
 }
 
-func base() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		cache = filepath.Join(os.TempDir(), fmt.Sprintf("cache-%d", os.Getuid()))
-	}
-	return filepath.Join(cache, "operatorhost", "live")
-}
+func base() string { return filepath.Join(state.UserDir(), "live") }
 
 // Create makes a folder for a new run of an AppHost, and removes those of dead runs.
 func Create(appID string) (*Dir, error) {

@@ -2,6 +2,8 @@
 package state
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +38,21 @@ func Open(dir string) (string, error) {
 			path, strings.TrimSpace(string(found)), format)
 	}
 	return path, nil
+}
+
+// ID is a DNS label for the AppHost in dir, which is absolute. It names clusters, so it must never change.
+func ID(dir string) string {
+	sum := sha256.Sum256([]byte(dir))
+	return hex.EncodeToString(sum[:5])
+}
+
+// UserDir is our folder in the user's cache.
+func UserDir() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		cache = filepath.Join(os.TempDir(), fmt.Sprintf("cache-%d", os.Getuid()))
+	}
+	return filepath.Join(cache, "operatorhost")
 }
 
 // WriteFile replaces a file in one step, readable by the user alone, and creates its folder.

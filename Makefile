@@ -1,0 +1,32 @@
+# The same flags as an image build, so that every build shares one cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# Trades memory for a faster compiler.
+export GOGC := 400
+
+CONTROL_PLANE := environments/embedded/controlplane.sh
+
+.PHONY: build run test vet lint
+
+build:
+	go build -ldflags='-s -w' -o bin/ ./cmd/apphost
+
+run:
+	@echo "Compiling. The first time takes minutes; later runs start in seconds."
+	cd samples && go build -ldflags='-s -w' -o ../bin/quickstart-apphost ./quickstart/apphost
+	cd samples/quickstart && exec ../../bin/quickstart-apphost run $(ARGS)
+
+test:
+	go test -timeout 40m ./...
+	cd samples && go test ./...
+	$(CONTROL_PLANE) go test .
+
+vet:
+	go vet ./...
+	cd samples && go vet ./...
+	$(CONTROL_PLANE) go vet .
+
+lint:
+	golangci-lint run
+	cd samples && golangci-lint run --config ../.golangci.yml
+	$(CONTROL_PLANE) golangci-lint run

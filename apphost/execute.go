@@ -1,0 +1,76 @@
+package apphost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/model"
+)
+
+// Run executes the command line and exits: with 0, with 1 for a failure, with 2
+// for a usage error, or with the code of the command given to "run". SIGINT,
+// SIGTERM and SIGHUP start an orderly stop, and a second Ctrl-C exits at once.
+func (a *App) Run() {
+	// A child that is an AppHost itself must find its own folder.
+	_ = os.Unsetenv(declare.DirVariable)
+	err := a.Execute(untilSignalled(), os.Args[1:])
+	if _, onlyCommand := commandFailure(err); err != nil && !onlyCommand {
+		fmt.Fprintln(os.Stderr, "error:", err)
+	}
+	os.Exit(ExitCode(err))
+}
+
+// Execute runs one command, such as []string{"publish", "-o", dir}. It neither
+// exits nor handles signals: cancelling ctx stops a run in order.
+func (a *App) Execute(ctx context.Context, args []string) error {
+	root := a.command()
+	// Given nil, cobra would read os.Args.
+	root.SetArgs(append([]string{}, args...))
+	return root.ExecuteContext(ctx)
+}
+
+// ExitCode returns the code that Run exits with after an error from Execute.
+func ExitCode(err error) int {
+	if code, _ := commandFailure(err); code != 0 {
+		return code
+	}
+	if _, usage := errors.AsType[model.UsageError](err); usage {
+		return 2
+	}
+	if err != nil {
+		return 1
+	}
+	return 0
+}
+
+// commandFailure finds the exit code of the user's command, and reports whether
+// nothing else went wrong, in which case the command has said all there is to say.
+func commandFailure(err error) (code int, only bool) {
+	exit, found := errors.AsType[model.ExitError](err)
+	return exit.Code, found && err.Error() == exit.Error()
+}
+
+func untilSignalled() context.Context {
+	// Otherwise a closed pipe on standard error would kill the process in mid-teardown.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		cancel()
+		// A closing terminal may send several signals, and none of them means "hurry".
+		for s := range signals {
+			if s == os.Interrupt {
+				fmt.Fprintln(os.Stderr, "Exiting at once. The next run removes what is left.")
+				os.Exit(130)
+			}
+		}
+	}()
+	return ctx
+}

@@ -1,0 +1,85 @@
+package apphost
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/state"
+)
+
+// resolve checks the declaration and returns it as a command needs it.
+func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
+	if err := a.check(); err != nil {
+		return nil, err
+	}
+	dir, err := a.folder()
+	if err != nil {
+		return nil, err
+	}
+	app := &model.App{
+		ID: state.ID(dir), Dir: dir, Progress: progress.New(cmd.ErrOrStderr()),
+		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
+		Confirm: func(question string) error { return confirm(cmd, question) },
+	}
+	var missing []error
+	for _, o := range a.operators {
+		spec := o.spec
+		spec.Source.Dir = model.Abs(dir, spec.Source.Dir)
+		spec.Source.Manifests = nil
+		for _, path := range o.spec.Source.Manifests {
+			spec.Source.Manifests = append(spec.Source.Manifests, model.Abs(spec.Source.Dir, path))
+		}
+		if info, err := os.Stat(spec.Source.Dir); err != nil || !info.IsDir() {
+			missing = append(missing, o.site.Errorf("operator %q: there is no folder %s", spec.Name, spec.Source.Dir))
+		}
+		app.Operators = append(app.Operators, &spec)
+	}
+	if err := errors.Join(missing...); err != nil {
+		return nil, err
+	}
+	if app.StateDir, err = state.Open(model.Abs(dir, cmp.Or(a.stateDir, "."))); err != nil {
+		return nil, err
+	}
+	for _, o := range app.Operators {
+		o.Source.CacheDir = filepath.Join(app.StateDir, "operators", o.Name)
+	}
+	for _, env := range a.environments {
+		app.Environments = append(app.Environments, env.Environment)
+	}
+	return app, nil
+}
+
+func confirm(cmd *cobra.Command, question string) error {
+	if yes, _ := cmd.Flags().GetBool("yes"); yes {
+		return nil
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
+	answers := make(chan string, 1)
+	go func() {
+		line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+		if errors.Is(err, io.EOF) {
+			fmt.Fprintln(cmd.ErrOrStderr())
+		}
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-cmd.Context().Done():
+		return context.Cause(cmd.Context())
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+		return errors.New("nothing was changed: answer y, or pass --yes")
+	}
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/operatorhost/operatorhost/apphost"
+	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
+	"github.com/operatorhost/operatorhost/crdlifecycle"
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/publish"
+	"github.com/operatorhost/operatorhost/runmode"
+)
+
+// implicit is the AppHost of a project that has none, declared by flags.
+type implicit struct {
+	project, context, namespace, crds, main string
+	manifests, seeds, env, args             []string
+}
+
+func addImplicit(app *apphost.App, root *cobra.Command) {
+	var i implicit
+	flags := root.PersistentFlags()
+	flags.StringVar(&i.project, "project", ".", "with no AppHost: the operator's `DIR`")
+	flags.StringVar(&i.context, "context", "", "with no AppHost: the kubeconfig context `NAME` to run against or deploy to")
+	flags.StringVar(&i.namespace, "namespace", "", "with no AppHost: the operator's namespace `NAME`")
+	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent, require or skip")
+	flags.StringVar(&i.main, "main", "", "with no AppHost: the main package's `DIR` in the project")
+	flags.StringArrayVar(&i.manifests, "manifests", nil, "with no AppHost: a `PATH` of the operator's manifests")
+	flags.StringArrayVar(&i.seeds, "seed", nil, "with no AppHost: a `PATH` of resources for a run to create once it is ready")
+	flags.StringArrayVar(&i.env, "env", nil, "with no AppHost: `NAME=VALUE` for the operator")
+	flags.StringArrayVar(&i.args, "arg", nil, "with no AppHost: an `ARGUMENT` for the operator")
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		if cmd.Parent() != root || slices.Contains([]string{"init", "help", "version"}, cmd.Name()) {
+			return nil
+		}
+		if cmd.Flags().Changed("context") && i.context == "" {
+			return model.UsageError{Err: errors.New("--context is empty: name a context, or leave the flag out")}
+		}
+		return i.declare(app)
+	}
+}
+
+var policies = map[crdlifecycle.Policy]func() runmode.Option{
+	crdlifecycle.Ephemeral:  runmode.WithEphemeralCRDs,
+	crdlifecycle.Persistent: runmode.WithPersistentCRDs,
+	crdlifecycle.Require:    runmode.RequireExistingCRDs,
+	crdlifecycle.Skip:       runmode.SkipCRDs,
+}
+
+func (i implicit) declare(app *apphost.App) error {
+	policy, err := crdlifecycle.ParsePolicy(i.crds)
+	if err != nil {
+		return model.UsageError{Err: fmt.Errorf("--crds: %w", err)}
+	}
+	if problems := validation.IsDNS1123Label(i.namespace); i.namespace != "" && len(problems) > 0 {
+		return model.UsageError{Err: fmt.Errorf("--namespace %q is not valid: %s", i.namespace, strings.Join(problems, "; "))}
+	}
+	dir, err := filepath.Abs(i.project)
+	if err != nil {
+		return err
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	// The project is somebody's source tree, so its state is kept elsewhere.
+	app.WithDir(dir).WithStateDir(filepath.Join(state.UserDir(), "projects", state.ID(dir)))
+
+	name := scaffold.OperatorName(dir)
+	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}
+	chart := app.AddEnvironment("chart", kind.ForContext(i.context)).WithHelm(helm)
+	var dev *environments.Environment
+	if i.context == "" {
+		dev = embedded.AddCluster(app, "dev")
+	} else {
+		dev = app.AddEnvironment("dev", kind.ForContext(i.context))
+	}
+	operator := app.AddOperator(name, ".").
+		WithMain(i.main).
+		WithManifests(typedPaths(i.manifests, dir)...).
+		WithArgs(i.args...).
+		RunWithKubernetes(dev.WithHelm(helm), policies[policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
+		PublishAsKubernetesOperator(chart, publish.KeepServiceAccount())
+	for _, assignment := range i.env {
+		name, value, found := strings.Cut(assignment, "=")
+		if !found || model.CheckEnvName(name) != nil {
+			return model.UsageError{Err: errors.New("--env takes NAME=VALUE")}
+		}
+		operator.WithEnv(name, value)
+	}
+	return nil
+}
+
+// typedPaths reads paths as the shell does, and failing that as paths in the project.
+func typedPaths(paths []string, project string) []string {
+	var resolved []string
+	for _, path := range paths {
+		abs, _ := filepath.Abs(path)
+		if _, err := os.Stat(abs); err != nil {
+			abs = model.Abs(project, path)
+		}
+		resolved = append(resolved, abs)
+	}
+	return resolved
+}

@@ -1,0 +1,72 @@
+package scaffold
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/operatorhost/operatorhost"
+	"github.com/operatorhost/operatorhost/internal/state"
+)
+
+const unpackedPath = "./" + state.Name + "/operatorhost"
+
+// UnpackIfUsed brings the library's source up to date, if the go.mod in dir looks for it in the state folder.
+func UnpackIfUsed(dir string) error {
+	if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); !bytes.Contains(mod, []byte(unpackedPath)) {
+		return nil
+	}
+	stateDir, err := state.Open(dir)
+	if err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(stateDir, "unpack.lock"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := unpack(filepath.Join(dir, unpackedPath)); err != nil {
+		return fmt.Errorf("unpacking the library beside the AppHost: %w", err)
+	}
+	return nil
+}
+
+func unpack(target string) error {
+	files, hash := map[string][]byte{}, sha256.New()
+	err := fs.WalkDir(operatorhost.Source(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "testdata":
+			return fs.SkipDir
+		case entry.IsDir() || strings.HasSuffix(name, "_test.go"):
+			return nil
+		}
+		files[name], err = fs.ReadFile(operatorhost.Source(), name)
+		fmt.Fprintf(hash, "%s %x\n", name, sha256.Sum256(files[name]))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	stampFile, stamp := filepath.Join(target, ".stamp"), fmt.Appendf(nil, "%x\n", hash.Sum(nil))
+	if found, _ := os.ReadFile(stampFile); bytes.Equal(found, stamp) {
+		return nil
+	}
+	if err := os.RemoveAll(target); err != nil {
+		return err
+	}
+	for name, data := range files {
+		if err := state.WriteFile(filepath.Join(target, name), data); err != nil {
+			return err
+		}
+	}
+	// Last, so that an interrupted unpacking is done again.
+	return state.WriteFile(stampFile, stamp)
+}

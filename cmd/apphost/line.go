@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/model"
+)
+
+// commandLine is what must be known of the arguments before it is clear whose they are to parse.
+type commandLine struct {
+	dir        string
+	namesDir   bool
+	hasProject bool
+	command    string
+	// rest is everything but --apphost.
+	rest []string
+}
+
+func scan(args []string) commandLine {
+	var line commandLine
+	for i := 0; i < len(args); i++ {
+		name, value, hasValue := strings.Cut(args[i], "=")
+		switch {
+		case args[i] == "--":
+			line.rest = append(line.rest, args[i:]...)
+			return line
+		case name == "--apphost":
+			if !hasValue && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			line.dir, line.namesDir = value, true
+			continue
+		case name == "--project":
+			line.hasProject = true
+		case line.command == "" && !strings.HasPrefix(name, "-"):
+			line.command = args[i]
+		}
+		line.rest = append(line.rest, args[i])
+	}
+	return line
+}
+
+// appHost returns the folder of the user's AppHost, or "" for the implicit one.
+func (l commandLine) appHost() (string, error) {
+	dir := ""
+	switch {
+	case l.command == "init":
+	case l.namesDir && l.hasProject:
+		return "", model.UsageError{Err: errors.New("--apphost and --project conflict: an AppHost names its own projects")}
+	case l.namesDir && l.dir == "":
+		return "", model.UsageError{Err: errors.New("--apphost needs a folder")}
+	case l.namesDir:
+		if dir = gobuild.FindAppHost(l.dir); dir == "" {
+			return "", fmt.Errorf("%s holds no AppHost, which is a main package that imports the apphost package: \"apphost init\" writes one", l.dir)
+		}
+	case !l.hasProject:
+		dir = gobuild.FindAppHost(".")
+	}
+	if dir == "" {
+		return "", nil
+	}
+	return filepath.Abs(dir)
+}
+
+// needsNoDeclaration spares a build, and works while the AppHost does not compile.
+func (l commandLine) needsNoDeclaration() bool {
+	return slices.Contains([]string{"", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, l.command)
+}

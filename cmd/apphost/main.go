@@ -1,0 +1,38 @@
+// Command apphost runs, publishes and deploys Go Kubernetes operators. It builds
+// and becomes the project's AppHost, or acts as the implicit one where there is none.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/operatorhost/operatorhost/apphost"
+)
+
+func main() {
+	line := scan(os.Args[1:])
+	dir, err := line.appHost()
+	if err == nil && dir != "" && !line.needsNoDeclaration() {
+		err = launch(dir, line.rest)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(apphost.ExitCode(err))
+	}
+
+	app := apphost.New().WithDir(dir)
+	app.WithCommands(func(root *cobra.Command) {
+		root.Long = root.Short + `.
+
+The AppHost is the one in --apphost, in the current folder or in its apphost/.
+With none, the project in the current folder or in --project is the one operator.`
+		root.PersistentFlags().String("apphost", "", "the AppHost's `DIR`")
+		root.AddCommand(initCommand())
+		if dir == "" {
+			addImplicit(app, root)
+		}
+	})
+	app.Run()
+}
