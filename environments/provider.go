@@ -70,12 +70,19 @@ type Cluster struct {
 	// LoadImage puts an image into the nodes, from a file in the format of
 	// "docker save". It is nil where images go through a registry.
 	LoadImage func(ctx context.Context, archive string) error
+	// RemoveAbandoned destroys the cluster. It is set only in answer to
+	// ForExisting, for a throw-away cluster whose run is dead. Such a cluster may
+	// be stopped or half made, and then Kubeconfig is empty and RESTConfig fails.
+	RemoveAbandoned func(ctx context.Context) error
 	// Close releases the cluster. It may be nil.
 	Close func(ctx context.Context) error
 }
 
 // RESTConfig returns a new client configuration for the cluster.
 func (c *Cluster) RESTConfig() (*rest.Config, error) {
+	if c.RemoveAbandoned != nil && c.Kubeconfig.CurrentContext == "" {
+		return nil, fmt.Errorf("%s was left by a killed run and does not answer: remove it with \"apphost clean\"", c.Description)
+	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*c.Kubeconfig, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("reading the credentials for %s: %w", c.Description, err)
