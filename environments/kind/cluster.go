@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
@@ -18,30 +17,23 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/internal/managed"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // cluster is the kind cluster of one name, which may not exist.
 type cluster struct {
 	name   string
+	image  string
 	engine *engine
 	report *progress.Reporter
 }
 
 func (c *cluster) String() string { return fmt.Sprintf("kind cluster %q", c.name) }
 
-func (c *cluster) removeHint() string { return "kind delete cluster --name " + c.name }
+func (c *cluster) RemoveHint() string { return "kind delete cluster --name " + c.name }
 
-// node is what the engine says of a node's container.
-type node struct {
-	Name   string
-	State  struct{ Running bool }
-	Mounts []mount
-}
-
-type mount struct{ Destination string }
-
-func (c *cluster) inspect(ctx context.Context) ([]node, error) {
+func (c *cluster) Inspect(ctx context.Context) ([]managed.Node, error) {
 	listed, err := c.engine.kind.ListNodes(c.name)
 	if err != nil || len(listed) == 0 {
 		return nil, withOutput(err)
@@ -54,19 +46,37 @@ func (c *cluster) inspect(ctx context.Context) ([]node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var nodes []node
-	if err := json.Unmarshal(out, &nodes); err != nil {
+	var containers []struct {
+		Name   string
+		State  struct{ Running bool }
+		Mounts []struct{ Destination string }
+	}
+	if err := json.Unmarshal(out, &containers); err != nil {
 		return nil, fmt.Errorf("reading what %s says of its nodes: %w", c.engine.program, err)
+	}
+	var nodes []managed.Node
+	for _, container := range containers {
+		node := managed.Node{Name: strings.TrimPrefix(container.Name, "/"), Running: container.State.Running}
+		for _, mount := range container.Mounts {
+			node.Marks = append(node.Marks, mount.Destination)
+		}
+		nodes = append(nodes, node)
 	}
 	return nodes, nil
 }
 
-// create leaves the removal of a failed cluster to its caller.
-func (c *cluster) create(ctx context.Context, image string, mark v1alpha4.Mount, claim *claim) error {
-	config := &v1alpha4.Cluster{Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: image, ExtraMounts: []v1alpha4.Mount{mark}}}}
+func (c *cluster) Pull(ctx context.Context) error { return c.engine.pull(ctx, c.image, c.report) }
+
+// Create marks the node with a mount, as kind has no way to label its container.
+func (c *cluster) Create(ctx context.Context, claim *managed.Claim) error {
+	mark := v1alpha4.Mount{HostPath: filepath.Join(claim.Dir(), "empty"), ContainerPath: claim.Mark(), Readonly: true}
+	if err := os.MkdirAll(mark.HostPath, 0o700); err != nil {
+		return err
+	}
+	config := &v1alpha4.Cluster{Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: c.image, ExtraMounts: []v1alpha4.Mount{mark}}}}
 	done := make(chan error, 1)
 	go func() {
-		done <- claim.withKubeconfig(func(path string) error {
+		done <- withKubeconfig(claim, func(path string) error {
 			return c.engine.kind.Create(c.name, kindcluster.CreateWithV1Alpha4Config(config),
 				kindcluster.CreateWithKubeconfigPath(path), kindcluster.CreateWithRetain(true))
 		})
@@ -81,7 +91,7 @@ func (c *cluster) create(ctx context.Context, image string, mark v1alpha4.Mount,
 	}
 	// Create takes no context, but it gives up once its node is gone.
 	for {
-		_ = c.removeNodes(claim)
+		_ = claim.RemoveNodes(c)
 		select {
 		case <-done:
 			return context.Cause(ctx)
@@ -90,21 +100,18 @@ func (c *cluster) create(ctx context.Context, image string, mark v1alpha4.Mount,
 	}
 }
 
-// remove deletes the cluster if the claim covers it, and ends the claim.
-func (c *cluster) remove(claim *claim) error {
-	if err := c.report.Step("Removing %s", c).Done(c.removeNodes(claim)); err != nil {
-		return fmt.Errorf("removing %s, which the next run or %q will try again: %w", c, c.removeHint(), err)
-	}
-	return claim.keep()
+func (c *cluster) Remove(claim *managed.Claim) error {
+	return withKubeconfig(claim, func(path string) error { return withOutput(c.engine.kind.Delete(c.name, path)) })
 }
 
-// removeNodes takes no context, since it is what an interrupted run does last.
-func (c *cluster) removeNodes(claim *claim) error {
-	nodes, err := c.inspect(context.Background())
-	if err != nil || len(nodes) == 0 || !claim.covers(nodes) {
+// withKubeconfig lends kind a file to write, which it would otherwise do to the user's.
+func withKubeconfig(claim *managed.Claim, use func(path string) error) error {
+	dir, err := os.MkdirTemp(claim.Dir(), "kubeconfig-")
+	if err != nil {
 		return err
 	}
-	return claim.withKubeconfig(func(path string) error { return withOutput(c.engine.kind.Delete(c.name, path)) })
+	defer os.RemoveAll(dir)
+	return use(filepath.Join(dir, "config"))
 }
 
 func (c *cluster) kubeconfig() (*clientcmdapi.Config, error) {
@@ -115,46 +122,22 @@ func (c *cluster) kubeconfig() (*clientcmdapi.Config, error) {
 	return clientcmd.Load([]byte(text))
 }
 
-// connect returns once the API server is ready.
-func (c *cluster) connect(ctx context.Context) (*environments.Cluster, error) {
-	nodes, err := c.inspect(ctx)
+func (c *cluster) Connect(ctx context.Context) (*environments.Cluster, error) {
+	nodes, err := c.Inspect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var stopped []string
 	for _, n := range nodes {
-		if !n.State.Running {
-			stopped = append(stopped, strings.TrimPrefix(n.Name, "/"))
+		if !n.Running {
+			stopped = append(stopped, n.Name)
 		}
 	}
 	if len(stopped) > 0 {
-		return nil, fmt.Errorf("it is stopped: start it with \"%s start %s\", or remove it with %q", c.engine.program, strings.Join(stopped, " "), c.removeHint())
+		return nil, fmt.Errorf("it is stopped: start it with \"%s start %s\", or remove it with %q", c.engine.program, strings.Join(stopped, " "), c.RemoveHint())
 	}
-	connected := &environments.Cluster{Description: c.String(), Local: true, LoadImage: c.loadImage}
-	if connected.Kubeconfig, err = c.kubeconfig(); err != nil {
-		return nil, err
-	}
-	config, err := connected.RESTConfig()
-	if err != nil {
-		return nil, err
-	}
-	config.Timeout = 5 * time.Second
-	client, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	var last error
-	err = wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		last = client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-		return last == nil, nil
-	})
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
-		return nil, fmt.Errorf("its API server is not ready after a minute (%w): if that lasts, remove it with %q", last, c.removeHint())
-	}
-	return connected, nil
+	config, err := c.kubeconfig()
+	return &environments.Cluster{Kubeconfig: config, LoadImage: c.loadImage}, err
 }
 
 func (c *cluster) loadImage(ctx context.Context, archive string) error {

@@ -164,15 +164,45 @@ func TestThrowAwayClusterOfAKilledRunIsReclaimed(t *testing.T) {
 	left := c.container()
 	check(t, run.Process.Kill())
 	_ = run.Wait()
+	found, err := c.connect(environments.ForExisting)
+	check(t, err)
+	if _, err := found.RESTConfig(); err != nil || found.RemoveAbandoned == nil {
+		t.Fatalf("got %+v (%v), want a connection that offers removal", found, err)
+	}
 
 	cluster, err := c.connect(environments.ForRun)
 	check(t, err)
 	if !cluster.Disposable || !cluster.Local || c.container() == left {
 		t.Errorf("got %+v in container %s, and the killed run's was %s", cluster, c.container(), left)
 	}
+	expectError(t, found.RemoveAbandoned(t.Context()), "no longer abandoned")
 	check(t, cluster.Close(t.Context()))
 	if c.container() != "" {
 		t.Error("the cluster outlived its run")
+	}
+
+	// A run that is killed as it creates the cluster, and then a reboot.
+	run = exec.CommandContext(t.Context(), os.Args[0], run.Args[1:]...)
+	run.Env = append(os.Environ(), "TEST_AS_RUN="+c.name)
+	_, err = run.StdinPipe()
+	check(t, err)
+	check(t, run.Start())
+	testenv.Eventually(t, "the node to start", func() error {
+		if c.docker("ps", "--quiet", "--filter=name="+c.node()) == "" {
+			return errors.New("it is not running")
+		}
+		return nil
+	})
+	check(t, run.Process.Kill())
+	_ = run.Wait()
+	c.docker("kill", c.node())
+	found, err = c.connect(environments.ForExisting)
+	check(t, err)
+	_, err = found.RESTConfig()
+	expectError(t, err, "apphost clean")
+	check(t, found.RemoveAbandoned(t.Context()))
+	if c.container() != "" {
+		t.Error("the stopped cluster is still there")
 	}
 }
 

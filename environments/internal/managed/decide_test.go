@@ -1,4 +1,4 @@
-package kind
+package managed
 
 import (
 	"path/filepath"
@@ -15,7 +15,7 @@ func TestDecide(t *testing.T) {
 		missing:   {create, create, reportMissing},
 		kept:      {reuse, reuse, reuse},
 		inUse:     {reportBusy, reuseAndKeep, reuse},
-		abandoned: {replace, replace, reuse},
+		abandoned: {replace, replace, offerRemoval},
 	} {
 		got := want
 		got.run = decide(found, environments.ForRun, false)
@@ -28,25 +28,24 @@ func TestDecide(t *testing.T) {
 }
 
 func TestClaimCoversOnlyMarkedNodes(t *testing.T) {
-	c := &claim{dir: t.TempDir(), life: flock.New(filepath.Join(t.TempDir(), "life"))}
-	mark, err := c.take()
-	if err != nil {
+	c := &Claim{dir: t.TempDir(), life: flock.New(filepath.Join(t.TempDir(), "life"))}
+	if err := c.take(); err != nil {
 		t.Fatal(err)
 	}
 	defer c.release()
-	ours := node{Mounts: []mount{{"/var"}, {mark.ContainerPath}}}
-	theirs := node{Mounts: []mount{{"/var"}, {"/apphost/claim-OTHER"}}}
-	if !c.covers([]node{ours}) || c.covers([]node{theirs}) || c.covers([]node{ours, theirs}) {
+	ours := Node{Marks: []string{"/var", c.Mark()}}
+	theirs := Node{Marks: []string{"/var", "/apphost/claim-OTHER"}}
+	if !c.covers([]Node{ours}) || c.covers([]Node{theirs}) || c.covers([]Node{ours, theirs}) {
 		t.Error("the claim must cover marked nodes and no others")
 	}
-	if err := c.keep(); err != nil || c.covers([]node{ours}) {
+	if err := c.keep(); err != nil || c.covers([]Node{ours}) {
 		t.Errorf("a kept cluster is still claimed (%v)", err)
 	}
 }
 
 func TestLongNamesStayDistinct(t *testing.T) {
 	name := func(suffix string) string {
-		return (&provider{}).clusterName(environments.Request{AppID: "app-1234", Name: strings.Repeat("x", 60) + suffix})
+		return (&Settings{}).clusterName(environments.Request{AppID: "app-1234", Name: strings.Repeat("x", 60) + suffix})
 	}
 	if a, b := name("a"), name("b"); a == b || len(a) > maxName {
 		t.Errorf("got %s and %s", a, b)
