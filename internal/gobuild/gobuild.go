@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/process"
@@ -41,7 +42,9 @@ type Spec struct {
 func Build(ctx context.Context, spec Spec) error {
 	ldflags, flags := spec.LDFlags, spec.Flags
 	if spec.Debug {
-		flags = append([]string{"-gcflags=all=-N -l"}, flags...)
+		// An IDE sets breakpoints by absolute path, which -trimpath in GOFLAGS would remove.
+		flags = append([]string{"-gcflags=all=-N -l", "-trimpath=false"}, flags...)
+		ldflags = append(slices.Clone(ldflags), "-s=false", "-w=false")
 	} else {
 		ldflags = append([]string{"-s", "-w"}, ldflags...)
 	}

@@ -1,0 +1,123 @@
+package account
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/yaml"
+)
+
+// The API server says why only in words. These match from the start, as a webhook may quote them.
+const forbidden = `^(?:\S+ (?:"[^"]*" )?is )?forbidden: `
+
+var (
+	resourceDenied = regexp.MustCompile(forbidden + `User "([^"]*)" cannot (\S+) resource "([^"]*)" in API group "([^"]*)"(?: in the namespace "([^"]*)")?`)
+	pathDenied     = regexp.MustCompile(forbidden + `User "([^"]*)" cannot (\S+) path "([^"]*)"`)
+	blockDenied    = regexp.MustCompile(forbidden + `cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on`)
+	adoptionDenied = regexp.MustCompile(forbidden + `cannot set an ownerRef on a resource you can't delete`)
+	namespaceIn    = regexp.MustCompile(`/namespaces/([^/]+)/`)
+)
+
+func (a *Account) explain(r refusal) {
+	for _, d := range a.denials(r) {
+		if _, before := a.reported.LoadOrStore(d.Marker(), true); !before && a.in.Denied != nil {
+			a.in.Denied(d)
+		}
+	}
+}
+
+// denials returns nothing for a refusal that no rule would lift, such as a quota's.
+func (a *Account) denials(r refusal) []Denial {
+	var status metav1.Status
+	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(r.answer, nil, &status); err != nil {
+		return nil
+	}
+	// An operator may impersonate others, whose rights are not ours to fix.
+	user := a.tokens.identity().user()
+	if m := resourceDenied.FindStringSubmatch(status.Message); m != nil && m[1] == user {
+		return []Denial{{Verb: m[2], Resource: m[3], Group: m[4], Namespace: m[5]}}
+	}
+	if m := pathDenied.FindStringSubmatch(status.Message); m != nil && m[1] == user {
+		return []Denial{{Verb: m[2], URL: m[3]}}
+	}
+	var namespace string
+	if m := namespaceIn.FindStringSubmatch(r.request.URL.Path); m != nil {
+		namespace = m[1]
+	}
+	switch {
+	case r.request.Header.Get("Impersonate-User") != "":
+	case adoptionDenied.MatchString(status.Message) && status.Details != nil:
+		return []Denial{{Verb: "delete", Group: status.Details.Group, Resource: status.Details.Kind, Namespace: namespace, Purpose: "change an object's owners"}}
+	case blockDenied.MatchString(status.Message):
+		return a.finalizerDenials(r.request.Context(), namespace, ownersIn(r.sent))
+	}
+	return nil
+}
+
+// finalizerDenials finds which owner was the trouble, which the API server does not say.
+func (a *Account) finalizerDenials(ctx context.Context, namespace string, owners []metav1.OwnerReference) []Denial {
+	var denials []Denial
+	for _, owner := range owners {
+		if owner.BlockOwnerDeletion == nil || !*owner.BlockOwnerDeletion {
+			continue
+		}
+		resource, namespaced := a.resourceOf(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+		d := Denial{Verb: "update", Group: resource.Group, Resource: resource.Resource + "/finalizers", Purpose: "set blockOwnerDeletion in an owner reference"}
+		if namespaced {
+			d.Namespace = namespace
+		}
+		review, err := a.self.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: d.Verb, Group: d.Group, Resource: resource.Resource, Subresource: "finalizers", Namespace: d.Namespace, Name: owner.Name,
+			}},
+		}, metav1.CreateOptions{})
+		if err == nil && !review.Status.Allowed {
+			denials = append(denials, d)
+		}
+	}
+	return denials
+}
+
+func (a *Account) resourceOf(kind schema.GroupVersionKind) (resource schema.GroupResource, namespaced bool) {
+	if served, err := a.admin.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String()); err == nil {
+		for _, r := range served.APIResources {
+			if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
+				return schema.GroupResource{Group: kind.Group, Resource: r.Name}, r.Namespaced
+			}
+		}
+	}
+	guess, _ := meta.UnsafeGuessKindToResource(kind)
+	return guess.GroupResource(), true
+}
+
+// ownersIn reads the owner references of an object or a patch, in any encoding that clients use.
+func ownersIn(body []byte) []metav1.OwnerReference {
+	var partial metav1.PartialObjectMetadata
+	if yaml.Unmarshal(body, &partial) == nil {
+		return partial.OwnerReferences
+	}
+	if decoded, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil); err == nil {
+		if o, err := meta.Accessor(decoded); err == nil {
+			return o.GetOwnerReferences()
+		}
+	}
+	// A JSON patch adds one owner or a list. Steps of any other shape decode to nothing.
+	var one []struct{ Value metav1.OwnerReference }
+	var many []struct{ Value []metav1.OwnerReference }
+	_, _ = json.Unmarshal(body, &one), json.Unmarshal(body, &many)
+	var owners []metav1.OwnerReference
+	for _, step := range one {
+		owners = append(owners, step.Value)
+	}
+	for _, step := range many {
+		owners = append(owners, step.Value...)
+	}
+	return owners
+}

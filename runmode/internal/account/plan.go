@@ -1,0 +1,142 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/ownership"
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// identity is a ServiceAccount.
+type identity struct{ namespace, name string }
+
+func (id identity) user() string { return "system:serviceaccount:" + id.namespace + ":" + id.name }
+
+// boundBy reports whether a binding applies to the account, by name or through a group.
+func (id identity) boundBy(binding *rbacv1.RoleBinding) bool {
+	return slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
+		switch s.Kind {
+		case rbacv1.ServiceAccountKind:
+			return s.Name == id.name && cmp.Or(s.Namespace, binding.Namespace, id.namespace) == id.namespace
+		case rbacv1.UserKind:
+			return s.Name == id.user()
+		}
+		return s.Name == "system:authenticated" || s.Name == "system:serviceaccounts" || s.Name == "system:serviceaccounts:"+id.namespace
+	})
+}
+
+// plan is what one version of the manifests asks for. Copies take no label or
+// annotation from the originals, so none is aggregated into the cluster's roles.
+type plan struct {
+	account identity
+	// objects has each role before its binding.
+	objects []object
+	grants  []grant
+}
+
+type object struct {
+	*manifest.Object
+	ref      ownership.Ref
+	existing ownership.Existing
+}
+
+// grant is a rule, and the namespace that it holds in, or "" for all.
+type grant struct {
+	namespace string
+	rule      rbacv1.PolicyRule
+}
+
+func (a *Account) plan(ctx context.Context, p *project.Project) (*plan, error) {
+	pod := identity{namespace: p.Namespace, name: cmp.Or(p.Deployment.Spec.Template.Spec.ServiceAccountName, "default")}
+	wanted := &plan{account: identity{namespace: p.Namespace, name: a.ownName(pod.name)}}
+	err := wanted.add(&corev1.ServiceAccount{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind},
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: wanted.account.name},
+	}, "the operator's ServiceAccount", ownership.Leave)
+	if err != nil {
+		return nil, err
+	}
+	for _, o := range manifest.Select(p.Objects, manifest.ClusterRoleBinding, manifest.RoleBinding) {
+		// The two kinds of binding have the same fields.
+		binding, err := manifest.As[rbacv1.RoleBinding](o)
+		if err != nil {
+			return nil, err
+		}
+		if o.Is(manifest.ClusterRoleBinding) {
+			binding.Namespace = ""
+		}
+		if pod.boundBy(binding) {
+			if err := a.planBinding(ctx, p, wanted, binding, o.Source); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return wanted, nil
+}
+
+func (a *Account) planBinding(ctx context.Context, p *project.Project, wanted *plan, binding *rbacv1.RoleBinding, source string) error {
+	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: binding.RoleRef.Kind, Name: binding.RoleRef.Name}
+	var namespace string
+	if ref.Kind == manifest.Role.Kind {
+		namespace = binding.Namespace
+	}
+	rules, defined, err := a.rulesOf(ctx, p, ref, namespace)
+	if err != nil {
+		return err
+	}
+	if defined != nil {
+		ref.Name = a.ownName(ref.Name)
+		err := wanted.add(&rbacv1.Role{
+			TypeMeta: rbacType(ref.Kind), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ref.Name}, Rules: rules,
+		}, defined.Source, ownership.Replace)
+		if err != nil {
+			return err
+		}
+	}
+	for _, rule := range rules {
+		wanted.grants = append(wanted.grants, grant{namespace: binding.Namespace, rule: rule})
+	}
+	return wanted.add(&rbacv1.RoleBinding{
+		TypeMeta: rbacType(binding.Kind),
+		// A binding's role cannot be changed, so another role makes another name.
+		ObjectMeta: metav1.ObjectMeta{Namespace: binding.Namespace, Name: a.ownName(binding.Name, ref.Kind, ref.Name)},
+		RoleRef:    ref,
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: wanted.account.namespace, Name: wanted.account.name}},
+	}, source, ownership.Replace)
+}
+
+func rbacType(kind string) metav1.TypeMeta {
+	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
+}
+
+func (p *plan) add(typed runtime.Object, source string, existing ownership.Existing) error {
+	o, err := manifest.From(typed, source)
+	if err != nil {
+		return err
+	}
+	resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
+	ref := ownership.RefTo(resource, o.GetNamespace(), o.GetName())
+	if !slices.ContainsFunc(p.objects, func(o object) bool { return o.ref == ref }) {
+		p.objects = append(p.objects, object{Object: o, ref: ref, existing: existing})
+	}
+	return nil
+}
+
+// ownName is a name that no deployed copy, other run or other operator of this run has.
+func (a *Account) ownName(name string, distinguishing ...string) string {
+	const longest = 200
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", a.in.Name, name, distinguishing))
+	return fmt.Sprintf("%s-%x-%s", strings.TrimRight(name[:min(len(name), longest)], ".-"), sum[:3], a.in.Owner.ID())
+}
