@@ -13,6 +13,7 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
+	"github.com/operatorhost/operatorhost/environments/internal/managed"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
@@ -65,7 +66,7 @@ func (e *engine) run(ctx context.Context, args ...string) ([]byte, error) {
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := process.Run(ctx, cmd); err != nil {
-		return nil, fmt.Errorf("%s %s: %w%s", e.program, args[0], err, lastLines(stderr.Bytes()))
+		return nil, fmt.Errorf("%s %s: %w%s", e.program, args[0], err, managed.LastLines(stderr.Bytes()))
 	}
 	return stdout.Bytes(), nil
 }
@@ -85,12 +86,7 @@ func (e *engine) pull(ctx context.Context, image string, report *progress.Report
 // withOutput adds what a command that kind ran said as it failed.
 func withOutput(err error) error {
 	if failed := kindexec.RunErrorForError(err); failed != nil {
-		return fmt.Errorf("%w%s", err, lastLines(failed.Output))
+		return fmt.Errorf("%w%s", err, managed.LastLines(failed.Output))
 	}
 	return err
-}
-
-func lastLines(output []byte) string {
-	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
-	return strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-20):], "\n"), "\n")
 }

@@ -5,6 +5,7 @@ package managed
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -38,6 +39,12 @@ type Node struct {
 }
 
 func describe(tool, name string) string { return fmt.Sprintf("%s cluster %q", tool, name) }
+
+// LastLines is the end of some output, ready to follow an error's text.
+func LastLines(output []byte) string {
+	lines := strings.Split(strings.TrimSpace(string(output)), "\n")
+	return strings.TrimRight("\n"+strings.Join(lines[max(0, len(lines)-20):], "\n"), "\n")
+}
 
 const readyTimeout = time.Minute
 
