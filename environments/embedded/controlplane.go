@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -20,6 +21,7 @@ import (
 type controlPlane struct {
 	process  *process.Process
 	dir      *tempDir
+	data     *store // nil unless it is persistent
 	stopping atomic.Bool
 	admin    announcement
 }
@@ -34,14 +36,17 @@ type announcement struct {
 
 const logName = "control-plane.log"
 
-func start(ctx context.Context, program string) (*controlPlane, error) {
+// start takes over data, and closes it on failure too.
+func start(ctx context.Context, program string, flags []string, data *store) (*controlPlane, error) {
 	dir, err := newTempDir()
 	if err != nil {
+		data.close()
 		return nil, fmt.Errorf("creating a folder for its data: %w", err)
 	}
-	c := &controlPlane{dir: dir}
-	stdout, err := c.launch(program)
+	c := &controlPlane{dir: dir, data: data}
+	stdout, err := c.launch(program, flags)
 	if err != nil {
+		data.close()
 		_ = dir.remove()
 		return nil, err
 	}
@@ -63,7 +68,11 @@ func start(ctx context.Context, program string) (*controlPlane, error) {
 	return nil, err
 }
 
-func (c *controlPlane) launch(program string) (io.ReadCloser, error) {
+func (c *controlPlane) launch(program string, flags []string) (io.ReadCloser, error) {
+	dataFlags, err := c.data.flags(c.dir.path)
+	if err != nil {
+		return nil, err
+	}
 	log, err := os.Create(filepath.Join(c.dir.path, logName))
 	if err != nil {
 		return nil, err
@@ -75,7 +84,7 @@ func (c *controlPlane) launch(program string) (io.ReadCloser, error) {
 	}
 	defer childStdout.Close()
 
-	cmd := exec.Command(program, "-protocol=1")
+	cmd := exec.Command(program, slices.Concat([]string{"-protocol=2"}, flags, dataFlags)...)
 	cmd.Dir = c.dir.path
 	// The program lowers GOGC again once it has started.
 	cmd.Env = append(os.Environ(), "GOGC=400")
@@ -97,10 +106,11 @@ func (c *controlPlane) wait() error {
 	return fmt.Errorf("the control plane ended (%w)%s", c.process.Wait(), c.lastLines())
 }
 
-// stop kills the process, since it holds nothing worth an orderly shutdown.
+// stop kills the process, since etcd has logged every write that it acknowledged.
 func (c *controlPlane) stop() error {
 	c.stopping.Store(true)
 	c.process.Stop(0)
+	c.data.close()
 	return c.dir.remove()
 }
 

@@ -18,7 +18,27 @@ import (
 // Option configures an embedded cluster.
 type Option func(*provider)
 
-// AddCluster declares a cluster that starts empty with each run and ends with it.
+// WithPersistentData keeps the cluster's objects between runs, in the AppHost's
+// state folder. They are encrypted, with a key in the user's configuration
+// folder. One run at a time can use the cluster.
+func WithPersistentData() Option {
+	return func(p *provider) { p.persistent = true }
+}
+
+// WithSimulatedNodes runs Kubernetes' workload controllers and adds a node that
+// runs nothing. Pods become Ready, a Job's succeed, and volume claims are bound,
+// so an operator that waits on its workload converges.
+func WithSimulatedNodes() Option {
+	return func(p *provider) { p.flags = append(p.flags, "-simulate-nodes") }
+}
+
+// WithOwnerReferenceEnforcement turns on the OwnerReferencesPermissionEnforcement
+// admission plugin, as OpenShift does. It affects an operator that runs as its ServiceAccount.
+func WithOwnerReferenceEnforcement() Option {
+	return func(p *provider) { p.flags = append(p.flags, "-enforce-owner-references") }
+}
+
+// AddCluster declares a cluster that ends with each run. It starts empty, unless it has WithPersistentData.
 func AddCluster(host environments.Host, name string, opts ...Option) *environments.Environment {
 	p := &provider{}
 	for _, opt := range opts {
@@ -27,27 +47,38 @@ func AddCluster(host environments.Host, name string, opts ...Option) *environmen
 	return host.AddEnvironment(name, p)
 }
 
-type provider struct{}
+type provider struct {
+	persistent bool
+	flags      []string
+}
 
 // CheckDeploy lets deploy refuse before it builds anything.
 func (p *provider) CheckDeploy(name string) error {
-	return fmt.Errorf("cannot deploy to embedded cluster %q: it has no nodes, so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
+	return fmt.Errorf("cannot deploy to embedded cluster %q: it has no nodes that run containers, so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
 }
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
 	description := fmt.Sprintf("embedded cluster %q", req.Name)
-	switch req.Purpose {
-	case environments.ForDeploy:
+	switch existing := req.Purpose == environments.ForExisting; {
+	case req.Purpose == environments.ForDeploy:
 		return nil, p.CheckDeploy(req.Name)
-	case environments.ForExisting:
+	case existing && !p.persistent:
 		return nil, fmt.Errorf("%s lasts only as long as a run: %w", description, environments.ErrNoCluster)
+	case existing && !hasData(req.StateDir):
+		return nil, fmt.Errorf("%s has no data yet: %w", description, environments.ErrNoCluster)
 	}
 	program, err := findProgram(ctx, req.Progress)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", description, err)
 	}
+	var data *store
+	if p.persistent {
+		if data, err = openStore(req.StateDir); err != nil {
+			return nil, fmt.Errorf("%s: %w", description, err)
+		}
+	}
 	step := req.Progress.Step("Starting %s", description)
-	plane, err := start(ctx, program)
+	plane, err := start(ctx, program, p.flags, data)
 	if step.Done(err) != nil {
 		return nil, fmt.Errorf("starting %s: %w", description, err)
 	}
@@ -60,7 +91,7 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 		Description: description,
 		Kubeconfig:  plane.kubeconfig("embedded-" + req.Name),
 		Local:       true,
-		Disposable:  true,
+		Disposable:  !p.persistent,
 		Close:       func(context.Context) error { return plane.stop() },
 	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -43,9 +44,9 @@ var apiServerFlags = []string{
 }
 
 // startAPIServer serves on listener and returns a configuration with full rights.
-func startAPIServer(ctx context.Context, listener net.Listener) (*rest.Config, error) {
+func startAPIServer(ctx context.Context, listener net.Listener, s settings) (*rest.Config, error) {
 	rest.SetDefaultWarningHandler(rest.NoWarnings{})
-	opts, err := apiServerOptions(ctx, listener)
+	opts, err := apiServerOptions(ctx, listener, s)
 	if err != nil {
 		return nil, err
 	}
@@ -78,13 +79,20 @@ func startAPIServer(ctx context.Context, listener net.Listener) (*rest.Config, e
 	return rest.CopyConfig(generic.LoopbackClientConfig), nil
 }
 
-func apiServerOptions(ctx context.Context, listener net.Listener) (options.CompletedOptions, error) {
+func apiServerOptions(ctx context.Context, listener net.Listener, s settings) (options.CompletedOptions, error) {
 	opts := options.NewServerRunOptions()
 	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
 	for _, set := range opts.Flags().FlagSets {
 		flags.AddFlagSet(set)
 	}
-	if err := flags.Parse(apiServerFlags); err != nil {
+	args := slices.Clone(apiServerFlags)
+	if s.encryptionFile != "" {
+		args = append(args, "--encryption-provider-config="+s.encryptionFile)
+	}
+	if s.enforceOwnerReferences {
+		args = append(args, "--enable-admission-plugins=OwnerReferencesPermissionEnforcement")
+	}
+	if err := flags.Parse(args); err != nil {
 		return options.CompletedOptions{}, err
 	}
 	opts.SecureServing.Listener = listener

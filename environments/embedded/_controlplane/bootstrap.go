@@ -56,13 +56,19 @@ func bootstrap(hook server.PostStartHookContext) error {
 
 type creator[T any] interface {
 	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	Get(context.Context, string, metav1.GetOptions) (T, error)
 }
 
 func create[T metav1.Object](ctx context.Context, group *errgroup.Group, client creator[T], object T) {
 	group.Go(func() error {
-		if _, err := client.Create(ctx, object, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
-			return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
+		_, err := client.Create(ctx, object, metav1.CreateOptions{})
+		if err == nil || apierrors.IsAlreadyExists(err) {
+			return nil
 		}
-		return nil
+		// In data that was kept, a webhook whose server is gone refuses even what already exists.
+		if _, missing := client.Get(ctx, object.GetName(), metav1.GetOptions{}); missing == nil {
+			return nil
+		}
+		return fmt.Errorf("creating %T %s: %w", object, object.GetName(), err)
 	})
 }

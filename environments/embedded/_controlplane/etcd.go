@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 
@@ -13,16 +14,16 @@ import (
 var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock"}
 
 // startEtcd returns once etcd listens. Connections wait for it to elect itself.
-func startEtcd() error {
+func startEtcd(dataDir string) error {
 	// Two segments are allocated up front, 64 MB each by default.
 	wal.SegmentSizeBytes = 8 << 20
 
 	config := embed.NewConfig()
-	config.Dir = "etcd"
+	config.Dir = cmp.Or(dataDir, "etcd")
 	config.ListenClientUrls = []url.URL{etcdURL}
 	config.ListenPeerUrls = nil
 	config.EnableGRPCGateway = false
-	config.UnsafeNoFsync = true
+	config.UnsafeNoFsync = dataDir == ""
 	config.TickMs, config.ElectionMs = 20, 100
 	config.LogLevel = "error"
 	etcd, err := embed.StartEtcd(config)

@@ -17,7 +17,7 @@ import (
 
 // protocol changes whenever the flags or the announcement do, since a prebuilt
 // program may come from another release.
-const protocol = 1
+const protocol = 2
 
 // announcement tells the parent how to connect. Certificates and keys are PEM.
 type announcement struct {
@@ -27,14 +27,25 @@ type announcement struct {
 	Key    []byte `json:"key"`
 }
 
+// settings are what the flags choose.
+type settings struct {
+	dataDir, encryptionFile               string
+	simulateNodes, enforceOwnerReferences bool
+}
+
 func main() {
+	var s settings
+	flag.StringVar(&s.dataDir, "data", "", "a folder for data that must last")
+	flag.StringVar(&s.encryptionFile, "encryption", "", "an EncryptionConfiguration for that data")
+	flag.BoolVar(&s.simulateNodes, "simulate-nodes", false, "run the workload controllers, and pretend to run their pods")
+	flag.BoolVar(&s.enforceOwnerReferences, "enforce-owner-references", false, "check the permissions that owner references imply")
 	spoken := flag.Int("protocol", 0, "the version of the protocol that the AppHost speaks")
 	flag.Parse()
 	if *spoken != protocol {
 		fmt.Fprintf(os.Stderr, "this program speaks protocol %d, not %d: it is started by the apphost of its own release\n", protocol, *spoken)
 		os.Exit(2)
 	}
-	fail(run(context.Background()))
+	fail(run(context.Background(), s))
 }
 
 // fail does not wait for an orderly shutdown, which takes the API server seconds.
@@ -43,7 +54,7 @@ func fail(err error) {
 	os.Exit(1)
 }
 
-func run(ctx context.Context) error {
+func run(ctx context.Context, s settings) error {
 	// The listener is handed over open, so no other process can take its port.
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -51,7 +62,7 @@ func run(ctx context.Context) error {
 	}
 	var prepare errgroup.Group
 	var admin announcement
-	prepare.Go(startEtcd)
+	prepare.Go(func() error { return startEtcd(s.dataDir) })
 	prepare.Go(func() (err error) {
 		admin, err = writeCredentials(".")
 		return err
@@ -59,12 +70,17 @@ func run(ctx context.Context) error {
 	if err := prepare.Wait(); err != nil {
 		return err
 	}
-	loopback, err := startAPIServer(ctx, listener)
+	loopback, err := startAPIServer(ctx, listener, s)
 	if err != nil {
 		return fmt.Errorf("starting the API server: %w", err)
 	}
 	if err := waitUntilReady(ctx, loopback); err != nil {
 		return err
+	}
+	if s.simulateNodes {
+		if err := startWorkloads(ctx, loopback); err != nil {
+			return fmt.Errorf("starting the simulated node: %w", err)
+		}
 	}
 	admin.Server = "https://" + listener.Addr().String()
 	if err := json.NewEncoder(os.Stdout).Encode(admin); err != nil {
