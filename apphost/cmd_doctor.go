@@ -1,0 +1,64 @@
+package apphost
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/operatorhost/operatorhost/internal/doctor"
+)
+
+func (a *App) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check this machine and the projects",
+		Long: `Doctor checks the tools on this machine, then reads and compiles each operator.
+It connects to no cluster, runs no operator and writes nothing to a project.
+
+It exits with 1 if a check fails. What only some environments need is a note.`,
+		Example: "  apphost doctor\n  apphost doctor --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := a.examine(cmd)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+			} else {
+				err = report.Print(cmd.OutOrStdout())
+			}
+			if err != nil {
+				return err
+			}
+			return report.Err()
+		},
+	}
+	jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func (a *App) examine(cmd *cobra.Command) (doctor.Report, error) {
+	ctx := cmd.Context()
+	// A state folder of its own leaves the real one, and a run that is using it, alone.
+	scratch, err := os.MkdirTemp("", "apphost-doctor-")
+	if err != nil {
+		return doctor.Report{}, fmt.Errorf("the temporary folder cannot be written: %w: set TMPDIR to one that can", err)
+	}
+	defer os.RemoveAll(scratch)
+	apart := *a
+	app, err := apart.WithStateDir(scratch).resolve(cmd)
+	findings := append(doctor.Machine(ctx), doctor.Declaration(app, err))
+	if err == nil {
+		for _, o := range app.Operators {
+			step := app.Progress.Step("Checking %s", o.Name)
+			findings = append(findings, doctor.Operator(ctx, *o)...)
+			_ = step.Done(ctx.Err())
+		}
+	}
+	return doctor.Report{Findings: findings}, context.Cause(ctx)
+}
