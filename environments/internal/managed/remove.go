@@ -12,7 +12,11 @@ import (
 
 // remove deletes the cluster if the claim covers it, and ends the claim.
 func (c *cluster) remove() error {
-	if err := c.report.Step("Removing %s", c).Done(c.claim.RemoveNodes(c.driver)); err != nil {
+	return c.report.Step("Removing %s", c).Done(c.removeQuietly())
+}
+
+func (c *cluster) removeQuietly() error {
+	if err := c.claim.RemoveNodes(c.driver); err != nil {
 		return fmt.Errorf("removing %s, which the next run or %q will try again: %w", c, c.driver.RemoveHint(), err)
 	}
 	return c.claim.keep()
@@ -46,5 +50,5 @@ func (c *cluster) removeAbandoned(ctx context.Context) error {
 	case found != abandoned:
 		return fmt.Errorf("%s is no longer abandoned, so it was left alone: a newer run or deploy has replaced it", c)
 	}
-	return c.remove()
+	return c.removeQuietly() // the caller shows the step
 }
