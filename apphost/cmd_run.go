@@ -12,12 +12,12 @@ import (
 
 func (a *App) runCommand() *cobra.Command {
 	var flags model.RunFlags
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "run [-- COMMAND...]",
 		Short: "Run the operators as local processes",
 		Long: `Run builds each operator, connects to its environment, applies its CRD policy and
-starts it as a local process. When it is interrupted, it stops the operators and
-removes what it created, and nothing else.
+starts it as a local process, which it reloads when a file is saved. When it is
+interrupted, it stops the operators and removes what it created, and nothing else.
 
 With a command, it waits until all is ready, runs the command with KUBECONFIG
 set, tears down, and exits with the command's code.`,
@@ -28,6 +28,8 @@ set, tears down, and exits with the command's code.`,
 				return fmt.Errorf("unexpected argument %q: put -- before a command to run", args[0])
 			case len(args) == 0 && dash == 0:
 				return errors.New("no command follows --")
+			case flags.Webhooks && flags.NoWebhooks:
+				return errors.New("--webhooks and --no-webhooks conflict")
 			}
 			return nil
 		},
@@ -36,4 +38,34 @@ set, tears down, and exits with the command's code.`,
 			return runmode.Run(cmd.Context(), app, flags)
 		}),
 	}
+	set := cmd.Flags()
+	set.BoolVar(&flags.NoWatch, "no-watch", false, "do not reload when a file is saved")
+	set.BoolVar(&flags.NoWebhooks, "no-webhooks", false, "run without the operators' webhooks")
+	set.BoolVar(&flags.Webhooks, "webhooks", false, "have the cluster call this machine even if it is not a local one")
+	set.BoolVar(&flags.AsServiceAccount, "as-service-account", false, "give each operator only the rights of its own RBAC")
+	set.BoolVar(&flags.AlongsideDeployed, "alongside-deployed", false, "run although the operator is also deployed in the cluster")
+	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
+	set.Lookup("debug").NoOptDefVal = "127.0.0.1:2345"
+	return cmd
+}
+
+func (a *App) cleanCommand() *cobra.Command {
+	var flags model.CleanFlags
+	cmd := &cobra.Command{
+		Use:   "clean",
+		Short: "Remove what a killed run left",
+		Long: `Clean lists what dead runs of this AppHost left in the clusters that it runs
+against, asks, and removes it, webhooks first. What a live run uses, and what
+somebody has applied since, stays.`,
+		Example: "  apphost clean --yes",
+		Args:    cobra.NoArgs,
+		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
+			return runmode.Clean(cmd.Context(), app, flags)
+		}),
+	}
+	cmd.Flags().StringVarP(&flags.Environment, "environment", "e", "", "look only in the environment `NAME`")
+	cmd.Flags().BoolVar(&flags.All, "all", false, "include what dead runs of other AppHosts left")
+	jsonFlag(cmd, &flags.JSON)
+	yesFlag(cmd)
+	return cmd
 }

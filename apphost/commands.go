@@ -34,7 +34,8 @@ func (a *App) command() *cobra.Command {
 		return fmt.Errorf("unknown command %q", args[0])
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.publishCommand(), a.deployCommand(), a.destroyCommand(), versionCommand())
+	root.AddCommand(a.runCommand(), a.publishCommand(), a.deployCommand(), a.destroyCommand(), a.doctorCommand(), versionCommand())
+	root.AddCommand(a.cleanCommand(), a.statusCommand(), a.logsCommand(), a.waitCommand(), a.restartCommand(), a.stopCommand(), a.kubeconfigCommand())
 	for _, customize := range a.customize {
 		customize(root)
 	}

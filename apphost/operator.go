@@ -122,6 +122,25 @@ func (o *Operator) WithGenerateCommand(command string, args ...string) *Operator
 	return o
 }
 
+// WithBuildTags sets build tags, for the process, the image and the markers.
+func (o *Operator) WithBuildTags(tags ...string) *Operator {
+	o.spec.Source.Tags = append(o.spec.Source.Tags, tags...)
+	return o
+}
+
+// WithLDFlags adds flags for the linker, written as for go build: "-X main.version=v1".
+func (o *Operator) WithLDFlags(flags ...string) *Operator {
+	o.spec.LDFlags = append(o.spec.LDFlags, flags...)
+	return o
+}
+
+// WithSubcommand puts words before the Deployment's arguments, for a project
+// whose Dockerfile has them in its entrypoint.
+func (o *Operator) WithSubcommand(words ...string) *Operator {
+	o.spec.Subcommand = words
+	return o
+}
+
 // WithEnv sets a variable, in place of the Deployment's of that name.
 func (o *Operator) WithEnv(name, value string) *Operator {
 	o.note(model.CheckEnvName(name))

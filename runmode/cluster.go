@@ -34,11 +34,7 @@ type cluster struct {
 	crds   *crdlifecycle.Session
 }
 
-func (c *cluster) connect(ctx context.Context, app *model.App) error {
-	return c.connectFor(ctx, app, environments.ForRun)
-}
-
-func (c *cluster) connectFor(ctx context.Context, app *model.App, purpose environments.Purpose) (err error) {
+func (c *cluster) connect(ctx context.Context, app *model.App, purpose environments.Purpose) (err error) {
 	if c.Cluster, err = app.Connect(ctx, c.env, purpose); err != nil {
 		return err
 	}
@@ -56,8 +52,8 @@ func (c *cluster) connectFor(ctx context.Context, app *model.App, purpose enviro
 	return nil
 }
 
-// takeOver inherits what dead runs of this AppHost left. Their CRDs, and so
-// the user's resources, stay until this run ends; the rest goes now.
+// takeOver inherits what dead runs of this AppHost left. Their webhooks go now.
+// Their CRDs, and so the user's resources, stay until this run ends.
 func (c *cluster) takeOver(ctx context.Context) error {
 	remains, err := c.owner.FindRemains(ctx, false)
 	// Somebody who may not look cannot have left anything.

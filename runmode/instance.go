@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,10 +14,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/process"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
+	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
 
 const (
@@ -26,13 +28,26 @@ const (
 	settleTime = 500 * time.Millisecond
 )
 
+// errEdited ends the wait for a process that a newer edit is about to replace.
+var errEdited = errors.New("its source has changed again")
+
+// child is a process, or a debugger with the process in it.
+type child interface {
+	PID() int
+	Done() <-chan struct{}
+	Wait() error
+	Stop(grace time.Duration) (killed bool)
+}
+
 // instance is one process of an operator.
 type instance struct {
-	*process.Process
-	plan    *launch.Plan
-	output  *logs.Writer
-	started time.Time
-	grace   time.Duration
+	child
+	plan *launch.Plan
+	// webhookPorts are local ports that must speak TLS before it is ready.
+	webhookPorts []int
+	output       *logs.Writer
+	started      time.Time
+	grace        time.Duration
 }
 
 func (o *operator) derive(ctx context.Context, v *version) (plan *launch.Plan, err error) {
@@ -41,15 +56,10 @@ func (o *operator) derive(ctx context.Context, v *version) (plan *launch.Plan, e
 			return nil, err
 		}
 	}
-	var webhookPorts []int32
-	if len(manifest.Select(v.project.Objects, manifest.MutatingWebhooks, manifest.ValidatingWebhooks)) > 0 {
-		o.warn("its webhooks are switched off")
-		webhookPorts = []int32{9443}
-	}
 	return launch.Derive(ctx, launch.Input{
-		Project: v.project, Help: v.help, Args: o.Run.Args, Env: o.Run.Env,
+		Project: v.project, Help: v.help, Args: o.Run.Args, Env: o.Run.Env, Files: v.files, Texts: v.texts,
 		Root: o.path("root"), Kubeconfig: o.path("kubeconfig"), Ports: &o.ports,
-		WebhookPorts: webhookPorts, Certificate: o.certificate,
+		Webhooks: o.servesWebhooks(v), WebhookPorts: v.webhooks.Ports, Certificate: o.certificate,
 		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
 			found, err := o.cluster.owner.Client(configRef(kind, v.project.Namespace, name)).Get(ctx, name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
@@ -68,27 +78,44 @@ func (o *operator) launch(ctx context.Context) error {
 		return err
 	}
 	o.warn(plan.Warnings...)
-	if plan.Probe != nil && launch.InUse(plan.Probe.Port) {
-		return fmt.Errorf("it listens on port %d, which no flag or variable moves, and that port is in use: stop what holds it", plan.Probe.Port)
+	var webhookPorts []int
+	if o.servesWebhooks(o.current) {
+		for _, port := range o.current.webhooks.Ports {
+			webhookPorts = append(webhookPorts, plan.LocalPort(port))
+		}
+	}
+	ports := slices.Clone(webhookPorts)
+	if plan.Probe != nil {
+		ports = append(ports, plan.Probe.Port)
+	}
+	// Otherwise whatever holds the port would answer for the operator.
+	if i := slices.IndexFunc(ports, launch.InUse); i >= 0 {
+		return fmt.Errorf("it listens on port %d, which is in use: stop what holds it, or give the operator a flag or variable for that port", ports[i])
 	}
 	env, err := launch.BaseEnv(o.path("home"), o.path("kubeconfig"))
 	if err != nil {
 		return err
 	}
 	cmd := exec.Command(o.current.program, plan.Args...)
-	cmd.Dir = o.Source.Dir
+	cmd.Dir = model.Abs(o.Source.Dir, o.Run.WorkingDir)
 	cmd.Env = append(append(env, "PWD="+cmd.Dir), plan.Env...)
 	output := &logs.Writer{Emit: func(line string) {
 		o.run.logs.Add(logs.Line{Source: o.Name, Text: line})
 		o.progress.Log(o.Name, line)
+		if hint := hint(line); hint != "" {
+			o.warn(hint)
+		}
 	}}
 	cmd.Stdout, cmd.Stderr = output, output
-	p, err := process.Start(cmd)
+	p, err := o.spawn(cmd)
 	if err != nil {
 		return fmt.Errorf("starting it: %w", err)
 	}
 	seconds := ptr.Deref(o.current.project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, 30)
-	o.process = &instance{Process: p, plan: plan, output: output, started: time.Now(), grace: time.Duration(seconds) * time.Second}
+	o.process = &instance{child: p, plan: plan, webhookPorts: webhookPorts, output: output, started: time.Now(), grace: time.Duration(seconds) * time.Second}
+	if len(webhookPorts) > 0 {
+		o.hooks.SendTo(o.current.webhooks, plan.LocalPort)
+	}
 	return nil
 }
 
@@ -102,26 +129,46 @@ func (o *operator) awaitReady(ctx context.Context) error {
 			return context.Cause(ctx)
 		case <-p.Done():
 			return fmt.Errorf("it stopped before it was ready: %w", p.exitError())
+		case <-o.sources.changes():
+			if !o.sources.unchanged() {
+				o.sources.miss()
+				return errEdited
+			}
 		case <-tick.C:
 		}
 		err := p.ready(ctx)
 		if err == nil {
 			return nil
 		}
-		if time.Since(p.started) > readyTimeout {
+		// A breakpoint may hold it for any length of time.
+		if time.Since(p.started) > readyTimeout && o.debugAddress == "" {
 			return fmt.Errorf("it was not ready after %s: %w", readyTimeout, err)
 		}
 	}
 }
 
 func (p *instance) ready(ctx context.Context) error {
+	for _, port := range p.webhookPorts {
+		if err := webhooks.Answers(ctx, port); err != nil {
+			return err
+		}
+	}
 	if p.plan.Probe != nil {
 		return p.plan.Probe.Check(ctx)
 	}
-	if time.Since(p.started) < settleTime {
+	if len(p.webhookPorts) == 0 && time.Since(p.started) < settleTime {
 		return errors.New("it has only just started")
 	}
 	return nil
+}
+
+func (p *instance) exited() bool {
+	select {
+	case <-p.Done():
+		return true
+	default:
+		return false
+	}
 }
 
 // exitError describes the end of a process that nobody stopped.

@@ -51,7 +51,9 @@ func (r *run) writeKubeconfig() error {
 // writeKubeconfig gives the operator its one context.
 func (o *operator) writeKubeconfig(v *version) error {
 	config := clientcmdapi.NewConfig()
-	if err := o.cluster.addContext(config, v.project.Namespace); err != nil {
+	if o.account != nil {
+		config = o.account.Kubeconfig(v.project.Namespace)
+	} else if err := o.cluster.addContext(config, v.project.Namespace); err != nil {
 		return err
 	}
 	return saveKubeconfig(o.path("kubeconfig"), config)

@@ -2,30 +2,16 @@ package runmode
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"syscall"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"time"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
-
-// version is the operator as its source stood at one moment: read, built and ready to start.
-type version struct {
-	project *project.Project
-	crds    []*apiextensionsv1.CustomResourceDefinition
-	seeds   []*manifest.Object
-	program string
-	help    launch.Help
-}
 
 // prepare reads and builds the operator. It needs no cluster, and disturbs no running process.
 func (o *operator) prepare(ctx context.Context) (*version, error) {
@@ -34,6 +20,8 @@ func (o *operator) prepare(ctx context.Context) (*version, error) {
 		return nil, err
 	}
 	spec.Output = filepath.Join(o.Source.CacheDir, "bin", o.programName())
+	spec.Debug = o.debugAddress != ""
+	o.sources.read = time.Now()
 	step := o.progress.Step("Building %s", o.Name)
 	v, err := o.loadAndBuild(ctx, spec)
 	if err := step.Done(err); err != nil {
@@ -76,35 +64,17 @@ func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*versio
 	if err := linkOrCopy(spec.Output, v.program); err != nil {
 		return nil, o.named(err)
 	}
+	if v.fingerprint, err = o.fingerprint(v); err != nil {
+		return nil, o.named(err)
+	}
+	// Asking a program that lists no flags may have started it, which once is enough.
+	if old := o.current; old != nil && (len(old.help) == 0 || old.fingerprint == v.fingerprint) {
+		v.help = old.help
+		return v, nil
+	}
 	args, _ := launch.ContainerArgs(v.project.Container())
 	v.help, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, o.Run.Args...)), o.literalEnv(v))
 	return v, o.named(err)
-}
-
-func (o *operator) load(ctx context.Context) (*version, error) {
-	p, err := o.Load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if namespace := o.cluster.env.Helm().Namespace; namespace != "" {
-		p = p.InNamespace(namespace)
-	}
-	v := &version{project: p}
-	for _, object := range manifest.Select(p.Objects, manifest.CRD) {
-		crd, err := manifest.As[apiextensionsv1.CustomResourceDefinition](object)
-		if err != nil {
-			return nil, o.named(err)
-		}
-		v.crds = append(v.crds, crd)
-	}
-	for _, path := range o.Run.Seeds {
-		objects, _, err := project.ReadManifests(model.Abs(o.Source.Dir, path), o.Name)
-		if err != nil {
-			return nil, o.named(fmt.Errorf("seed: %w", err))
-		}
-		v.seeds = append(v.seeds, objects...)
-	}
-	return v, nil
 }
 
 // literalEnv is for asking --help. A program that starts for real instead must

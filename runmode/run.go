@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/rundir"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
@@ -22,6 +24,12 @@ type run struct {
 	flags model.RunFlags
 	dir   *rundir.Dir
 	logs  logs.Buffer
+	// end stops the run as a signal would. It closes ending.
+	end    context.CancelFunc
+	ending <-chan struct{}
+	// up is closed when start-up is over, and ended when teardown is.
+	up, ended chan struct{}
+	debugger  string // the path of dlv
 
 	clusters  []*cluster
 	operators []*operator
@@ -36,12 +44,21 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 	if r.dir, err = rundir.Create(app.ID); err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, r.end = context.WithCancel(ctx)
+	r.ending = ctx.Done()
+	closeSocket, err := control.Serve(r.dir.Path, r)
+	if err != nil {
+		r.end()
+		return errors.Join(err, r.dir.Remove())
+	}
 	var supervisors sync.WaitGroup
 	defer func() {
-		stop()
+		r.end()
 		supervisors.Wait()
 		err = errors.Join(err, r.teardown(context.WithoutCancel(ctx)))
+		close(r.ended)
+		closeSocket()
+		err = errors.Join(err, r.dir.Remove())
 	}()
 
 	if err := r.start(ctx); ctx.Err() != nil {
@@ -52,6 +69,7 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 	for _, o := range r.operators {
 		supervisors.Go(func() { o.supervise(ctx) })
 	}
+	close(r.up)
 	if len(flags.Command) > 0 {
 		return r.runCommand(ctx)
 	}
@@ -61,7 +79,7 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 }
 
 func newRun(app *model.App, flags model.RunFlags) *run {
-	r := &run{app: app, flags: flags}
+	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{})}
 	for _, spec := range app.Operators {
 		if spec.Run == nil {
 			app.Progress.Infof("Operator %q is not started: %s", spec.Name, noRunTarget)
@@ -81,9 +99,12 @@ const noRunTarget = "it has no run target; give it one with RunWithKubernetes"
 
 // start has three stages. The first two change nothing in any cluster, so bad input costs nothing.
 func (r *run) start(ctx context.Context) error {
+	if err := r.prepareDebugging(ctx); err != nil {
+		return err
+	}
 	prepare, prepareCtx := errgroup.WithContext(ctx)
 	for _, c := range r.clusters {
-		prepare.Go(func() error { return c.connect(prepareCtx, r.app) })
+		prepare.Go(func() error { return c.connect(prepareCtx, r.app, environments.ForRun) })
 	}
 	for _, o := range r.operators {
 		prepare.Go(func() (err error) {
@@ -109,7 +130,7 @@ func (r *run) start(ctx context.Context) error {
 		}
 	}
 	// One operator may watch the kinds of another, so all CRDs come before any process.
-	for _, stage := range []func(*operator, context.Context) error{(*operator).installCurrent, (*operator).start} {
+	for _, stage := range []func(*operator, context.Context) error{(*operator).installCurrent, (*operator).firstStart} {
 		group, groupCtx := errgroup.WithContext(ctx)
 		for _, o := range r.operators {
 			group.Go(func() error { return o.named(stage(o, groupCtx)) })

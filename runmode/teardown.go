@@ -19,11 +19,11 @@ const cleanupTimeout = 2 * time.Minute
 func (r *run) teardown(ctx context.Context) error {
 	connected := slices.DeleteFunc(slices.Clone(r.clusters), func(c *cluster) bool { return c.Cluster == nil })
 	return errors.Join(
-		// First, or the cluster would call a process that has gone.
+		each(r.operators, func(o *operator) error { o.runFinalizers(ctx); return nil }),
+		// Before the operators stop, or the cluster would call a process that has gone.
 		each(connected, func(c *cluster) error { return c.removeWebhooks(ctx) }),
-		each(r.operators, func(o *operator) error { o.stop(); return nil }),
+		each(r.operators, func(o *operator) error { o.close(); return nil }),
 		each(connected, func(c *cluster) error { return c.leave(ctx) }),
-		r.dir.Remove(),
 	)
 }
 

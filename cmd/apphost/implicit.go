@@ -25,8 +25,8 @@ import (
 
 // implicit is the AppHost of a project that has none, declared by flags.
 type implicit struct {
-	project, context, namespace, crds, main string
-	manifests, seeds, env, args             []string
+	project, context, namespace, crds, main, ldflags string
+	manifests, seeds, env, args, tags                []string
 }
 
 func addImplicit(app *apphost.App, root *cobra.Command) {
@@ -41,6 +41,8 @@ func addImplicit(app *apphost.App, root *cobra.Command) {
 	flags.StringArrayVar(&i.seeds, "seed", nil, "with no AppHost: a `PATH` of resources for a run to create once it is ready")
 	flags.StringArrayVar(&i.env, "env", nil, "with no AppHost: `NAME=VALUE` for the operator")
 	flags.StringArrayVar(&i.args, "arg", nil, "with no AppHost: an `ARGUMENT` for the operator")
+	flags.StringSliceVar(&i.tags, "tags", nil, "with no AppHost: build `TAGS`")
+	flags.StringVar(&i.ldflags, "ldflags", "", "with no AppHost: `FLAGS` for the linker")
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Parent() != root || slices.Contains([]string{"init", "help", "version"}, cmd.Name()) {
 			return nil
@@ -89,6 +91,8 @@ func (i implicit) declare(app *apphost.App) error {
 	operator := app.AddOperator(name, ".").
 		WithMain(i.main).
 		WithManifests(typedPaths(i.manifests, dir)...).
+		WithBuildTags(i.tags...).
+		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).
 		RunWithKubernetes(dev.WithHelm(helm), policies[policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
 		PublishAsKubernetesOperator(chart, publish.KeepServiceAccount())

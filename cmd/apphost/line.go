@@ -72,5 +72,8 @@ func (l commandLine) appHost() (string, error) {
 
 // needsNoDeclaration spares a build, and works while the AppHost does not compile.
 func (l commandLine) needsNoDeclaration() bool {
-	return slices.Contains([]string{"", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, l.command)
+	return slices.Contains([]string{
+		"", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd,
+		"status", "logs", "wait", "restart", "stop", "kubeconfig",
+	}, l.command)
 }

@@ -2,7 +2,9 @@ package gobuild
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -87,4 +89,28 @@ func inWorkspace(dir string) bool {
 		return work != "off"
 	}
 	return findUp(dir, "go.work") != ""
+}
+
+// ModuleDir downloads a module, at the version that the spec's module selects unless it has an @version, and returns its folder.
+func ModuleDir(ctx context.Context, spec Spec, module string) (string, error) {
+	listing, err := spec.run(ctx, "list", "-m", "-json", module)
+	if err != nil {
+		return "", fmt.Errorf("%w\nif the operator does not require %s, name a version, as in %[2]s@v1.2.3", err, module)
+	}
+	var found struct {
+		Path, Version, Dir string
+		Replace            *struct{ Path, Version string }
+	}
+	if err := json.Unmarshal(listing, &found); err != nil || found.Dir != "" {
+		return found.Dir, err
+	}
+	if found.Replace != nil {
+		found.Path, found.Version = found.Replace.Path, found.Replace.Version
+	}
+	// Outside any module, so that no go.sum is written to.
+	if listing, err = Go(ctx, os.TempDir(), []string{"GOWORK=off", "GOFLAGS="}, "mod", "download", "-json", found.Path+"@"+found.Version); err != nil {
+		return "", err
+	}
+	err = json.Unmarshal(listing, &found)
+	return found.Dir, err
 }

@@ -42,6 +42,13 @@ func (o *Operator) merge(p *project.Project) {
 		}})
 	}
 	c.Env = MergeEnv(c.Env, o.Env)
+	if given := slices.Concat(c.Command[min(1, len(c.Command)):], c.Args); !slices.Equal(given[:min(len(given), len(o.Subcommand))], o.Subcommand) {
+		if len(c.Command) > 1 {
+			c.Command = slices.Insert(c.Command, 1, o.Subcommand...)
+		} else {
+			c.Args = slices.Concat(o.Subcommand, c.Args)
+		}
+	}
 	c.Args = MergeArgs(c.Args, o.Args)
 	if o.Image != "" {
 		replaceImage(&p.Deployment.Spec.Template.Spec, c.Image, o.Image)

@@ -84,6 +84,8 @@ type Operator struct {
 	Name    string
 	Source  project.Spec
 	LDFlags []string
+	// Subcommand comes before the arguments.
+	Subcommand []string
 
 	Env         []corev1.EnvVar
 	Args        []string

@@ -5,8 +5,10 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
@@ -18,6 +20,35 @@ var (
 	certFileSetting = regexp.MustCompile(`^(.*webhook.*-|tls-|serving-)?(cert|crt|key|private-key)(-(name|file|filename|file-name|path))?$`)
 	certFileName    = regexp.MustCompile(`\.(crt|pem|key|cert)$`)
 )
+
+// fillPlaceholders replaces them in the AppHost's own arguments, variables and texts.
+func (d *deriver) fillPlaceholders() error {
+	webhookPort := append(slices.Clone(d.WebhookPorts), 9443)[0]
+	local, err := d.Ports.get(webhookPort)
+	if err != nil {
+		return err
+	}
+	fill := func(text string) string {
+		if strings.Contains(text, model.WebhookPortPlaceholder) {
+			d.plan.Ports[webhookPort] = local
+		}
+		if strings.Contains(text, model.CertDirPlaceholder) {
+			d.certDirs = append(d.certDirs, defaultCertDir)
+		}
+		return strings.NewReplacer(model.WebhookPortPlaceholder, strconv.Itoa(local), model.CertDirPlaceholder, d.local(defaultCertDir)).Replace(text)
+	}
+	d.Args, d.Env, d.Texts = slices.Clone(d.Args), slices.Clone(d.Env), maps.Clone(d.Texts)
+	for i := range d.Args {
+		d.Args[i] = fill(d.Args[i])
+	}
+	for i := range d.Env {
+		d.Env[i].Value = fill(d.Env[i].Value)
+	}
+	for name, text := range d.Texts {
+		d.Texts[name] = fill(text)
+	}
+	return nil
+}
 
 // supplyCertificate writes the run's certificate wherever the operator may look
 // for one: a mount, a folder or file named by a flag or variable, and the default.

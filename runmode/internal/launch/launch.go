@@ -25,6 +25,8 @@ type Input struct {
 	Env  []corev1.EnvVar
 	// Files maps a path in the container to a local file or folder that stands for it.
 	Files map[string]string
+	// Texts maps a path in the container to what the file there holds.
+	Texts map[string]string
 
 	// Root is a private folder that stands for the container's file system.
 	Root       string
@@ -72,6 +74,9 @@ type deriver struct {
 // Derive writes the process's files under Root and returns how to start it.
 func Derive(ctx context.Context, in Input) (*Plan, error) {
 	d := &deriver{Input: in, plan: &Plan{Ports: map[int32]int{}}, container: in.Project.Container(), mounts: map[string]string{}}
+	if err := d.fillPlaceholders(); err != nil {
+		return nil, err
+	}
 	if err := d.resolveEnv(ctx); err != nil {
 		return nil, err
 	}

@@ -41,6 +41,26 @@ func (d *deriver) mountVolumes(ctx context.Context) error {
 			return fmt.Errorf("the volume %q: %w", mount.Name, err)
 		}
 	}
+	for containerPath, text := range d.Texts {
+		d.mounts[containerPath] = d.local(containerPath)
+		if err := state.WriteFile(d.local(containerPath), []byte(text)); err != nil {
+			return err
+		}
+	}
+	return d.standIn()
+}
+
+// standIn maps the AppHost's files. One that lies in a mounted folder is copied there too, for a program that is given the folder.
+func (d *deriver) standIn() error {
+	for containerPath, local := range d.Files {
+		if inside, mounted := d.mapPath(containerPath); mounted {
+			if data, err := os.ReadFile(local); err == nil {
+				if err := state.WriteFile(inside, data); err != nil {
+					return err
+				}
+			}
+		}
+	}
 	maps.Copy(d.mounts, d.Files)
 	return nil
 }

@@ -4,6 +4,8 @@ package logs
 import (
 	"bytes"
 	"sync"
+
+	"github.com/operatorhost/operatorhost/internal/control"
 )
 
 const (
@@ -15,10 +17,7 @@ const (
 )
 
 // Line is one line of a process's output.
-type Line struct {
-	Source string
-	Text   string
-}
+type Line = control.Line
 
 // Buffer holds the newest lines of all processes, numbered from 0. Its zero value is ready for use.
 type Buffer struct {

@@ -2,7 +2,7 @@ apiVersion: v1
 kind: Service
 metadata: {name: webhook, namespace: example-system}
 spec:
-  selector: {app: widget}
+  selector: {app: example-system}
   ports: [{port: 443, targetPort: 9443}]
 ---
 apiVersion: admissionregistration.k8s.io/v1

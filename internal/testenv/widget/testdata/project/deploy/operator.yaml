@@ -31,9 +31,9 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: controller, namespace: example-system}
 spec:
-  selector: {matchLabels: {app: widget}}
+  selector: {matchLabels: {app: example-system}}
   template:
-    metadata: {labels: {app: widget}}
+    metadata: {labels: {app: example-system}}
     spec:
       serviceAccountName: controller
       containers:

@@ -1,0 +1,71 @@
+package runmode
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// checkDeployed looks for a copy of the operator in the cluster, which would fight the local one.
+func (o *operator) checkDeployed(ctx context.Context, p *project.Project) error {
+	if o.cluster.Disposable {
+		return nil
+	}
+	list, err := o.cluster.client.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
+	if apierrors.IsForbidden(err) {
+		list, err = o.cluster.client.AppsV1().Deployments(p.Namespace).List(ctx, metav1.ListOptions{})
+	}
+	if apierrors.IsForbidden(err) {
+		o.warn("you may not list Deployments, so make sure yourself that it is not also deployed in " + o.cluster.Description)
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("looking for a deployed copy: %w", err)
+	}
+	for _, d := range list.Items {
+		if ptr.Deref(d.Spec.Replicas, 1) == 0 || !sameOperator(p, &d) {
+			continue
+		}
+		found := fmt.Sprintf("it is also deployed in %s, as %s/%s, and the two would reconcile the same resources: scale that Deployment to 0",
+			o.cluster.Description, d.Namespace, d.Name)
+		if !o.cluster.Local && !o.Run.AlongsideDeployed && !o.run.flags.AlongsideDeployed {
+			return fmt.Errorf("%s, or run all the same with --alongside-deployed", found)
+		}
+		o.warn(found)
+	}
+	return nil
+}
+
+// sameOperator goes by name and selector, or by image, since a chart may have renamed the Deployment.
+func sameOperator(p *project.Project, d *appsv1.Deployment) bool {
+	selector := func(d *appsv1.Deployment) map[string]string {
+		labels := maps.Clone(ptr.Deref(d.Spec.Selector, metav1.LabelSelector{}).MatchLabels)
+		delete(labels, "app.kubernetes.io/instance")
+		return labels
+	}
+	// A scaffold's selector alone is the same in every project.
+	distinctive := selector(p.Deployment)["app.kubernetes.io/name"] != ""
+	if (distinctive || d.Name == p.Deployment.Name) && maps.Equal(selector(d), selector(p.Deployment)) {
+		return true
+	}
+	own := repository(p.Container().Image)
+	return strings.Contains(own, "/") &&
+		slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return repository(c.Image) == own })
+}
+
+func repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
+		return image[:colon]
+	}
+	return image
+}
