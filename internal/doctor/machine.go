@@ -104,7 +104,7 @@ func checkEngine(ctx context.Context) Finding {
 		}
 		return ok(check, engine+" answers")
 	}
-	return note(check, "no container engine is on PATH; only kind and k3s need one", "install Docker to use those")
+	return note(check, "no container engine ("+strings.Join(engines, ", ")+") is on PATH; only kind and k3s need one", "install Docker to use those")
 }
 
 func checkDelve(ctx context.Context) Finding {
