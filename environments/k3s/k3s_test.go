@@ -172,6 +172,13 @@ func TestK3s(t *testing.T) {
 		testenv.ErrorContains(t, cluster.LoadImage(t.Context(), "k3s.go"), "into node "+c.node(), "ctr exited")
 	})
 
+	_, err = c.connect(t, environments.ForDeploy)
+	testenv.Must(t, err)
+	testenv.Must(t, cluster.Close(t.Context()))
+	if c.container(t) != id {
+		t.Fatal("the run removed a cluster that was deployed to")
+	}
+
 	t.Run("the quickstart deploys", func(t *testing.T) {
 		app, env, _ := c.app(t)
 		app.AddOperator("quickstart", filepath.Join(testenv.Root(t), "samples", "quickstart")).PublishAsKubernetesOperator(env)
@@ -182,11 +189,6 @@ func TestK3s(t *testing.T) {
 			t.Errorf("want one ready pod, got %v", pods.Items)
 		}
 	})
-
-	testenv.Must(t, cluster.Close(t.Context()))
-	if c.container(t) != id {
-		t.Fatal("the run removed a cluster that was deployed to")
-	}
 
 	t.Run("a run's webhooks are called", func(t *testing.T) {
 		app, env, log := c.app(t)
