@@ -39,16 +39,21 @@ type program struct {
 // start runs the program in dir, with a kubeconfig that holds only the shared cluster.
 func start(t *testing.T, dir string, args ...string) *program {
 	t.Helper()
+	kubeconfig, context := testenv.Kubeconfig(t)
+	for i, arg := range args {
+		args[i] = strings.ReplaceAll(arg, "SHARED", context)
+	}
+	return startWith(t, dir, []string{"KUBECONFIG=" + kubeconfig}, args...)
+}
+
+func startWith(t *testing.T, dir string, env []string, args ...string) *program {
+	t.Helper()
 	self, err := os.Executable()
 	testenv.Must(t, err)
-	kubeconfig, context := testenv.Kubeconfig(t)
 	cmd := exec.Command(self, args...)
-	for i, arg := range cmd.Args {
-		cmd.Args[i] = strings.ReplaceAll(arg, "SHARED", context)
-	}
 	p := &program{Cmd: cmd, t: t, out: &testenv.Output{}, log: &testenv.Output{}}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, p.out, p.log
-	cmd.Env = append(os.Environ(), beMain+"=1", "KUBECONFIG="+kubeconfig, "PWD="+dir)
+	cmd.Env = append(append(os.Environ(), beMain+"=1", "PWD="+dir), env...)
 	testenv.Must(t, cmd.Start())
 	p.wait = sync.OnceValue(func() int {
 		_ = cmd.Wait()

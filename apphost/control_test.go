@@ -1,0 +1,108 @@
+package apphost_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
+	"github.com/operatorhost/operatorhost/runmode"
+)
+
+// terminal runs commands in an AppHost's folder, knowing nothing of its declaration.
+type terminal struct {
+	t   *testing.T
+	dir string
+}
+
+func (term terminal) try(args ...string) (string, error) {
+	h := newHost(term.t)
+	h.WithDir(term.dir)
+	err := h.execute(args...)
+	return h.out.String(), err
+}
+
+func (term terminal) do(args ...string) string {
+	term.t.Helper()
+	out, err := term.try(args...)
+	testenv.Must(term.t, err)
+	return out
+}
+
+func (term terminal) fails(line string, parts ...string) {
+	term.t.Helper()
+	_, err := term.try(strings.Fields(line)...)
+	testenv.ErrorContains(term.t, err, parts...)
+}
+
+func (term terminal) status() (status control.Status) {
+	testenv.Must(term.t, json.Unmarshal([]byte(term.do("status", "--json")), &status))
+	return status
+}
+
+func TestSecondTerminal(t *testing.T) {
+	t.Parallel()
+	term := terminal{t: t, dir: t.TempDir()}
+	h, in := hostFor(t, widget.New(t).WithWebhooks(), runmode.WithExplicitStart(), runmode.WithSeed("seed.yaml"))
+	h.WithDir(term.dir).AddOperator("idle", in.Dir)
+	term.fails("status", "not running")
+	term.fails("wait --timeout 50ms", "not ready after 50ms")
+
+	waited := make(chan error, 1)
+	go func() { _, err := term.try("wait"); waited <- err }()
+	r := h.run("--no-watch")
+	testenv.Must(t, <-waited)
+	status := term.status()
+	if !status.Ready || status.Resources[0].State != control.Waiting || status.Resources[1].State != control.NotStarted || strings.Contains(h.log.String(), "[widget]") {
+		t.Fatalf("status: %+v", status)
+	}
+	for name, want := range map[string]os.FileMode{".": 0o700, "control.sock": 0o600} {
+		if info, err := os.Stat(filepath.Join(filepath.Dir(status.Kubeconfig), name)); err != nil || info.Mode().Perm() != want {
+			t.Errorf("%s: %v, %v; want the mode %s", name, info, err, want)
+		}
+	}
+	term.fails("restart idle", "RunWithKubernetes")
+	term.fails("wait idle", "RunWithKubernetes")
+	term.fails("logs nobody", `nothing named "nobody"`, "widget, idle")
+	term.fails("kubeconfig nowhere", `no environment "nowhere"`)
+
+	followed := make(chan string, 1)
+	go func() { out, _ := term.try("logs", "-f"); followed <- out }()
+	term.do("restart", "widget")
+	term.do("wait", "widget")
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(term.do("kubeconfig", "dev")))
+	testenv.Must(t, err)
+	checkWebhooks(t, in.In(config), "first")
+	testenv.Contains(t, term.do("status"), "widget  ready", "not-started")
+
+	// With --no-watch an edit waits for a restart.
+	in.Edit("main.go", `"first"`, `"second"`)
+	checkWebhooks(t, in, "unwatched")
+	in.AwaitSeen("unwatched", "first:7")
+	term.do("restart")
+	in.AwaitSeen("seeded", "second:3")
+	if got := term.status().Resources[0]; got.Restarts != 1 || got.PID != h.pid() {
+		t.Errorf("status: %+v", got)
+	}
+
+	term.do("stop", "widget")
+	if webhookConfigs(t, in) != "" || term.status().Resources[0].State != control.Stopped {
+		t.Error("a stopped operator is still called")
+	}
+	if logs := term.do("logs", "widget"); !strings.HasPrefix(logs, "started pid=") || strings.Count(logs, "stopping\n") != 2 {
+		t.Errorf("logs: %s", logs)
+	}
+
+	if term.do("stop"); in.CRD() != nil {
+		t.Error("stop returned before the teardown was done")
+	}
+	r.mustStop()
+	testenv.Contains(t, <-followed, "[widget] started pid=", "edition=second")
+	term.fails("stop", "not running")
+}
