@@ -19,6 +19,11 @@ type Helm struct {
 	// Namespace is where operators run and where the release is installed. It
 	// defaults to the manifests' own, else to "<operator>-system".
 	Namespace string
+	// ChartVersion is a semantic version, and defaults to 0.1.0.
+	ChartVersion string
+	// AppVersion defaults to the tag of the first operator's image.
+	AppVersion  string
+	Description string
 }
 
 // Environment is a named cluster. Declaring one does no I/O.

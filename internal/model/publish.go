@@ -14,6 +14,8 @@ type Publish struct {
 	KeepServiceAccount bool
 	Namespace          string
 
+	Image Image
+
 	// Chosen holds, for each setting, the option that settled it.
 	Chosen map[string]string
 	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
@@ -25,20 +27,6 @@ type PublishFlags struct {
 	// Output is an absolute path.
 	Output string
 	// Environment, if set, limits the output to one chart.
-	Environment string
-	JSON        bool
-}
-
-// DeployFlags is the command line of deploy.
-type DeployFlags struct {
-	// Environment may be empty when there is one publish target.
-	Environment string
-	JSON        bool
-}
-
-// DestroyFlags is the command line of destroy.
-type DestroyFlags struct {
-	// Environment may be empty when there is one publish target.
 	Environment string
 	JSON        bool
 }
