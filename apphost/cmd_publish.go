@@ -18,11 +18,14 @@ func (a *App) publishCommand() *cobra.Command {
 		Long: `Publish writes DIR/<environment>/, a chart, for each environment that operators
 are published to, and DIR/<operator>/ for each operator published as plain YAML.
 It needs no cluster and no Docker, and replaces only folders that it wrote.`,
-		Example: "  apphost publish -o dist",
+		Example: "  apphost publish -o dist\n  apphost publish -o dist --check\n  apphost publish --push oci://registry.example.com/charts",
 		Args:    cobra.NoArgs,
 		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) (err error) {
 			if flags.Output == "" {
 				return usageError(cmd, errors.New("--output is empty"))
+			}
+			if flags.Check && (flags.Package || flags.Push != "") {
+				return usageError(cmd, errors.New("--check writes nothing, so it cannot go with --package or --push"))
 			}
 			if flags.Output, err = filepath.Abs(flags.Output); err != nil {
 				return err
@@ -32,6 +35,9 @@ It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 	}
 	cmd.Flags().StringVarP(&flags.Output, "output", "o", "apphost-output", "the `DIR` to write into")
 	cmd.Flags().StringVarP(&flags.Environment, "environment", "e", "", "write only the chart of the environment `NAME`")
+	cmd.Flags().BoolVar(&flags.Check, "check", false, "write nothing, and fail if the output in DIR is stale")
+	cmd.Flags().BoolVar(&flags.Package, "package", false, "also write each chart's archive into DIR")
+	cmd.Flags().StringVar(&flags.Push, "push", "", "package each chart and push it under an oci:// `ADDRESS`")
 	jsonFlag(cmd, &flags.JSON)
 	return cmd
 }

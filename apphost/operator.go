@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/declare"
@@ -184,5 +186,25 @@ func (o *Operator) WithImage(image string) *Operator {
 		o.note(fmt.Errorf("%q is not an image: write it as registry/repository:tag", image))
 	}
 	o.spec.Image = image
+	return o
+}
+
+// ConfigureDeployment lets configure change the Deployment, after all other
+// settings have been merged into it. It is called each time the project is read.
+func (o *Operator) ConfigureDeployment(configure func(*appsv1.Deployment)) *Operator {
+	if configure == nil {
+		o.note(errors.New("ConfigureDeployment was given nil"))
+	}
+	o.spec.Configure = append(o.spec.Configure, configure)
+	return o
+}
+
+// WithObjects adds objects to the operator's manifests. One with no namespace goes to the operator's.
+func (o *Operator) WithObjects(objects ...runtime.Object) *Operator {
+	for _, typed := range objects {
+		object, err := model.NewObject(typed, declare.Caller().String())
+		o.note(err)
+		o.spec.Objects = append(o.spec.Objects, object)
+	}
 	return o
 }

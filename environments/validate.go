@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -20,6 +21,9 @@ func (e *Environment) Validate() error {
 			errs = append(errs, e.helmSite.Errorf("environment %q: Helm.%s %q is not valid: %s",
 				e.name, field.name, field.value, strings.Join(problems, "; ")))
 		}
+	}
+	if _, err := semver.StrictNewVersion(e.helm.ChartVersion); e.helm.ChartVersion != "" && err != nil {
+		errs = append(errs, e.helmSite.Errorf("environment %q: Helm.ChartVersion %q is not a semantic version: write it as 1.2.3", e.name, e.helm.ChartVersion))
 	}
 	release := e.helm.ReleaseName
 	if release == "" {

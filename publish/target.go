@@ -98,6 +98,9 @@ func (t *target) load(ctx context.Context, app *model.App) (*bundle.Bundle, erro
 // chart is the one source of charts, so that deploy installs what publish writes.
 func (t *target) chart(b *bundle.Bundle) (*chart.Chart, error) {
 	c, err := chart.Build(t.chartName(), b)
+	if err == nil {
+		err = t.checkSize(c, b.Namespace)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", t.name, err)
 	}

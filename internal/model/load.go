@@ -18,10 +18,13 @@ import (
 // Load reads the operator's project and merges the AppHost's settings into its Deployment.
 func (o *Operator) Load(ctx context.Context) (*project.Project, error) {
 	p, err := project.Load(ctx, o.Source)
+	if err == nil {
+		o.merge(p)
+		err = o.customize(p)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("operator %q: %w", o.Name, err)
 	}
-	o.merge(p)
 	return p, nil
 }
 

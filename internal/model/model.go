@@ -13,10 +13,12 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
 )
@@ -94,6 +96,9 @@ type Operator struct {
 	GracePeriod *time.Duration
 	// Image replaces the manifests' image as the chart's default.
 	Image string
+
+	Configure []func(*appsv1.Deployment)
+	Objects   []*manifest.Object
 
 	// Run is nil for an operator with no run target.
 	Run *Run

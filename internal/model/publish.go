@@ -27,6 +27,9 @@ type PublishFlags struct {
 	// Output is an absolute path.
 	Output string
 	// Environment, if set, limits the output to one chart.
-	Environment string
-	JSON        bool
+	Environment    string
+	JSON           bool
+	Check, Package bool
+	// Push is an oci:// address, or empty.
+	Push string
 }

@@ -1,0 +1,75 @@
+package helm
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"time"
+
+	"helm.sh/helm/v3/pkg/registry"
+)
+
+// Archive is a packaged chart.
+type Archive struct {
+	Chart, Version string
+	Data           []byte
+}
+
+// FileName is the name that "helm package" would give it.
+func (a Archive) FileName() string { return a.Chart + "-" + a.Version + ".tgz" }
+
+// Package gives the same bytes for the same chart, where Helm's own function stamps the time.
+func Package(files Chart) (Archive, error) {
+	c, err := files.load()
+	if err != nil {
+		return Archive{}, err
+	}
+	var data bytes.Buffer
+	zip := gzip.NewWriter(&data)
+	archive := tar.NewWriter(zip)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		header := &tar.Header{Name: path.Join(c.Name(), name), Mode: 0o644, Size: int64(len(files[name])), ModTime: time.Unix(0, 0)}
+		if err := archive.WriteHeader(header); err != nil {
+			return Archive{}, err
+		}
+		if _, err := archive.Write(files[name]); err != nil {
+			return Archive{}, err
+		}
+	}
+	err = errors.Join(archive.Close(), zip.Close())
+	return Archive{Chart: c.Name(), Version: c.Metadata.Version, Data: data.Bytes()}, err
+}
+
+// Push uploads the archive under an oci:// address, with Helm's or Docker's credentials, and returns its reference.
+func (a Archive) Push(ctx context.Context, to *url.URL) (string, error) {
+	options := []registry.ClientOption{registry.ClientOptHTTPClient(&http.Client{Transport: boundTransport{ctx}})}
+	if host := to.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
+		options = append(options, registry.ClientOptPlainHTTP())
+	}
+	client, err := registry.NewClient(options...)
+	if err != nil {
+		return "", fmt.Errorf("reading the registry credentials: %w", err)
+	}
+	pushed, err := client.Push(a.Data, path.Join(to.Host, to.Path, a.Chart)+":"+a.Version,
+		registry.PushOptCreationTime(time.Unix(0, 0).UTC().Format(time.RFC3339)))
+	if err != nil {
+		return "", fmt.Errorf("pushing %s to %s: %w: check the address, and sign in with \"docker login\" or \"helm registry login\"", a.FileName(), to, err)
+	}
+	return "oci://" + pushed.Ref + "@" + pushed.Manifest.Digest, nil
+}
+
+// boundTransport lets Ctrl-C end a push, as Helm's client takes no context.
+type boundTransport struct{ ctx context.Context }
+
+func (t boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	return http.DefaultTransport.RoundTrip(req.WithContext(t.ctx))
+}

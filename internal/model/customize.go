@@ -1,0 +1,62 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// NewObject converts an object from the AppHost. One of Kubernetes' own types need not state its kind.
+func NewObject(typed runtime.Object, source string) (*manifest.Object, error) {
+	if typed == nil || reflect.ValueOf(typed).IsZero() {
+		return nil, errors.New("an object is nil")
+	}
+	typed = typed.DeepCopyObject()
+	if kinds, _, err := scheme.Scheme.ObjectKinds(typed); err == nil {
+		typed.GetObjectKind().SetGroupVersionKind(kinds[0])
+	}
+	o, err := manifest.From(typed, source)
+	if err == nil && (o.GetAPIVersion() == "" || o.GetKind() == "" || o.GetName() == "") {
+		return nil, fmt.Errorf("an object of type %T needs its apiVersion, kind and name", typed)
+	}
+	return o, err
+}
+
+// customize runs the AppHost's callbacks, which see all other settings merged, and adds its objects.
+func (o *Operator) customize(p *project.Project) error {
+	container := p.Container().Name
+	for _, configure := range o.Configure {
+		configure(p.Deployment)
+	}
+	pod := p.Deployment.Spec.Template.Spec
+	p.ContainerIndex = slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == container })
+	switch {
+	case p.ContainerIndex < 0:
+		return fmt.Errorf("ConfigureDeployment removed or renamed the operator's container, %q: keep it", container)
+	case p.Deployment.Namespace != p.Namespace || pod.ServiceAccountName == "":
+		return errors.New("ConfigureDeployment changed the namespace or cleared the ServiceAccount: use publish.WithNamespace and publish.WithServiceAccount")
+	}
+	scopes := manifest.ScopesOf(slices.Concat(p.Objects, o.Objects))
+	for _, added := range o.Objects {
+		added = added.Clone()
+		if added.GetNamespace() == "" && scopes.Namespaced(added) {
+			added.SetNamespace(p.Namespace)
+		}
+		taken := slices.ContainsFunc(p.Objects, func(old *manifest.Object) bool {
+			return old.Is(added.GroupKind()) && old.GetName() == added.GetName() && old.GetNamespace() == added.GetNamespace()
+		})
+		if taken || (added.Is(manifest.Deployment) && added.GetName() == p.Deployment.Name) {
+			return fmt.Errorf("%s: %s is already among the operator's objects: give it another name", added.Source, added)
+		}
+		p.Objects = append(p.Objects, added)
+	}
+	return nil
+}
