@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -183,4 +184,33 @@ func TestOnlyRunsAreServed(t *testing.T) {
 	if _, err := connect(t.Context(), environments.ForExisting); !errors.Is(err, environments.ErrNoCluster) {
 		t.Errorf("existing: got %v, want ErrNoCluster", err)
 	}
+}
+
+func TestClusterIPIsNeverDialled(t *testing.T) {
+	t.Parallel()
+	ctx, client := t.Context(), newClient(t)
+	must(client.CoreV1().Services("default").Create(ctx, &corev1.Service{
+		ObjectMeta: named("hook"), Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 443}}},
+	}, metav1.CreateOptions{}))(t)
+	hooked := map[string]string{"hooked": "yes"}
+	must(client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(ctx, &admissionv1.ValidatingWebhookConfiguration{
+		ObjectMeta: named("hook"),
+		Webhooks: []admissionv1.ValidatingWebhook{{
+			Name: "hook.example.test", AdmissionReviewVersions: []string{"v1"}, SideEffects: new(admissionv1.SideEffectClassNone),
+			ClientConfig:   admissionv1.WebhookClientConfig{Service: &admissionv1.ServiceReference{Namespace: "default", Name: "hook"}},
+			ObjectSelector: &metav1.LabelSelector{MatchLabels: hooked},
+			Rules: []admissionv1.RuleWithOperations{{
+				Operations: []admissionv1.OperationType{admissionv1.Create},
+				Rule:       admissionv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"}},
+			}},
+		}},
+	}, metav1.CreateOptions{}))(t)
+	testenv.Eventually(t, "the call to fail for want of endpoints", func() error {
+		_, err := client.CoreV1().ConfigMaps("default").Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "hooked", Labels: hooked}},
+			metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		if !strings.Contains(fmt.Sprint(err), "no endpoints available") {
+			return errors.Join(errors.New("it has not"), err)
+		}
+		return nil
+	})
 }

@@ -26,6 +26,8 @@ var apiServerFlags = []string{
 	"--advertise-address=127.0.0.1",
 	"--endpoint-reconciler-type=none",
 	"--service-cluster-ip-range=10.96.0.0/16",
+	// Otherwise a webhook's Service would be dialled at its cluster IP, which here is some host on the user's network.
+	"--enable-aggregator-routing",
 	"--tls-cert-file=" + servingFile,
 	"--tls-private-key-file=" + servingKeyFile,
 	"--client-ca-file=" + caFile,
