@@ -30,6 +30,8 @@ type Bundle struct {
 	NamespaceLabels map[string]string
 	Operators       []*Operator
 	Warnings        []string
+	// Version, AppVersion and Description are for a chart, which has a default for each.
+	Version, AppVersion, Description string
 }
 
 // Operator is a project with the options applied.
@@ -42,6 +44,8 @@ type Operator struct {
 	CreateAccount bool
 	// CRDNames include those of CRDs that were skipped.
 	CRDNames []string
+	// ClusterCRDNames are those among them whose instances have no namespace.
+	ClusterCRDNames []string
 }
 
 // Load reads the members' projects. An empty namespace means the first member's own.
@@ -76,6 +80,9 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	delete(b.NamespaceLabels, "kubernetes.io/metadata.name")
 	for _, crd := range manifest.Select(p.Objects, manifest.CRD) {
 		op.CRDNames = append(op.CRDNames, crd.GetName())
+		if spec, _ := crd.Object["spec"].(map[string]any); spec["scope"] == "Cluster" {
+			op.ClusterCRDNames = append(op.ClusterCRDNames, crd.GetName())
+		}
 	}
 	p.Objects = slices.DeleteFunc(p.Objects, func(o *manifest.Object) bool {
 		return member.Options.SkipCRDs && o.Is(manifest.CRD) || member.Options.SkipRBAC && o.IsRBAC()

@@ -32,7 +32,7 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 		namespace, name string
 	}
 	var items []*Item
-	seen, files := map[identity]*Item{}, map[string]bool{}
+	seen, files := map[identity]*Item{}, FileNames{}
 	for _, op := range b.Operators {
 		p := op.InNamespace(namespace)
 		p.Deployment.APIVersion, p.Deployment.Kind = "apps/v1", "Deployment"
@@ -46,7 +46,7 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 			first, ok := seen[id]
 			switch {
 			case !ok:
-				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: fileName(o, files)}
+				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: files.Take(o.GetKind(), o.GetName())}
 				items = append(items, seen[id])
 			case first.Workload || o == deployment:
 				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: rename one, or publish them to different environments",
@@ -93,18 +93,22 @@ func dropNulls(node any) {
 
 var unsafeInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
 
-func fileName(o *manifest.Object, taken map[string]bool) string {
-	kind := o.GetKind()
-	if o.Is(manifest.CRD) {
+// FileNames counts how often each file name has been asked for.
+type FileNames map[string]int
+
+// Take returns a file name for an object that it has not returned before.
+func (taken FileNames) Take(kind, object string) string {
+	if kind == manifest.CRD.Kind {
 		kind = "crd"
 	}
-	stem := unsafeInFileName.ReplaceAllString(strings.ToLower(kind+"-"+o.GetName()), "-")
+	stem := unsafeInFileName.ReplaceAllString(strings.ToLower(kind+"-"+object), "-")
 	stem = stem[:min(len(stem), 100)]
 	name := stem + ".yaml"
-	for n := 2; taken[name]; n++ {
-		name = fmt.Sprintf("%s-%d.yaml", stem, n)
+	for first := name; taken[name] > 0; {
+		taken[first]++
+		name = fmt.Sprintf("%s-%d.yaml", stem, taken[first])
 	}
-	taken[name] = true
+	taken[name] = 1
 	return name
 }
 

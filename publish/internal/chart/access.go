@@ -26,7 +26,7 @@ func (b *builder) accounts() {
 func accountName(op *bundle.Operator) string { return valuesOf(op, "serviceAccount", "name").ref() }
 
 func (b *builder) accountExpr(op *bundle.Operator) yamlgen.Expr {
-	return yamlgen.Expr(b.include("string", accountName(op)))
+	return b.text(accountName(op))
 }
 
 // account returns a template for each operator that runs as the ServiceAccount,
@@ -38,16 +38,19 @@ func (b *builder) account(shared *template) []*template {
 		if op.Account != shared.GetName() {
 			continue
 		}
-		item := &bundle.Item{Object: shared.Clone(), Owners: []*bundle.Operator{op}, File: "serviceaccount.yaml"}
-		t := &template{Item: item, fields: item.Object.Object}
+		file := shared.File
+		if len(earlier) > 0 {
+			file = b.fileNames.Take(shared.GetKind(), op.Name)
+		}
+		t := newTemplate(&bundle.Item{Object: shared.Clone(), Owners: []*bundle.Operator{op}, File: file})
 		metadata := child(t.fields, "metadata")
 
 		values := valuesOf(op, "serviceAccount")
-		t.condition = b.declare(values.to("create"), op.CreateAccount, "With false, the account must already exist.")
-		b.declare(values.to("name"), op.Account, "The account that the pod runs as. Every binding follows it.")
-		annotations := b.declare(values.to("annotations"), child(metadata, "annotations"), "Such as those of a cloud's workload identity.")
+		t.condition = b.declare(values.to("create"), op.CreateAccount, aSwitch, "With false, the account must already exist.")
+		b.declare(values.to("name"), op.Account, aText, "The account that the pod runs as. Every binding follows it.")
+		annotations := b.declare(values.to("annotations"), child(metadata, "annotations"), aTextMap, "Such as those of a cloud's workload identity.")
 		metadata["name"] = b.accountExpr(op)
-		metadata["annotations"] = yamlgen.Optional{If: annotations, Value: yamlgen.Block(b.include("strings", annotations) + " | trim")}
+		metadata["annotations"] = b.strings(fmt.Sprintf("(merge (dict) (default (dict) %s) (default (dict) %s))", annotations, valuesOf(op, "annotations").ref()))
 
 		for _, other := range earlier {
 			t.condition = fmt.Sprintf("and (%s) (not (and %s (eq (toString %s) (toString %s))))",
@@ -92,9 +95,9 @@ func (b *builder) rbac() {
 		}
 		var terms []string
 		for _, op := range t.Owners {
-			terms = append(terms, b.declare(valuesOf(op, "rbac", "create"), true, "With false, no roles or bindings are installed."))
+			terms = append(terms, b.declare(valuesOf(op, "rbac", "create"), true, aSwitch, "With false, no roles or bindings are installed."))
 		}
-		t.condition = anyOf(terms)
+		t.require(anyOf(terms...))
 	}
 }
 
@@ -117,17 +120,17 @@ func (b *builder) secrets() {
 			key = t.GetNamespace() + "/" + key
 		}
 		values := valuesOf(t.Owners[0], "secrets", key)
-		b.declare(values, nil, "This Secret's values are not kept in the chart. While all are empty it is not installed,\nand you can create it yourself. Those under data are in base64.")
+		b.group(values, "This Secret's values are not kept in the chart. While all are empty it is not installed,\nand you can create it yourself. Those under data are in base64.")
 		var terms []string
 		for _, section := range []string{"data", "stringData"} {
 			for _, ref := range refs[section] {
 				value := values.to(section, ref.Key)
 				b.Withheld.set(value, ref.In[ref.Key])
-				terms = append(terms, b.declare(value, "", ""))
-				ref.Set(yamlgen.Expr(b.include("string", value.ref())))
+				terms = append(terms, b.declare(value, "", aText, ""))
+				ref.Set(b.text(value.ref()))
 			}
 		}
-		t.condition = anyOf(terms)
+		t.condition = anyOf(terms...)
 		advice := fmt.Sprintf("set the values under %s, or create it yourself", values.flag())
 		b.Warnings = append(b.Warnings, fmt.Sprintf("the values of %s are not written to the chart. deploy passes them; with helm, %s", t.Object, advice))
 		b.notes = append(b.notes, fmt.Sprintf("{{- if not (%s) }}\n\n%s\n{{- end }}",

@@ -6,11 +6,11 @@
 package chart
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"strings"
 
-	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -21,7 +21,9 @@ const (
 	// Format is the version that this release writes.
 	Format = "1"
 
-	version = "0.1.0"
+	defaultVersion = "0.1.0"
+	// maxFile is the size at which Helm refuses a chart's file.
+	maxFile = 5 << 20
 )
 
 //go:embed static/helpers.tpl
@@ -34,24 +36,28 @@ type Chart struct {
 	// Withheld are the values that Files leave empty because they are secret.
 	Withheld Values
 	Warnings []string
+
+	generated, unmonitored Values
 }
 
-// template is an object on its way to being a template.
-type template struct {
-	*bundle.Item
-	// fields are the object's. Once they hold yamlgen nodes, they cannot be deep-copied.
-	fields map[string]any
-	// condition is a pipeline, without which the object is always rendered.
-	condition string
-}
+// GeneratedCertificates returns the values that switch every operator that would
+// use cert-manager to generated certificates, or nil if none would.
+func (c *Chart) GeneratedCertificates() map[string]any { return c.generated.clone() }
+
+// NoServiceMonitors returns the values that switch off the manifests' own
+// ServiceMonitors, for a cluster without that kind, or nil if there are none.
+func (c *Chart) NoServiceMonitors() map[string]any { return c.unmonitored.clone() }
 
 type builder struct {
 	*Chart
 	name      string
 	bundle    *bundle.Bundle
 	templates []*template
+	fileNames bundle.FileNames
 	values    section
 	notes     []string
+	// issued are the Secrets that the chart can generate, by issued.id.
+	issued map[string]*issued
 }
 
 // Build makes the chart. The same bundle always gives the same bytes.
@@ -60,49 +66,92 @@ func Build(name string, from *bundle.Bundle) (*Chart, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}}, name: name, bundle: from}
+	b := &builder{
+		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, generated: Values{}, unmonitored: Values{}},
+		name:  name, bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{},
+	}
 	for _, item := range items {
-		b.templates = append(b.templates, &template{Item: item, fields: item.Object.Object})
+		b.fileNames[item.File] = 1
+		b.templates = append(b.templates, newTemplate(item))
 	}
 	// Order matters: a feature cannot read a field that an earlier one has made a template.
-	for _, feature := range []func(){b.workloads, b.secrets, b.accounts, b.rbac, b.labels, b.crds} {
+	for _, feature := range []func(){
+		b.each(b.workload), b.secrets, b.each(b.checksum), b.othersFields, b.each(b.certificates), b.each(b.watch),
+		b.accounts, b.rbac, b.each(b.network), b.each(b.disruptionBudget), b.prefixes, b.labels, b.crds,
+	} {
 		feature()
 	}
-	b.write()
+	if err := b.write(); err != nil {
+		return nil, err
+	}
 	return b.Chart, nil
 }
 
-func (b *builder) write() {
-	for _, t := range b.templates {
-		folder := "templates/" + t.Owners[0].Name + "/"
-		if t.Is(manifest.CRD) {
-			folder = crdFolder + "templates/"
+// each runs a feature for every operator.
+func (b *builder) each(feature func(*bundle.Operator)) func() {
+	return func() {
+		for _, op := range b.bundle.Operators {
+			feature(op)
 		}
-		b.Files[folder+t.File] = yamlgen.Template(t.fields, t.condition)
+	}
+}
+
+func (b *builder) write() error {
+	for _, t := range b.templates {
+		text := t.text()
+		if len(text) > maxFile {
+			return fmt.Errorf("%s: %s %s is larger than the 5 MiB that Helm allows a file, and than a cluster stores: make it smaller", t.Source, t.GetKind(), t.name)
+		}
+		b.Files[t.path()] = text
+	}
+	schema, err := b.values.schemaFile()
+	if err != nil {
+		return err
 	}
 	b.Files["Chart.yaml"] = yamlgen.Plain(b.metadata())
 	b.Files["values.yaml"] = yamlgen.Plain(b.values.fields())
-	b.Files["templates/_helpers.tpl"] = []byte(strings.ReplaceAll(helpers, "CHART", b.name))
+	b.Files["values.schema.json"] = schema
+	b.Files["README.md"] = b.readme()
+	b.Files["templates/_helpers.tpl"] = []byte(b.named(helpers))
 	b.Files["templates/NOTES.txt"] = b.notesFile()
 	b.Files[".helmignore"] = []byte(".apphost-output\n.DS_Store\n")
+	if len(b.issued) > 0 {
+		b.Files["templates/_certificates.tpl"] = b.certificateHelpers()
+	}
+	return nil
 }
 
-func (b *builder) metadata() yamlgen.Fields {
+// named gives static helpers the chart's name, and the same line ends on every checkout.
+func (b *builder) named(text string) string {
+	return strings.NewReplacer("CHART", b.name, "\r\n", "\n").Replace(text)
+}
+
+func (b *builder) version() string { return cmp.Or(b.bundle.Version, defaultVersion) }
+
+func (b *builder) description() string {
 	var names []string
 	for _, op := range b.bundle.Operators {
 		names = append(names, op.Name)
 	}
+	return cmp.Or(b.bundle.Description, "Installs "+strings.Join(names, ", "))
+}
+
+func (b *builder) metadata() yamlgen.Fields {
 	fields := yamlgen.Fields{
 		{Key: "apiVersion", Value: "v2"},
 		{Key: "name", Value: b.name},
-		{Key: "description", Value: "Installs " + strings.Join(names, ", ")},
+		{Key: "description", Value: b.description()},
 		{Key: "type", Value: "application"},
-		{Key: "version", Value: version},
-		{Key: "annotations", Value: map[string]any{FormatAnnotation: Format}},
+		{Key: "version", Value: b.version()},
 	}
+	_, tag, _ := splitImage(b.bundle.Operators[0].Container().Image)
+	if appVersion := cmp.Or(b.bundle.AppVersion, tag); appVersion != "" {
+		fields = append(fields, yamlgen.Field{Key: "appVersion", Value: appVersion})
+	}
+	fields = append(fields, yamlgen.Field{Key: "annotations", Value: map[string]any{FormatAnnotation: Format}})
 	if b.hasCRDs() {
 		fields = append(fields, yamlgen.Field{Key: "dependencies", Value: []any{
-			map[string]any{"name": crdChart, "version": version, "condition": crdChart + ".enabled"},
+			map[string]any{"name": crdChart, "version": b.version(), "condition": crdChart + ".enabled"},
 		}})
 	}
 	return fields
@@ -113,40 +162,15 @@ func (b *builder) include(helper, argument string) string {
 	return fmt.Sprintf("include %q %s", b.name+"."+helper, argument)
 }
 
-// labels adds Helm's labels to every object. Pod templates and selectors stay
-// as they are: a selector cannot change once it is installed.
-func (b *builder) labels() {
-	for _, t := range b.templates {
-		labels := child(t.fields, "metadata", "labels")
-		labels["app.kubernetes.io/managed-by"] = yamlgen.Expr(".Release.Service")
-		// Something may select by the manifests' own value.
-		if _, ok := labels["app.kubernetes.io/instance"]; !ok {
-			labels["app.kubernetes.io/instance"] = yamlgen.Expr(".Release.Name | quote")
-		}
-		// The subchart does not know its parent's name.
-		if !t.Is(manifest.CRD) {
-			labels["helm.sh/chart"] = yamlgen.Expr(b.include("chart", "."))
-		}
-	}
+// call is include for a helper that takes a list.
+func (b *builder) call(helper string, arguments ...string) string {
+	return b.include(helper, "(list "+strings.Join(arguments, " ")+")")
 }
 
-// child returns the mapping at path, and makes it if need be.
-func child(mapping map[string]any, path ...string) map[string]any {
-	for _, key := range path {
-		next, ok := mapping[key].(map[string]any)
-		if !ok {
-			next = map[string]any{}
-			mapping[key] = next
-		}
-		mapping = next
-	}
-	return mapping
-}
+// text is the node for a value that must be a string.
+func (b *builder) text(term string) yamlgen.Expr { return yamlgen.Expr(b.include("string", term)) }
 
-// anyOf joins conditions that are each a single term.
-func anyOf(terms []string) string {
-	if len(terms) == 1 {
-		return terms[0]
-	}
-	return "or " + strings.Join(terms, " ")
+// structure is the node for a mapping or a list from the values, which is left out when empty.
+func (b *builder) structure(term string) yamlgen.Optional {
+	return yamlgen.Optional{If: term, Value: yamlgen.Block(b.include("yaml", term))}
 }

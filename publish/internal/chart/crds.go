@@ -1,8 +1,10 @@
 package chart
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
@@ -24,15 +26,15 @@ func (b *builder) crds() {
 		return
 	}
 	const keepComment = "Keeps the CRDs when the release is uninstalled or they are switched off.\nDeleting a CRD deletes all of its instances, in every namespace."
-	b.declare(path{crdChart}, nil, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
-	b.declare(path{crdChart, "enabled"}, true, "With false, something else must install them.")
-	b.declare(path{crdChart, "keep"}, true, keepComment)
+	b.group(path{crdChart}, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
+	b.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
+	b.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
 	b.Files[crdFolder+"values.yaml"] = yamlgen.Plain(yamlgen.Fields{{Key: "keep", Value: true, Comment: keepComment}})
 	b.Files[crdFolder+"Chart.yaml"] = yamlgen.Plain(yamlgen.Fields{
 		{Key: "apiVersion", Value: "v2"},
 		{Key: "name", Value: crdChart},
 		{Key: "description", Value: "The CustomResourceDefinitions of " + b.name},
-		{Key: "version", Value: version},
+		{Key: "version", Value: b.version()},
 	})
 	b.notes = append(b.notes, "{{- if and .Values.crds.enabled .Values.crds.keep }}\n\nThe CRDs, and their instances, stay when the release is uninstalled.\n{{- end }}")
 
@@ -41,18 +43,29 @@ func (b *builder) crds() {
 		if !t.Is(manifest.CRD) {
 			continue
 		}
-		metadata := child(t.fields, "metadata")
-		annotations := child(metadata, "annotations")
-		if delete(annotations, policy); len(annotations) > 0 {
-			annotations[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
-		} else {
-			metadata["annotations"] = yamlgen.Optional{If: ".Values.keep", Value: map[string]any{policy: "keep"}}
-		}
+		child(t.fields, "metadata", "annotations")[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
 		spec := child(t.fields, "spec")
 		if versions, _ := spec["versions"].([]any); len(versions) > 0 {
-			file := "versions/" + t.File
-			b.Files[crdFolder+file] = yamlgen.Plain(versions)
-			spec["versions"] = yamlgen.Block(fmt.Sprintf(".Files.Get %q | trim", file))
+			spec["versions"] = yamlgen.Block(b.store("versions/"+t.File, yamlgen.Plain(versions)) + " | trim")
 		}
 	}
+}
+
+// store puts text in the subchart, in as many files as Helm's limit asks for,
+// and returns the pipeline that reads it back.
+func (b *builder) store(file string, text []byte) string {
+	if len(text) < maxFile {
+		b.Files[crdFolder+file] = text
+		return fmt.Sprintf(".Files.Get %q", file)
+	}
+	var reads []string
+	for len(text) > 0 {
+		end := min(len(text), maxFile-1)
+		if line := bytes.LastIndexByte(text[:end], '\n'); line >= 0 {
+			end = line + 1
+		}
+		reads = append(reads, "("+b.store(fmt.Sprintf("%s.%d", file, len(reads)+1), text[:end])+")")
+		text = text[end:]
+	}
+	return "print " + strings.Join(reads, " ")
 }

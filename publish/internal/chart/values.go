@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -14,6 +16,13 @@ import (
 type Values map[string]any
 
 func (v Values) set(p path, value any) { child(v, p[:len(p)-1]...)[p[len(p)-1]] = value }
+
+func (v Values) clone() map[string]any {
+	if len(v) == 0 {
+		return nil
+	}
+	return runtime.DeepCopyJSON(v)
+}
 
 // SetImage makes an operator run the image, in place of the chart's default.
 func (v Values) SetImage(operator, repository, tag, pullPolicy string) {
@@ -60,26 +69,38 @@ func (p path) flag() string {
 }
 
 // section is one key of values.yaml: a value with its default, or a group of them.
+// The schema and the README's table are written from it too.
 type section struct {
 	key, comment string
 	value        any
+	schema       *schema
 	children     []*section
+	byKey        map[string]*section
 }
 
-// declare adds a value to values.yaml and returns the term that reads it. For
-// a group, it only sets the comment and the place.
-func (b *builder) declare(p path, value any, comment string) string {
-	s := &b.values
+func (s *section) at(p path) *section {
 	for _, key := range p {
-		i := slices.IndexFunc(s.children, func(c *section) bool { return c.key == key })
-		if i < 0 {
-			i, s.children = len(s.children), append(s.children, &section{key: key})
+		if s.byKey[key] == nil {
+			if s.byKey == nil {
+				s.byKey = map[string]*section{}
+			}
+			s.byKey[key] = &section{key: key}
+			s.children = append(s.children, s.byKey[key])
 		}
-		s = s.children[i]
+		s = s.byKey[key]
 	}
-	s.value, s.comment = value, comment
+	return s
+}
+
+// declare adds a value and returns the term that reads it.
+func (b *builder) declare(p path, value any, accepts *schema, comment string) string {
+	s := b.values.at(p)
+	s.value, s.schema, s.comment = value, accepts, comment
 	return p.ref()
 }
+
+// group gives a group of values its comment and its place.
+func (b *builder) group(p path, comment string) { b.values.at(p).comment = comment }
 
 func (s *section) fields() yamlgen.Fields {
 	var fields yamlgen.Fields

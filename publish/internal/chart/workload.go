@@ -2,6 +2,7 @@ package chart
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -10,24 +11,82 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
-// workloads gives each operator's Deployment its values.
-func (b *builder) workloads() {
-	for _, t := range b.templates {
-		if !t.Workload {
-			continue
+// workload gives the operator's Deployment its values.
+func (b *builder) workload(op *bundle.Operator) {
+	t, pod, container := b.deployment(op)
+	b.group(valuesOf(op), fmt.Sprintf("The operator %q, which runs as %s.", op.Name, t.Object))
+	b.image(op)
+	b.pullSecrets(op, pod)
+
+	spec := child(t.fields, "spec")
+	replicas := b.declare(valuesOf(op, "replicas"), spec["replicas"], aCount,
+		"The number of pods. With null the field is left out, which means one, or what an autoscaler sets.")
+	spec["replicas"] = yamlgen.Optional{If: isSet(replicas), Value: yamlgen.Expr("int " + replicas)}
+
+	// field makes a value of a field, with the manifests' as its default.
+	field := func(holder map[string]any, key, name string, accepts *schema, comment string) {
+		own, present := holder[key]
+		if !present {
+			own = accepts.empty()
 		}
-		op := t.Owners[0]
-		b.declare(valuesOf(op), nil, fmt.Sprintf("The operator %q, which runs as %s.", op.Name, t.Object))
-		b.image(op)
+		node := b.structure(b.declare(valuesOf(op, name), own, accepts, comment))
+		holder[key] = node
+		if mapping, ok := own.(map[string]any); ok && present && len(mapping) == 0 {
+			holder[key] = node.Value
+		}
+	}
+	field(container, "resources", "resources", aMapping, "Requests and limits of the operator's container.")
 
-		spec := child(t.fields, "spec")
-		replicas := b.declare(valuesOf(op, "replicas"), spec["replicas"],
-			"The number of pods. With null the field is left out, which means one, or what an autoscaler sets.")
-		spec["replicas"] = yamlgen.Optional{If: `not (kindIs "invalid" ` + replicas + ")", Value: yamlgen.Expr("int " + replicas)}
+	args := b.declare(valuesOf(op, "extraArgs"), []any{}, aTextList, "Arguments that follow the manifests' own.")
+	extend(container, "args", yamlgen.Optional{If: args, Value: yamlgen.Block(b.include("items", args) + " | trim")})
+	b.declare(valuesOf(op, "extraEnv"), []any{}, aNamedList, "Variables, as in a container. One with the name of one of the manifests' takes its place.")
+	extend(pod, "volumes", b.structure(b.declare(valuesOf(op, "extraVolumes"), []any{}, aNamedList, "Further volumes of the pod.")))
+	extend(container, "volumeMounts", b.structure(b.declare(valuesOf(op, "extraVolumeMounts"), []any{}, aNamedList, "Further mounts of the operator's container.")))
 
-		container := manifest.Maps(spec, "template", "spec", "containers", "*")[op.ContainerIndex]
-		resources := b.declare(valuesOf(op, "resources"), child(container, "resources"), "Requests and limits of the operator's container.")
-		container["resources"] = yamlgen.Optional{If: resources, Value: yamlgen.Block("toYaml " + resources)}
+	pod["nodeSelector"] = b.strings(b.declare(valuesOf(op, "nodeSelector"), child(pod, "nodeSelector"), aTextMap, "Labels that the pod's node must have."))
+	field(pod, "tolerations", "tolerations", aList, "Taints that the pod tolerates.")
+	field(pod, "affinity", "affinity", aMapping, "The pod's affinity to nodes and to other pods.")
+	field(pod, "topologySpreadConstraints", "topologySpreadConstraints", aList, "How the pods spread over nodes and zones.")
+	class := b.declare(valuesOf(op, "priorityClassName"), op.Deployment.Spec.Template.Spec.PriorityClassName, aText, "The pod's PriorityClass.")
+	pod["priorityClassName"] = yamlgen.Optional{If: class, Value: b.text(class)}
+	field(pod, "securityContext", "podSecurityContext", aMapping, "The pod's security context. Set a key to null to remove it.")
+	field(container, "securityContext", "securityContext", aMapping, "The security context of the operator's container.")
+
+	b.declare(valuesOf(op, "labels"), map[string]any{}, aTextMap, "Labels for each of the operator's objects but its CRDs. An object's own win.")
+	b.declare(valuesOf(op, "annotations"), map[string]any{}, aTextMap, "Annotations for the same objects.")
+	metadata := child(spec, "template", "metadata")
+	b.more(child(metadata, "labels"), b.declare(valuesOf(op, "podLabels"), map[string]any{}, aTextMap,
+		"Further labels of the pod. They change neither the selector nor the manifests' own."))
+	annotations := b.declare(valuesOf(op, "podAnnotations"), child(metadata, "annotations"), aTextMap, "The pod's annotations.")
+	metadata["annotations"] = map[string]any{yamlgen.More: b.strings(annotations)}
+}
+
+// deployment returns the operator's template, and the pod specification and the container within it.
+func (b *builder) deployment(op *bundle.Operator) (t *template, pod, container map[string]any) {
+	t = b.templates[slices.IndexFunc(b.templates, func(t *template) bool { return t.Workload && t.Owners[0] == op })]
+	pod = child(t.fields, "spec", "template", "spec")
+	return t, pod, manifest.Maps(pod, "containers", "*")[op.ContainerIndex]
+}
+
+// pullSecrets reaches the operator's other pods too, where they run its image and name the same Secrets.
+func (b *builder) pullSecrets(op *bundle.Operator, own map[string]any) {
+	names := []any{}
+	for _, secret := range op.Deployment.Spec.Template.Spec.ImagePullSecrets {
+		names = append(names, secret.Name)
+	}
+	term := b.declare(valuesOf(op, "image", "pullSecrets"), names, aTextList, "Names of Secrets with the registry's credentials.")
+	node := yamlgen.Optional{If: term, Value: yamlgen.Block(b.include("names", term) + " | trim")}
+	before := own["imagePullSecrets"]
+	for _, t := range b.owned(op) {
+		for _, pod := range bundle.PodSpecs(t.Object) {
+			follows := slices.ContainsFunc(manifest.Maps(pod, "containers", "*"), func(c map[string]any) bool {
+				_, ok := c["image"].(yamlgen.Expr)
+				return ok
+			})
+			if follows && reflect.DeepEqual(pod["imagePullSecrets"], before) {
+				pod["imagePullSecrets"] = node
+			}
+		}
 	}
 }
 
@@ -36,16 +95,13 @@ func (b *builder) image(op *bundle.Operator) {
 	own := op.Container()
 	values := valuesOf(op, "image")
 	repository, tag, digest := splitImage(own.Image)
-	b.declare(values.to("repository"), repository, "The image, without its tag.")
-	b.declare(values.to("tag"), tag, "")
-	b.declare(values.to("digest"), digest, "Such as sha256:...; it takes precedence over the tag.")
-	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), "Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
+	b.declare(values.to("repository"), repository, aText, "The image, without its tag.")
+	b.declare(values.to("tag"), tag, aText, "The tag. Quote one such as 1.10 in a file.")
+	b.declare(values.to("digest"), digest, aText, "Such as sha256:...; it takes precedence over the tag.")
+	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), oneOf("", "Always", "IfNotPresent", "Never"), "Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
 	image := yamlgen.Expr(b.include("image", values.ref()))
 
-	for _, t := range b.templates {
-		if t.Owners[0] != op {
-			continue
-		}
+	for _, t := range b.owned(op) {
 		for _, pod := range bundle.PodSpecs(t.Object) {
 			for _, c := range slices.Concat(manifest.Maps(pod, "initContainers", "*"), manifest.Maps(pod, "containers", "*")) {
 				for _, env := range manifest.Maps(c, "env", "*") {

@@ -20,7 +20,11 @@ type Expr string
 // that value, and as an item of a list it gives further items.
 type Block string
 
+// More is the key of a Block that gives a mapping further fields.
+const More = "\x00more\x00"
+
 // Optional is a field or a list item that is there only when a pipeline is true.
+// A collection of nothing else is there only when one of them is.
 type Optional struct {
 	If    string
 	Value any

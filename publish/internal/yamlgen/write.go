@@ -16,9 +16,9 @@ func Plain(node any) []byte {
 	return w.Bytes()
 }
 
-// Template writes an object as a Helm template, which renders nothing unless
+// Template writes a mapping or a list as a Helm template, which renders nothing unless
 // the pipeline condition is empty or true.
-func Template(object map[string]any, condition string) []byte {
+func Template(object any, condition string) []byte {
 	w := writer{template: true}
 	w.guarded(condition, 0, func() { w.collection(object, 0) })
 	return w.Bytes()
@@ -69,6 +69,10 @@ func (w *writer) collection(node any, indent int) {
 			w.comment(field.Comment, indent, i == 0)
 			value, condition := unwrap(field.Value)
 			w.guarded(condition, indent, func() {
+				if block, ok := value.(Block); ok && field.Key == More {
+					w.collection(block, indent)
+					return
+				}
 				w.start(indent)
 				w.WriteString(w.oneLine(field.Key) + ":")
 				w.value(value, indent+2, false)
@@ -114,14 +118,61 @@ func (w *writer) comment(text string, indent int, first bool) {
 }
 
 func unwrap(node any) (value any, condition string) {
-	if optional, ok := node.(Optional); ok {
-		return optional.Value, optional.If
+	var members []any
+	switch node := node.(type) {
+	case Optional:
+		return node.Value, node.If
+	case []any:
+		members = node
+	case map[string]any:
+		for _, member := range node {
+			if _, ok := member.(Optional); !ok {
+				return node, ""
+			}
+			members = append(members, member)
+		}
+		if only, ok := node[More].(Optional); ok && len(node) == 1 {
+			return only.Value, only.If
+		}
 	}
-	return node, ""
+	var conditions []string
+	for _, member := range members {
+		optional, ok := member.(Optional)
+		if !ok {
+			return node, ""
+		}
+		if len(members) == 1 {
+			if _, list := node.([]any); list {
+				return []any{optional.Value}, optional.If
+			}
+		}
+		conditions = append(conditions, optional.If)
+	}
+	slices.Sort(conditions)
+	return node, Join("or", slices.Compact(conditions)...)
+}
+
+// Join combines pipelines with "and" or "or".
+func Join(operator string, pipelines ...string) string {
+	if len(pipelines) <= 1 {
+		return strings.Join(pipelines, "")
+	}
+	terms := []string{operator}
+	for _, pipeline := range pipelines {
+		if strings.Contains(pipeline, " ") && !enclosed(pipeline) {
+			pipeline = "(" + pipeline + ")"
+		}
+		terms = append(terms, pipeline)
+	}
+	return strings.Join(terms, " ")
+}
+
+func enclosed(pipeline string) bool {
+	return strings.HasPrefix(pipeline, "(") && strings.Index(pipeline, ")") == len(pipeline)-1
 }
 
 // leading are the keys that a reader looks for first.
-var leading = map[string]int{"apiVersion": -5, "kind": -4, "name": -3, "namespace": -2, "metadata": -1}
+var leading = map[string]int{"apiVersion": -5, "kind": -4, "name": -3, "namespace": -2, "metadata": -1, More: 1}
 
 func ordered(mapping map[string]any) Fields {
 	keys := slices.SortedFunc(maps.Keys(mapping), func(a, b string) int {

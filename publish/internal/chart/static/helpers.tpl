@@ -25,3 +25,111 @@
 {{ $tag := include "CHART.text" .tag -}}
 {{ print .repository (ternary "" (print ":" $tag) (empty $tag)) (ternary "" (print "@" .digest) (empty .digest)) | quote }}
 {{- end }}
+
+{{/* The same from (list MAPPING KEY...), without those keys. */}}
+{{- define "CHART.stringsExcept" -}}
+{{ $rest := deepCopy (first .) -}}
+{{ range rest . }}{{ $_ := unset $rest . }}{{ end -}}
+{{ include "CHART.strings" $rest }}
+{{- end }}
+
+{{/* A list whose items must be strings, such as arguments. */}}
+{{- define "CHART.items" -}}
+{{ range . }}
+- {{ include "CHART.string" . }}
+{{- end }}
+{{- end }}
+
+{{/* A list of names, as references to objects. */}}
+{{- define "CHART.names" -}}
+{{ range . }}
+- name: {{ include "CHART.string" . }}
+{{- end }}
+{{- end }}
+
+{{/* Part of an object, from the values. JSON protects text that Helm would delete. */}}
+{{- define "CHART.yaml" -}}
+{{- $copy := deepCopy (default (dict) .) }}
+{{- include "CHART.retype" $copy }}
+{{- if not (contains "<no value>" (toYaml $copy)) }}
+  {{- toYaml $copy }}
+{{- else if kindIs "map" $copy }}
+  {{- toJson $copy }}
+{{- else }}
+  {{- range $i, $item := $copy }}{{ if $i }}{{ "\n" }}{{ end }}- {{ toJson $item }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* Turns numbers and booleans back into text, in place, in the fields where Kubernetes wants text. */}}
+{{- define "CHART.retype" -}}
+{{- if kindIs "slice" . }}
+  {{- range . }}{{ if . }}{{ include "CHART.retype" . }}{{ end }}{{ end }}
+{{- else if kindIs "map" . }}
+  {{- range $key, $value := . }}
+    {{- if kindIs "invalid" $value }}
+    {{- else if and (kindIs "map" $value) (has $key (list "matchLabels" "labels" "annotations" "volumeAttributes")) }}
+      {{- range $k, $v := $value }}{{ $_ := set $value $k (include "CHART.text" $v) }}{{ end }}
+    {{- else if and (kindIs "slice" $value) (has $key (list "values" "namespaces")) }}
+      {{- $texts := list }}
+      {{- range $value }}{{ $texts = append $texts (include "CHART.text" .) }}{{ end }}
+      {{- $_ := set $ $key $texts }}
+    {{- else if or (kindIs "map" $value) (kindIs "slice" $value) }}
+      {{- include "CHART.retype" $value }}
+    {{- else if regexMatch "^(name|key|value|path|.*Name|.*Path)$" $key }}
+      {{- $_ := set $ $key (include "CHART.text" $value) }}
+    {{- end }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{/* An operator's watched namespaces, with commas between them. */}}
+{{- define "CHART.watched" -}}
+{{ $names := list -}}
+{{ range .watchNamespaces }}{{ $names = append $names (include "CHART.text" .) }}{{ end -}}
+{{ uniq $names | join "," }}
+{{- end }}
+
+{{/* A container's variables, from (list MANIFESTS VALUES). An override keeps its place, as $(NAME) reads only earlier ones. */}}
+{{- define "CHART.env" -}}
+{{- $values := last . }}
+{{- $extra := default (list) $values.extraEnv }}
+{{- if and $values.watchNamespaces (not (hasPrefix "-" $values.watchSetting)) }}
+  {{- $extra = append $extra (dict "name" $values.watchSetting "value" (include "CHART.watched" $values)) }}
+{{- end }}
+{{- if $extra }}
+  {{- $names := list }}
+  {{- $byName := dict }}
+  {{- range concat (fromYamlArray (first .)) $extra }}
+    {{- $names = append $names (toString .name) }}
+    {{- $_ := set $byName (toString .name) . }}
+  {{- end }}
+  {{- $merged := list }}
+  {{- range uniq $names }}{{ $merged = append $merged (get $byName .) }}{{ end }}
+  {{- include "CHART.yaml" $merged }}
+{{- else }}
+  {{- first . | trim }}
+{{- end }}
+{{- end }}
+
+{{/* A digest of the data of (list . FILE...), so that a change to it rolls the pod. */}}
+{{- define "CHART.checksum" -}}
+{{- $root := first . }}
+{{- $data := list }}
+{{- range rest . }}
+  {{- $object := include (print $root.Template.BasePath "/" .) $root | fromYaml }}
+  {{- $data = append $data (pick $object "data" "binaryData" "stringData") }}
+{{- end }}
+{{- toJson $data | sha256sum | quote }}
+{{- end }}
+
+{{/* A cluster-wide name, from (list PREFIX NAME). A digest keeps shortened names distinct. */}}
+{{- define "CHART.prefixed" -}}
+{{- $name := last . }}
+{{- with include "CHART.text" (first .) }}
+  {{- $name = print . "-" $name }}
+  {{- if gt (len $name) 253 }}
+    {{- $name = print (trunc 244 $name | trimAll "-.") "-" (sha256sum $name | trunc 8) }}
+  {{- end }}
+{{- end }}
+{{- include "CHART.string" $name }}
+{{- end }}

@@ -1,0 +1,41 @@
+package chart
+
+import (
+	"strconv"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
+)
+
+// checksum rolls the pod when a ConfigMap or a Secret that it reads changes.
+func (b *builder) checksum(op *bundle.Operator) {
+	deployment, pod, _ := b.deployment(op)
+	read := map[[2]string]bool{}
+	note := func(kind, key string, path ...string) {
+		for _, ref := range manifest.Maps(pod, path...) {
+			read[[2]string{kind, textAt(ref, key)}] = true
+		}
+	}
+	note("Secret", "secretName", "volumes", "*", "secret")
+	note("ConfigMap", "name", "volumes", "*", "configMap")
+	for kind, key := range map[string]string{"ConfigMap": "configMap", "Secret": "secret"} {
+		note(kind, "name", "volumes", "*", "projected", "sources", "*", key)
+		for _, containers := range []string{"containers", "initContainers"} {
+			note(kind, "name", containers, "*", "envFrom", "*", key+"Ref")
+			note(kind, "name", containers, "*", "env", "*", "valueFrom", key+"KeyRef")
+		}
+	}
+	arguments := []string{"."}
+	for _, t := range b.templates {
+		// An empty Secret is filled by someone else.
+		if t.namespace == yamlgen.ReleaseNamespace && read[[2]string{t.GetKind(), t.name}] && (t.Is(manifest.ConfigMap) || len(t.SecretValues()) > 0) {
+			arguments = append(arguments, strconv.Quote(t.File))
+		}
+	}
+	if len(arguments) > 1 {
+		annotations := child(deployment.fields, "spec", "template", "metadata", "annotations")
+		annotations["operatorhost.dev/config-checksum"] = yamlgen.Expr(b.call("checksum", arguments...))
+		b.more(annotations, valuesOf(op, "podAnnotations").ref())
+	}
+}

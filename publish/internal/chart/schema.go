@@ -1,0 +1,76 @@
+package chart
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+)
+
+// schema is the part of JSON Schema that the values need. It names no draft,
+// so that no Helm looks for one on the network.
+type schema struct {
+	Description string             `json:"description,omitempty"`
+	Type        []string           `json:"type,omitempty"`
+	Enum        []string           `json:"enum,omitempty"`
+	Pattern     string             `json:"pattern,omitempty"`
+	Minimum     *int               `json:"minimum,omitempty"`
+	Items       *schema            `json:"items,omitempty"`
+	Required    []string           `json:"required,omitempty"`
+	Properties  map[string]*schema `json:"properties,omitempty"`
+	// Others is false, or the *schema of the keys that Properties leaves out.
+	Others any `json:"additionalProperties,omitempty"`
+}
+
+var (
+	// aText admits what --set makes of 7 or true, but no fraction: 1.10 would arrive as 1.1.
+	aText      = &schema{Type: []string{"string", "integer", "boolean", "null"}}
+	aLabel     = &schema{Type: []string{"string", "integer", "boolean"}, Pattern: `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`}
+	aPrefix    = &schema{Type: aText.Type, Pattern: `^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`}
+	aSwitch    = &schema{Type: []string{"boolean"}}
+	aCount     = &schema{Type: []string{"integer", "null"}, Minimum: new(int)}
+	aShare     = &schema{Type: []string{"integer", "string", "null"}, Minimum: new(int), Pattern: `^\d+%$`}
+	aMapping   = &schema{Type: []string{"object", "null"}}
+	aTextMap   = &schema{Type: aMapping.Type, Others: aText}
+	aList      = listOf(&schema{Type: []string{"object"}})
+	aTextList  = listOf(aText)
+	aNamedList = listOf(&schema{Type: []string{"object"}, Required: []string{"name"}, Properties: map[string]*schema{"value": aText}})
+)
+
+func listOf(item *schema) *schema { return &schema{Type: []string{"array", "null"}, Items: item} }
+
+func oneOf(choices ...string) *schema { return &schema{Enum: choices} }
+
+func (s *schema) empty() any {
+	if s.Items != nil {
+		return list{}
+	}
+	return object{}
+}
+
+// describe closes each group, so that a misspelt key is an error.
+func (s *section) describe() *schema {
+	described := schema{Type: []string{"object"}, Properties: map[string]*schema{}, Others: false}
+	if s.schema != nil {
+		described = *s.schema
+	}
+	described.Description = strings.ReplaceAll(s.comment, "\n", " ")
+	for _, c := range s.children {
+		described.Properties[c.key] = c.describe()
+	}
+	return &described
+}
+
+func (s *section) schemaFile() ([]byte, error) {
+	root := s.describe()
+	// Helm and parent charts put keys of their own in these.
+	for _, open := range []*schema{root, root.Properties["global"], root.Properties[crdChart]} {
+		if open != nil {
+			open.Others = nil
+		}
+	}
+	text, err := json.MarshalIndent(root, "", "  ")
+	if err != nil {
+		return nil, fmt.Errorf("writing values.schema.json: %w", err)
+	}
+	return append(text, '\n'), nil
+}
