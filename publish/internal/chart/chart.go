@@ -53,6 +53,7 @@ type builder struct {
 	name      string
 	bundle    *bundle.Bundle
 	templates []*template
+	byName    map[identity]*template
 	fileNames bundle.FileNames
 	values    section
 	notes     []string
@@ -68,11 +69,11 @@ func Build(name string, from *bundle.Bundle) (*Chart, error) {
 	}
 	b := &builder{
 		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, generated: Values{}, unmonitored: Values{}},
-		name:  name, bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{},
+		name:  name, bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{}, byName: map[identity]*template{},
 	}
 	for _, item := range items {
 		b.fileNames[item.File] = 1
-		b.templates = append(b.templates, newTemplate(item))
+		b.keep(newTemplate(item))
 	}
 	// Order matters: a feature cannot read a field that an earlier one has made a template.
 	for _, feature := range []func(){

@@ -29,7 +29,15 @@ func (b *builder) crds() {
 	b.group(path{crdChart}, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
 	b.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
 	b.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
-	b.Files[crdFolder+"values.yaml"] = yamlgen.Plain(yamlgen.Fields{{Key: "keep", Value: true, Comment: keepComment}})
+	defaults := yamlgen.Fields{{Key: "keep", Value: true, Comment: keepComment}}
+	if global := b.values.byKey["global"]; global != nil {
+		alone := object{}
+		for _, op := range global.children {
+			alone[op.key] = object{"certificates": byOperator}
+		}
+		defaults = append(defaults, yamlgen.Field{Key: "global", Value: alone, Comment: "These let the subchart be linted alone. Its parent's values replace them."})
+	}
+	b.Files[crdFolder+"values.yaml"] = yamlgen.Plain(defaults)
 	b.Files[crdFolder+"Chart.yaml"] = yamlgen.Plain(yamlgen.Fields{
 		{Key: "apiVersion", Value: "v2"},
 		{Key: "name", Value: crdChart},

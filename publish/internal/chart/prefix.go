@@ -22,7 +22,6 @@ var prefixedKinds = map[string]string{
 
 // prefixes lets two releases share a cluster, by renaming what lies outside their namespaces.
 func (b *builder) prefixes() {
-	type identity struct{ kind, namespace, name string }
 	renamed, isPrefixed := map[identity]yamlgen.Expr{}, map[string]bool{}
 	for _, kind := range prefixedKinds {
 		isPrefixed[kind] = true

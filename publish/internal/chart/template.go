@@ -3,7 +3,6 @@ package chart
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -73,14 +72,22 @@ func (b *builder) owned(op *bundle.Operator, of ...kinds.GroupKind) []*template 
 	return found
 }
 
+// identity is an object's, as the manifests or the chart named it.
+type identity struct{ kind, namespace, name string }
+
+// anywhere is the namespace under which builder.byName also has every object.
+const anywhere = "*"
+
+func (b *builder) keep(t *template) {
+	b.templates = append(b.templates, t)
+	for _, namespace := range []string{t.namespace, anywhere} {
+		b.byName[identity{t.GetKind(), namespace, t.name}] = t
+	}
+}
+
 // find returns the template of that kind and name, or nil.
 func (b *builder) find(kind, namespace, name string) *template {
-	for _, t := range b.templates {
-		if t.name == name && t.namespace == namespace && t.GetKind() == kind {
-			return t
-		}
-	}
-	return nil
+	return b.byName[identity{kind, namespace, name}]
 }
 
 // add makes a template for an object, in the release's namespace, that the manifests do not have.
@@ -95,7 +102,7 @@ func (b *builder) add(op *bundle.Operator, apiVersion, kind, name, condition str
 		Owners: []*bundle.Operator{op}, File: b.fileNames.Take(kind, name),
 	})
 	t.condition = condition
-	b.templates = append(b.templates, t)
+	b.keep(t)
 	return t
 }
 
@@ -105,7 +112,7 @@ func (b *builder) freeName(kind, stem, suffix string) string {
 	if name[0] >= '0' && name[0] <= '9' {
 		name = suffix + "-" + stem
 	}
-	for len(name) > 63 || slices.ContainsFunc(b.templates, func(t *template) bool { return t.name == name && t.GetKind() == kind }) {
+	for len(name) > 63 || b.find(kind, anywhere, name) != nil {
 		sum := sha256.Sum256([]byte(name))
 		name = fmt.Sprintf("%s-%x", strings.TrimRight(name[:min(len(name), 54)], "-."), sum[:4])
 	}
