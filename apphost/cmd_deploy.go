@@ -1,6 +1,9 @@
 package apphost
 
 import (
+	"errors"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -18,14 +21,32 @@ func (a *App) deployCommand() *cobra.Command {
 		Short: "Build the images and install the chart",
 		Long: `Deploy builds each operator's image without Docker, delivers it to the
 environment, installs or upgrades the chart that publish writes, and waits until
-it is ready.`,
-		Example: "  apphost deploy -e prod",
-		Args:    cobra.NoArgs,
+its pods are ready and its webhooks answer. A failed upgrade is rolled back.`,
+		Example: `  apphost deploy -e prod --dry-run
+  apphost deploy -e prod --registry registry.example.com/team --set operator.replicas=2
+  apphost deploy -e prod --image registry.example.com/team/operator:v1 -f prod.yaml`,
+		Args: cobra.NoArgs,
 		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
 			return publish.Deploy(cmd.Context(), app, flags)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
+	f := cmd.Flags()
+	f.StringVar(&flags.Registry, "registry", "", "push the images under `PREFIX`, such as registry.example.com/team")
+	f.StringArrayVar(&flags.Images, "image", nil, "deploy a prebuilt `[OPERATOR=]IMAGE` in place of a build")
+	f.StringArrayVarP(&flags.ValueFiles, "values", "f", nil, "a YAML `FILE` of chart values")
+	f.StringArrayVar(&flags.Set, "set", nil, "set chart values, as `KEY=VALUE`")
+	f.StringArrayVar(&flags.SetString, "set-string", nil, "set chart values that are strings, as `KEY=VALUE`")
+	f.BoolVar(&flags.DryRun, "dry-run", false, "show the difference from the cluster, and change nothing")
+	f.BoolVar(&flags.Recover, "recover", false, "take over a release that a killed deploy left pending")
+	f.DurationVar(&flags.Timeout, "timeout", 0, "how long to wait until the release is ready (default 5m)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		// An unset variable must not send the images somewhere else.
+		if f.Changed("registry") && flags.Registry == "" {
+			return usageError(cmd, errors.New("--registry is empty: name a registry, or leave the flag out"))
+		}
+		return checkTimeout(cmd, flags.Timeout)
+	}
 	jsonFlag(cmd, &flags.JSON)
 	return cmd
 }
@@ -36,7 +57,8 @@ func (a *App) destroyCommand() *cobra.Command {
 		Use:   "destroy",
 		Short: "Uninstall the release, keeping CRDs",
 		Long: `Destroy lists what the environment's release holds, asks, and uninstalls it.
-CRDs and the resources stored in them stay, as does the cluster.`,
+CRDs and the resources stored in them stay, unless --delete-crds is given. It
+refuses any cluster but the one that was deployed to, and never removes that.`,
 		Example: "  apphost destroy -e prod --yes",
 		Args:    cobra.NoArgs,
 		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
@@ -44,7 +66,17 @@ CRDs and the resources stored in them stay, as does the cluster.`,
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
+	cmd.Flags().BoolVar(&flags.DeleteCRDs, "delete-crds", false, "also delete the release's CRDs, and their instances in every namespace")
+	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 0, "how long --delete-crds waits for the operator's finalizers (default 5m)")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return checkTimeout(cmd, flags.Timeout) }
 	jsonFlag(cmd, &flags.JSON)
 	yesFlag(cmd)
 	return cmd
+}
+
+func checkTimeout(cmd *cobra.Command, timeout time.Duration) error {
+	if cmd.Flags().Changed("timeout") && timeout <= 0 {
+		return usageError(cmd, errors.New("--timeout must be positive, such as 10m"))
+	}
+	return nil
 }

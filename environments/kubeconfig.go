@@ -41,8 +41,8 @@ func NewKubeconfig(opts ...Option) Provider {
 }
 
 type kubeconfig struct {
-	context, path string
-	mistakes      []error
+	context, path, registry string
+	mistakes                []error
 }
 
 func (k *kubeconfig) set(option string, field *string, value string) {
@@ -108,6 +108,9 @@ func (k *kubeconfig) read() (*Cluster, error) {
 		Description: fmt.Sprintf("context %q (%s)", name, server.Server),
 		Kubeconfig:  config,
 		Local:       knownLocal(name, server),
+	}
+	if k.registry != "" {
+		cluster.Registry = &Registry{Prefix: k.registry}
 	}
 	if k.context == "" && !cluster.Local {
 		return nil, fmt.Errorf("no context is named, and the current one, %s, is not a known local cluster: %s", cluster.Description, nameOne)

@@ -70,6 +70,8 @@ type Cluster struct {
 	// LoadImage puts an image into the nodes, from a file in the format of
 	// "docker save". It is nil where images go through a registry.
 	LoadImage func(ctx context.Context, archive string) error
+	// Registry is where images are pushed. If it is set, LoadImage is not used.
+	Registry *Registry
 	// RemoveAbandoned destroys the cluster. It is set only in answer to
 	// ForExisting, for a throw-away cluster whose run is dead. Such a cluster may
 	// be stopped or half made, and then Kubeconfig is empty and RESTConfig fails.

@@ -1,29 +1,33 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
+	"time"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
-	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
+	"github.com/operatorhost/operatorhost/publish/internal/ledger"
 )
 
 // deployment is what one deploy installs.
 type deployment struct {
 	app    *model.App
+	flags  model.DeployFlags
 	target *target
 	bundle *bundle.Bundle
 	chart  *chart.Chart
-	values chart.Values
 	images []*operatorImage
-	// arch is what the images are built for, and empty until they are.
-	arch string
+	// overrides are the user's values.
+	overrides map[string]any
 }
 
 type deployed struct {
@@ -36,122 +40,136 @@ type deployed struct {
 // Deploy is the deploy command, which the apphost package calls. It builds the
 // images, delivers them, and installs or upgrades the chart that Write writes.
 func Deploy(ctx context.Context, app *model.App, flags model.DeployFlags) error {
-	t, err := chartTarget(app, flags.Environment)
+	d, err := plan(ctx, app, flags)
 	if err != nil {
 		return err
 	}
-	d, err := plan(ctx, app, t)
-	if err != nil {
-		return err
+	if flags.DryRun {
+		return d.preview(ctx)
 	}
 	// Connecting for a deploy may create a cluster, so all that can fail without one comes first.
-	arch, err := d.probe(ctx)
-	if err != nil {
+	if err := d.buildAhead(ctx); err != nil {
 		return err
 	}
-	if err := d.build(ctx, arch); err != nil {
-		return err
-	}
-
-	r, err := t.connect(ctx, app, environments.ForDeploy, d.bundle.Namespace)
+	r, err := d.target.connect(ctx, app, environments.ForDeploy, d.bundle.Namespace)
 	if err != nil {
 		return err
 	}
 	defer r.close(ctx)
-	if arch, err = r.admit(ctx); err != nil {
-		return err
-	}
-	if err := d.build(ctx, arch); err != nil {
-		return err
-	}
-	objects, err := d.check(ctx, r)
+	to, err := d.prepare(ctx, r)
 	if err != nil {
 		return err
 	}
-	if err := d.deliver(ctx, r.cluster); err != nil {
+	checked, err := d.check(ctx, r, to)
+	if err != nil {
 		return err
 	}
-	installed, err := d.install(ctx, r, objects)
+	if err := d.deliver(ctx, r, to); err != nil {
+		return err
+	}
+	installed, err := d.install(ctx, r, checked)
 	if err != nil {
 		return err
 	}
 
-	result := deployed{located: r.locate(), Revision: installed.Revision, Images: map[string]string{}}
 	text := fmt.Sprintf("Deployed revision %d of %s", installed.Revision, r)
 	for _, img := range d.images {
-		result.Images[img.operator] = img.reference()
-		text += fmt.Sprintf("\n  %s runs %s", img.operator, img.reference())
+		text += fmt.Sprintf("\n  %s runs %s", img.operator, img.name)
 	}
-	return report(app, flags.JSON, result, text)
+	return report(app, flags.JSON, deployed{located: r.locate(), Revision: installed.Revision, Images: d.imageNames()}, text)
+}
+
+func (d *deployment) imageNames() map[string]string {
+	names := map[string]string{}
+	for _, img := range d.images {
+		names[img.operator] = img.name.String()
+	}
+	return names
 }
 
 // plan needs no cluster and compiles nothing.
-func plan(ctx context.Context, app *model.App, t *target) (*deployment, error) {
+func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deployment, error) {
+	t, err := chartTarget(app, flags.Environment)
+	if err != nil {
+		return nil, err
+	}
+	flags.Timeout = cmp.Or(flags.Timeout, defaultTimeout)
+	d := &deployment{app: app, flags: flags, target: t}
+	prebuilt, err := t.prebuiltImages(flags.Images)
+	if err != nil {
+		return nil, model.UsageError{Err: err}
+	}
+	if err := imagename.CheckPrefix(flags.Registry); flags.Registry != "" && err != nil {
+		return nil, model.UsageError{Err: fmt.Errorf("--registry: %w", err)}
+	}
+	if d.overrides, err = helm.Overrides(flags.ValueFiles, flags.Set, flags.SetString); err != nil {
+		return nil, model.UsageError{Err: err}
+	}
 	// A provider that never has nodes can say so before minutes go into a build.
 	if provider, ok := t.env.Provider().(interface{ CheckDeploy(name string) error }); ok {
 		if err := provider.CheckDeploy(t.name); err != nil {
 			return nil, fmt.Errorf("environment %q: %w", t.name, err)
 		}
 	}
-	b, err := t.load(ctx, app)
-	if err != nil {
+	if _, err := ledger.For(app.StateDir, t.name).Entries(); err != nil {
 		return nil, err
 	}
-	c, err := t.chart(b)
-	if err != nil {
+	if d.bundle, err = t.load(ctx, app); err != nil {
 		return nil, err
 	}
-	warn(app, b.Warnings, c.Warnings)
-	d := &deployment{app: app, target: t, bundle: b, chart: c, values: c.Withheld}
-	for _, op := range b.Operators {
-		img, err := planImage(op)
+	if d.chart, err = t.chart(d.bundle); err != nil {
+		return nil, err
+	}
+	warn(app, d.bundle.Warnings, d.chart.Warnings)
+	for i, op := range d.bundle.Operators {
+		options := t.members[i].Options.Image
+		options.Prebuilt = cmp.Or(prebuilt[op.Name], options.Prebuilt)
+		img, err := planImage(op, options)
 		if err != nil {
 			return nil, err
 		}
 		d.images = append(d.images, img)
 	}
-	return d, nil
+	return d, d.checkOverrides()
 }
 
-// probe looks at the cluster if it exists, and returns the architecture to
-// build for. A cluster that is yet to be made most likely has this machine's.
-func (d *deployment) probe(ctx context.Context) (arch string, err error) {
+// existing returns the release in a cluster that is already there, or nil. The caller closes it.
+func (d *deployment) existing(ctx context.Context, app *model.App) (*release, error) {
+	r, err := d.target.connect(ctx, app, environments.ForExisting, d.bundle.Namespace)
+	if errors.Is(err, environments.ErrNoCluster) {
+		return nil, nil
+	}
+	return r, err
+}
+
+func (d *deployment) buildAhead(ctx context.Context) error {
 	quiet := *d.app
 	quiet.Progress = nil
-	r, err := d.target.connect(ctx, &quiet, environments.ForExisting, d.bundle.Namespace)
-	if errors.Is(err, environments.ErrNoCluster) {
-		return runtime.GOARCH, nil
-	} else if err != nil {
-		return "", err
+	r, err := d.existing(ctx, &quiet)
+	if err != nil {
+		return err
 	}
-	defer r.close(ctx)
-	return r.admit(ctx)
+	if r != nil {
+		defer r.close(ctx)
+	} else if slices.ContainsFunc(d.images, func(img *operatorImage) bool {
+		return len(img.named) > 0 && !slices.Contains(img.named, runtime.GOARCH)
+	}) {
+		// The new cluster is not expected to be like this machine, so there is nothing to guess from.
+		return nil
+	}
+	_, err = d.prepare(ctx, r)
+	return err
 }
 
-// admit refuses a cluster or a release that no build could be deployed to, and returns the nodes' architecture.
-func (r *release) admit(ctx context.Context) (arch string, err error) {
-	if r.cluster.LoadImage == nil {
-		return "", fmt.Errorf("environment %q: deploy cannot get an image into %s, as it does not push to registries: deploy to kind, or run publish, push your own image and install the chart with helm",
-			r.target.name, r.cluster.Description)
+// prepare builds the images for a release, which is nil if there is no cluster yet.
+func (d *deployment) prepare(ctx context.Context, r *release) (route, error) {
+	if r != nil && r.installed() && r.last.Busy && !d.flags.Recover {
+		return route{}, fmt.Errorf("%s is %s, at revision %d from %s. Either another deploy is under way, or one was killed, and Helm's record looks the same for both. If none is running, deploy again with --recover",
+			r, r.last.Status, r.last.Revision, r.last.Started.Local().Format(time.DateTime))
 	}
-	if r.installed() && r.last.Busy {
-		return "", fmt.Errorf("%s is %s: another deploy is under way, or one was killed. If none is running, use helm rollback, or destroy and deploy again", r, r.last.Status)
+	to, err := d.route(ctx, r)
+	if err != nil {
+		return to, err
 	}
-	return r.architecture(ctx)
-}
-
-func (d *deployment) change(r *release) helm.Change {
-	return helm.Change{Chart: d.chart.Files, Values: d.values, Upgrade: r.installed(), Replace: r.last != nil, Timeout: readyTimeout}
-}
-
-// check is the last step that writes nothing. It returns the objects that the release will have.
-func (d *deployment) check(ctx context.Context, r *release) ([]*manifest.Object, error) {
-	step := d.app.Progress.Step("Checking the chart against the cluster")
-	change := d.change(r)
-	change.DryRun = true
-	rendered, err := r.Apply(ctx, change)
-	if step.Done(err) != nil {
-		return nil, fmt.Errorf("%s cannot be deployed, and nothing was installed: %w%s", r, err, advice(err))
-	}
-	return manifest.Parse([]byte(rendered.Manifest), "the rendered chart")
+	return to, d.build(ctx, to)
 }

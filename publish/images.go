@@ -1,18 +1,22 @@
 package publish
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/imagename"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/image"
 )
@@ -21,68 +25,176 @@ import (
 const localRegistry = "apphost.local"
 
 type operatorImage struct {
-	operator   string
-	repository string
-	spec       image.Spec
-	built      *image.Image
+	operator string
+	// name is what the pod runs. Unless the image is prebuilt, build sets it.
+	name     imagename.Image
+	prebuilt bool
+	// named are the architectures that the AppHost names.
+	named []string
+	spec  image.Spec
+	built *image.Image
 }
 
-func (i *operatorImage) reference() string { return i.repository + ":" + i.built.Tag }
+// prebuiltImages reads --image, by operator.
+func (t *target) prebuiltImages(flags []string) (map[string]string, error) {
+	var operators []string
+	for _, member := range t.members {
+		operators = append(operators, member.Operator.Name)
+	}
+	images := map[string]string{}
+	for _, flag := range flags {
+		operator, ref, named := strings.Cut(flag, "=")
+		if !named && len(operators) == 1 {
+			operator, ref = operators[0], flag
+		}
+		if !slices.Contains(operators, operator) || images[operator] != "" {
+			return nil, fmt.Errorf("--image %q: give OPERATOR=IMAGE, at most once for each of %s", flag, strings.Join(operators, ", "))
+		}
+		if _, err := imagename.Parse(ref); err != nil {
+			return nil, fmt.Errorf("--image: %w", err)
+		}
+		images[operator] = ref
+	}
+	return images, nil
+}
 
-func planImage(op *bundle.Operator) (*operatorImage, error) {
-	build, err := op.Declared.Build()
-	if err != nil {
+func planImage(op *bundle.Operator, options model.Image) (img *operatorImage, err error) {
+	img = &operatorImage{operator: op.Name, prebuilt: options.Prebuilt != "", named: options.Archs}
+	if img.prebuilt {
+		img.name, err = imagename.Parse(options.Prebuilt)
+		return img, err
+	}
+	container := *op.Container()
+	container.WorkingDir = cmp.Or(container.WorkingDir, options.WorkDir, "/")
+	img.spec = image.Spec{Base: options.Base, WorkDir: container.WorkingDir}
+	if img.spec.Build, err = op.Declared.Build(); err != nil {
 		return nil, err
 	}
-	build.Overlay = op.Overlay
-	path, err := image.ProgramPath(op.Container(), op.Name)
-	if err != nil {
+	img.spec.Build.Overlay = op.Overlay
+	if img.spec.Path, err = image.ProgramPath(&container, op.Name); err != nil {
 		return nil, fmt.Errorf("operator %q: %w", op.Name, err)
 	}
-	return &operatorImage{operator: op.Name, repository: localRegistry + "/" + op.Name, spec: image.Spec{Build: build, Path: path}}, nil
+	for _, files := range options.Files {
+		to := path.Clean(files.To)
+		if !path.IsAbs(to) {
+			to = path.Join("/", container.WorkingDir, to)
+		}
+		if err := img.spec.Files.Add(model.Abs(op.Declared.Source.Dir, files.From), to); err != nil {
+			return nil, fmt.Errorf("operator %q: publish.WithImageFiles(%q, %q): %w", op.Name, files.From, files.To, err)
+		}
+	}
+	return img, nil
 }
 
-// build makes the images, unless they are already built for arch, and puts them in the values.
-func (d *deployment) build(ctx context.Context, arch string) (err error) {
-	if d.arch == arch {
-		return nil
+// route is how images reach a cluster.
+type route struct {
+	// prefix is the registry's, and empty where images are loaded into the nodes.
+	prefix string
+	access image.Access
+	// nodes are the nodes' architectures, if an image depends on them.
+	nodes []string
+}
+
+// route refuses a cluster that no build could be deployed to. With r nil, the
+// cluster is yet to be made, and most likely has this machine's architecture.
+func (d *deployment) route(ctx context.Context, r *release) (to route, err error) {
+	to.prefix = d.flags.Registry
+	if r == nil {
+		to.nodes = []string{runtime.GOARCH}
+		return to, nil
+	}
+	if to.access.Registry = r.cluster.Registry; r.cluster.Registry != nil && to.prefix == "" {
+		to.prefix = r.cluster.Registry.Prefix
+		if err := imagename.CheckPrefix(to.prefix); err != nil {
+			return to, fmt.Errorf("environment %q: %w", r.target.name, err)
+		}
 	}
 	for _, img := range d.images {
-		step := d.app.Progress.Step("Building the image of %s for linux/%s", img.operator, arch)
-		img.spec.Arch = arch
-		if img.built, err = image.Build(ctx, img.spec); step.Done(err) != nil {
+		switch {
+		case img.prebuilt:
+		case to.prefix == "" && r.cluster.LoadImage == nil:
+			return to, fmt.Errorf("environment %q: %s gets its images from a registry, and none is named: pass --registry registry.example.com/team, or give the environment environments.WithRegistry, or deploy a prebuilt image with --image",
+				r.target.name, r.cluster.Description)
+		case to.nodes == nil && (to.prefix == "" || len(img.named) == 0):
+			if to.nodes, err = r.architectures(ctx); err != nil {
+				return to, err
+			}
+		}
+	}
+	return to, nil
+}
+
+func (to route) archs(named []string) ([]string, error) {
+	switch {
+	case to.prefix != "" && len(named) > 0:
+		return named, nil
+	case to.prefix == "" && len(to.nodes) > 1:
+		return nil, fmt.Errorf("the nodes have several architectures (%s), and only one can be loaded into them: pass --registry", strings.Join(to.nodes, ", "))
+	case len(named) > 0 && !slices.Contains(named, to.nodes[0]):
+		return nil, fmt.Errorf("the nodes are linux/%s, which publish.WithPlatforms leaves out: add it there", to.nodes[0])
+	}
+	return to.nodes, nil
+}
+
+// build makes the images, unless they are already built for these architectures, and names them.
+func (d *deployment) build(ctx context.Context, to route) error {
+	for _, img := range d.images {
+		if img.prebuilt {
+			continue
+		}
+		archs, err := to.archs(img.named)
+		if err == nil && !slices.Equal(archs, img.spec.Archs) {
+			step := d.app.Progress.Step("Building the image of %s for linux/%s", img.operator, strings.Join(archs, ", linux/"))
+			img.spec.Archs = archs
+			img.built, err = image.Build(ctx, img.spec, to.access)
+			err = step.Done(err)
+		}
+		if err != nil {
 			return fmt.Errorf("operator %q: %w", img.operator, err)
 		}
-		// The manifests' policy may be Always, and no registry has this image.
-		d.values.SetImage(img.operator, img.repository, img.built.Tag, string(corev1.PullNever))
+		img.name = imagename.Image{Repository: imagename.Repository(cmp.Or(to.prefix, localRegistry), img.operator), Tag: img.built.Tag}
+		if to.prefix != "" {
+			img.name.Digest = img.built.Digest
+		}
 	}
-	d.arch = arch
 	return nil
 }
 
-func (d *deployment) deliver(ctx context.Context, cluster *environments.Cluster) error {
+func (d *deployment) deliver(ctx context.Context, r *release, to route) error {
+	for _, img := range d.images {
+		switch {
+		case img.prebuilt:
+		case to.prefix != "":
+			step := d.app.Progress.Step("Pushing %s:%s", img.name.Repository, img.name.Tag)
+			if err := step.Done(to.access.Push(ctx, img.built, img.name.Repository)); err != nil {
+				return fmt.Errorf("pushing the image of operator %q: %w", img.operator, err)
+			}
+		default:
+			step := d.app.Progress.Step("Loading %s into the nodes", img.name)
+			if err := step.Done(r.load(ctx, img)); err != nil {
+				return fmt.Errorf("loading the image of operator %q into %s: %w", img.operator, r.cluster.Description, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (r *release) load(ctx context.Context, img *operatorImage) error {
 	dir, err := os.MkdirTemp("", "apphost-image-*")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	for _, img := range d.images {
-		step := d.app.Progress.Step("Loading %s into the nodes", img.reference())
-		archive := filepath.Join(dir, img.operator+".tar")
-		if err = img.built.Save(archive, img.repository); err == nil {
-			err = cluster.LoadImage(ctx, archive)
-		}
-		if step.Done(err) != nil {
-			return fmt.Errorf("loading the image of operator %q into %s: %w", img.operator, cluster.Description, err)
-		}
+	archive := filepath.Join(dir, "image.tar")
+	if err = img.built.Save(archive, img.name.Repository); err == nil {
+		err = r.cluster.LoadImage(ctx, archive)
 	}
-	return nil
+	return errors.Join(err, os.RemoveAll(dir))
 }
 
-func (r *release) architecture(ctx context.Context) (string, error) {
+func (r *release) architectures(ctx context.Context) ([]string, error) {
 	nodes, err := r.kube.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return "", fmt.Errorf("listing the nodes of %s, to learn their architecture: %w", r.cluster.Description, err)
+		return nil, fmt.Errorf("listing the nodes of %s, to learn their architecture: %w\nTo do without, name it with publish.WithPlatforms", r.cluster.Description, err)
 	}
 	found := map[string]bool{}
 	for _, node := range nodes.Items {
@@ -90,13 +202,8 @@ func (r *release) architecture(ctx context.Context) (string, error) {
 			found[info.Architecture] = true
 		}
 	}
-	switch archs := slices.Sorted(maps.Keys(found)); len(archs) {
-	case 0:
-		return "", fmt.Errorf("%s has no Linux nodes, so the operator's pod would never start: add one, or deploy to kind", r.cluster.Description)
-	case 1:
-		return archs[0], nil
-	default:
-		return "", fmt.Errorf("the nodes of %s have several architectures (%s), and deploy builds for one: run publish and install the chart with an image of your own",
-			r.cluster.Description, strings.Join(archs, ", "))
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%s has no Linux nodes: add one, or if they come on demand, name their architecture with publish.WithPlatforms", r.cluster.Description)
 	}
+	return slices.Sorted(maps.Keys(found)), nil
 }

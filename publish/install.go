@@ -1,11 +1,9 @@
 package publish
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -16,66 +14,112 @@ import (
 )
 
 const (
-	readyTimeout = 5 * time.Minute
+	defaultTimeout = 5 * time.Minute
 	// cleanupTimeout bounds what follows a failure, which goes on after an interrupt.
 	cleanupTimeout = 2 * time.Minute
 )
 
 // install is the only step that changes objects in the cluster.
-func (d *deployment) install(ctx context.Context, r *release, objects []*manifest.Object) (*helm.Release, error) {
-	pods := rollout.Rollout{Client: r.kube}
-	for _, o := range manifest.Select(objects, manifest.Deployment) {
-		pods.Deployments = append(pods.Deployments, types.NamespacedName{Namespace: cmp.Or(o.GetNamespace(), r.Namespace), Name: o.GetName()})
+func (d *deployment) install(ctx context.Context, r *release, c *checked) (*helm.Release, error) {
+	// Recorded first, so that destroy finds what a killed deploy leaves.
+	entry, err := r.entry(ctx)
+	if err == nil {
+		err = r.ledger().Add(entry)
 	}
-	change := d.change(r)
-	change.Ready = pods.Ready
-
-	newCRDs, err := r.missingCRDs(ctx, objects)
 	if err != nil {
 		return nil, err
+	}
+	if r.installed() && r.last.Busy {
+		step := d.app.Progress.Step("Recovering revision %d, which is %s", r.last.Revision, r.last.Status)
+		if err := step.Done(r.Recover(ctx, r.last.Revision, cleanupTimeout)); err != nil {
+			return nil, fmt.Errorf("recovering %s: %w", r, err)
+		}
+	}
+	var newCRDs []string
+	for _, o := range manifest.Select(c.objects, manifest.CRD) {
+		if live := c.live[o]; live == nil {
+			newCRDs = append(newCRDs, o.GetName())
+		} else if adoptable(live) {
+			if err := r.adopt(ctx, o.GetName()); err != nil {
+				return nil, err
+			}
+		}
 	}
 	newNamespace, err := r.ensureNamespace(ctx, d.bundle.NamespaceLabels)
 	if err != nil {
 		return nil, err
 	}
+	result, failure := r.apply(ctx, c)
+	if failure == nil {
+		return result, nil
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	if c.change.Upgrade && result == nil {
+		// With no revision of ours, Helm changed nothing, and a newer one is another deploy's.
+		return nil, failure
+	} else if c.change.Upgrade {
+		return nil, fmt.Errorf("%w\n%s", failure, r.rollBack(ctx, cleanupTimeout))
+	}
+	step := d.app.Progress.Step("Undoing the install")
+	if err := step.Done(r.undoInstall(ctx, result != nil, newCRDs, newNamespace)); err != nil {
+		return nil, fmt.Errorf("%w\nThe install could not be undone in full: %w", failure, err)
+	}
+	return nil, errors.Join(fmt.Errorf("%w\nThe install was undone: fix the cause and deploy again", failure), r.ledger().Remove(entry))
+}
+
+// apply returns once the pods are ready and the webhooks answer, or with the pods' events and logs.
+func (r *release) apply(ctx context.Context, c *checked) (*helm.Release, error) {
+	pods, hooks, change := r.rollout(c.objects), r.webhooks(c.objects), c.change
+	change.Ready = func(ctx context.Context) (bool, error) {
+		if ready, err := pods.Ready(ctx); !ready || !hooks.Any() {
+			return ready, err
+		}
+		if drained, err := pods.Drained(ctx); !drained {
+			return false, err
+		}
+		answer, err := hooks.Answer(ctx)
+		if errors.Is(err, rollout.ErrCannotProbe) && ctx.Err() == nil {
+			r.app.Progress.Warnf("%v. They may need a moment more to answer", err)
+			hooks.Objects = nil
+			return true, nil
+		}
+		return answer, err
+	}
 	verb := "Installing"
 	if change.Upgrade {
 		verb = "Upgrading"
 	}
-	step := d.app.Progress.Step("%s release %q and waiting until it is ready", verb, r.Name)
+	step := r.app.Progress.Step("%s release %q and waiting until it is ready", verb, r.Name)
 	result, err := r.Apply(ctx, change)
-	if step.Done(err) == nil {
-		return result, nil
-	}
+	err = step.Done(err)
 
-	if errors.Is(err, helm.ErrNotReady) {
-		err = fmt.Errorf("it was not ready after %s", readyTimeout)
-	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	failure := fmt.Errorf("deploying %s: %w", r, err)
-	if why := pods.Explain(ctx); why != "" {
-		failure = fmt.Errorf("%w\n%s", failure, why)
+	if err := hooks.Close(ctx); err != nil {
+		r.app.Progress.Warnf("%v", err)
 	}
-	if change.Upgrade {
-		return nil, fmt.Errorf("%w\nThe upgrade was not rolled back: fix the cause and deploy again, or use helm rollback", failure)
+	if err == nil {
+		return result, nil
 	}
-	step = d.app.Progress.Step("Undoing the install")
-	if err := step.Done(r.undoInstall(ctx, result != nil, newCRDs, newNamespace)); err != nil {
-		return nil, fmt.Errorf("%w\nThe install could not be undone in full: %w", failure, err)
+	if errors.Is(err, helm.ErrNotReady) {
+		err = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", change.Timeout), hooks.Obstacle)
 	}
-	return nil, fmt.Errorf("%w\nThe install was undone: fix the cause and deploy again", failure)
+	if why := pods.Explain(ctx, hooks.Obstacle != nil); why != "" {
+		err = fmt.Errorf("%w\n%s", err, why)
+	}
+	return result, fmt.Errorf("deploying %s: %w", r, err)
 }
 
-// advice adds the next step to those of Helm's errors that lack one. They have no types to go by.
-func advice(err error) string {
-	switch text := err.Error(); {
-	case strings.Contains(text, "invalid ownership metadata") && strings.Contains(text, "CustomResourceDefinition"):
-		return "\nSomething else installed that CRD: leave it to its owner with publish.SkipCRDs()"
-	case strings.Contains(text, "invalid ownership metadata"):
-		return "\nThat object belongs to something else: remove the other installation first, or deploy to another cluster"
-	case strings.Contains(text, "cert-manager.io/") && strings.Contains(text, "no matches for kind"):
-		return "\nThe manifests need cert-manager: install it in the cluster first"
+func (r *release) rollout(objects []*manifest.Object) rollout.Rollout {
+	pods := rollout.Rollout{Client: r.kube}
+	for _, o := range manifest.Select(objects, manifest.Deployment) {
+		pods.Deployments = append(pods.Deployments, types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
 	}
-	return ""
+	return pods
+}
+
+func (r *release) webhooks(objects []*manifest.Object) *rollout.Webhooks {
+	return &rollout.Webhooks{Client: r.kube, Dynamic: r.dynamic, Release: r.Name, Namespace: r.Namespace, Objects: objects}
 }

@@ -19,6 +19,9 @@ func (r *release) ensureNamespace(ctx context.Context, labels map[string]string)
 	existing, err := namespaces.Get(ctx, r.Namespace, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
+	case apierrors.IsForbidden(err):
+		// Someone who may use one namespace only cannot read it, and could not create it.
+		return nil, nil
 	case err != nil:
 		return nil, fmt.Errorf("reading namespace %s: %w", r.Namespace, err)
 	case existing.DeletionTimestamp != nil:

@@ -4,14 +4,21 @@ import (
 	"context"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/restmapper"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
+	"github.com/operatorhost/operatorhost/publish/internal/ledger"
 )
 
 var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
@@ -24,6 +31,7 @@ type release struct {
 	cluster *environments.Cluster
 	kube    kubernetes.Interface
 	dynamic dynamic.Interface
+	mapper  meta.RESTMapper
 	// last is nil when there is no record of the release.
 	last *helm.Release
 }
@@ -52,6 +60,7 @@ func (r *release) open() (err error) {
 	if r.dynamic, err = dynamic.NewForConfig(r.Config); err != nil {
 		return err
 	}
+	r.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(r.kube.Discovery()))
 	if r.last, err = r.Last(); err != nil || !r.installed() {
 		return err
 	}
@@ -68,6 +77,41 @@ func (r *release) open() (err error) {
 }
 
 func (r *release) installed() bool { return r.last != nil && !r.last.Uninstalled }
+
+// objects returns those of a revision, which may be nil, each in the namespace that Helm puts it in.
+func (r *release) objects(revision *helm.Release) ([]*manifest.Object, error) {
+	if revision == nil || revision.Uninstalled {
+		return nil, nil
+	}
+	objects, err := manifest.Parse([]byte(revision.Manifest), r.String())
+	for _, o := range objects {
+		if mapping, err := r.mapper.RESTMapping(o.GroupKind()); err != nil {
+			continue
+		} else if mapping.Scope.Name() == meta.RESTScopeNameRoot {
+			o.SetNamespace("")
+		} else if o.GetNamespace() == "" {
+			o.SetNamespace(r.Namespace)
+		}
+	}
+	return objects, err
+}
+
+// entry is what destroy needs to know the release again.
+func (r *release) entry(ctx context.Context) (ledger.Entry, error) {
+	entry := ledger.Entry{
+		Cluster: r.cluster.Description, Context: r.cluster.Kubeconfig.CurrentContext, Server: r.Config.Host,
+		Release: r.Name, Namespace: r.Namespace,
+	}
+	system, err := r.kube.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err == nil {
+		entry.UID = string(system.UID)
+	} else if !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		return entry, fmt.Errorf("identifying %s: %w", r.cluster.Description, err)
+	}
+	return entry, nil
+}
+
+func (r *release) ledger() ledger.Ledger { return ledger.For(r.app.StateDir, r.target.name) }
 
 func (r *release) close(ctx context.Context) {
 	if err := r.cluster.Close(context.WithoutCancel(ctx)); err != nil {

@@ -3,6 +3,7 @@ package publish
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,21 +14,24 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
-// missingCRDs returns the names of those CRDs among the objects that the cluster lacks.
-func (r *release) missingCRDs(ctx context.Context, objects []*manifest.Object) ([]string, error) {
-	var missing []string
-	for _, o := range manifest.Select(objects, manifest.CRD) {
-		crd, err := r.crd(ctx, o.GetName())
-		if err != nil {
-			return nil, err
-		}
-		if crd == nil {
-			missing = append(missing, o.GetName())
-		} else if crd.GetDeletionTimestamp() != nil {
-			return nil, fmt.Errorf("%s is being deleted: wait until it is gone, which the finalizers of its instances may prevent, and deploy again", o)
-		}
+// rollBack restores the last revision that worked, and says how that went.
+func (r *release) rollBack(ctx context.Context, timeout time.Duration) string {
+	good, err := r.Deployed()
+	if err == nil && good == nil {
+		return "No earlier revision worked, so there is none to roll back to: fix the cause and deploy again, or destroy"
 	}
-	return missing, nil
+	var objects []*manifest.Object
+	if err == nil {
+		objects, err = r.objects(good)
+	}
+	if err == nil {
+		step := r.app.Progress.Step("Rolling back to revision %d", good.Revision)
+		err = step.Done(r.Rollback(ctx, good.Revision, r.rollout(objects).Ready, timeout))
+	}
+	if err != nil {
+		return fmt.Sprintf("The rollback failed too: %v\nFix the cause and deploy again", err)
+	}
+	return fmt.Sprintf("The release was rolled back to revision %d, except for its CRDs, since the old schema would prune fields: fix the cause and deploy again", good.Revision)
 }
 
 // undoInstall removes what a failed first install made, except what someone has begun to use.
@@ -61,7 +65,7 @@ func (r *release) deleteUnusedCRD(ctx context.Context, name string) (inUse bool,
 	if crd == nil {
 		return false, err
 	}
-	if owner := crd.GetAnnotations(); owner["meta.helm.sh/release-name"] != r.Name || owner["meta.helm.sh/release-namespace"] != r.Namespace {
+	if !r.owns(crd) {
 		return false, nil
 	}
 	instances, err := r.instances(ctx, crd)
@@ -86,9 +90,8 @@ func (r *release) crd(ctx context.Context, name string) (*unstructured.Unstructu
 	return crd, nil
 }
 
-// instances lists in the storage version if it can, which needs no conversion webhook.
-func (r *release) instances(ctx context.Context, crd *unstructured.Unstructured) ([]unstructured.Unstructured, error) {
-	var resource schema.GroupVersionResource
+// instancesOf names the storage version if it can, which needs no conversion webhook.
+func instancesOf(crd *unstructured.Unstructured) (resource schema.GroupVersionResource) {
 	resource.Group, _, _ = unstructured.NestedString(crd.Object, "spec", "group")
 	resource.Resource, _, _ = unstructured.NestedString(crd.Object, "spec", "names", "plural")
 	for _, version := range manifest.Maps(crd.Object, "spec", "versions", "*") {
@@ -96,6 +99,11 @@ func (r *release) instances(ctx context.Context, crd *unstructured.Unstructured)
 			resource.Version, _ = version["name"].(string)
 		}
 	}
+	return resource
+}
+
+func (r *release) instances(ctx context.Context, crd *unstructured.Unstructured) ([]unstructured.Unstructured, error) {
+	resource := instancesOf(crd)
 	if resource.Version == "" {
 		return nil, nil
 	}

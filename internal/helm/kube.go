@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
@@ -62,11 +63,21 @@ func (g getter) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 		&clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: g.client.Namespace}})
 }
 
-// kubeClient is Helm's, with waits that can be cancelled and no way to uninstall a CRD or a namespace.
+// kubeClient is Helm's, with waits that can be cancelled and no way to delete a CRD or a namespace.
 type kubeClient struct {
 	*kube.Client
 	wait, waitForDelete func(kube.ResourceList, time.Duration) error
 	deleteErrors        []error
+	// freezeCRDs leaves CRDs out of an update altogether.
+	freezeCRDs bool
+}
+
+func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*kube.Result, error) {
+	if k.freezeCRDs {
+		target = target.Filter(func(r *resource.Info) bool { return r.Mapping.GroupVersionKind.Kind != "CustomResourceDefinition" })
+	}
+	// Helm deletes what only the original has.
+	return k.Client.Update(append(original.Intersect(target), removable(original.Difference(target))...), target, force)
 }
 
 func (k *kubeClient) Wait(resources kube.ResourceList, timeout time.Duration) error {

@@ -23,6 +23,8 @@ type Release struct {
 	Revision int
 	// Status is Helm's word, such as "deployed".
 	Status string
+	// Started is when the operation that made the revision began.
+	Started time.Time
 	// Busy says that an operation is under way, or was killed.
 	Busy bool
 	// Uninstalled says that only the history is left.
@@ -37,7 +39,7 @@ type Release struct {
 func describe(r *release.Release) *Release {
 	status := r.Info.Status
 	described := &Release{
-		Revision: r.Version, Status: status.String(), Manifest: r.Manifest, Notes: r.Info.Notes,
+		Revision: r.Version, Status: status.String(), Manifest: r.Manifest, Notes: r.Info.Notes, Started: r.Info.LastDeployed.Time,
 		Busy: status.IsPending() || status == release.StatusUninstalling, Uninstalled: status == release.StatusUninstalled,
 	}
 	if r.Chart != nil && r.Chart.Metadata != nil {
@@ -75,7 +77,8 @@ type Change struct {
 	Upgrade bool
 	// Replace lets an install take the name of a release of which only the history is left.
 	Replace bool
-	// DryRun checks the objects and their owners against the cluster, and writes nothing.
+	// DryRun renders the chart against the cluster, even for a busy release, and
+	// writes nothing. It leaves the check of the objects' owners to the caller.
 	DryRun bool
 	// Ready is polled, in addition to Helm's own checks. An error ends the wait.
 	Ready   func(context.Context) (bool, error)
@@ -100,15 +103,16 @@ func (c Client) Apply(ctx context.Context, change Change) (*Release, error) {
 	kube.wait = kube.waiter(ctx, change.Ready)
 
 	var result *release.Release
-	if change.Upgrade {
+	if change.Upgrade && !change.DryRun {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.ResetValues, upgrade.MaxHistory = c.Namespace, true, maxHistory
-		upgrade.Wait, upgrade.Timeout, upgrade.DryRunOption = true, change.Timeout, dryRunOption(change)
+		upgrade.Wait, upgrade.Timeout = true, change.Timeout
 		result, err = upgrade.Run(c.Name, loaded, change.Values)
 	} else {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace, install.Replace = c.Name, c.Namespace, change.Replace
 		install.Wait, install.Timeout, install.DryRunOption = true, change.Timeout, dryRunOption(change)
+		install.IsUpgrade, install.TakeOwnership = change.Upgrade, change.DryRun
 		result, err = install.Run(loaded, change.Values)
 	}
 	if result == nil || err != nil && (change.DryRun || result.Info.Status != release.StatusFailed) {

@@ -2,18 +2,23 @@
 package image
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
@@ -21,19 +26,27 @@ import (
 
 const binFolder = "/usr/local/bin"
 
-// Spec is one image, for one architecture.
+// Spec is one operator's image.
 type Spec struct {
 	Build gobuild.Spec
 	// Path is the program's place in the image.
 	Path string
-	Arch string
+	// Archs are Go's names for them. With several, the image is an index.
+	Archs []string
+	// Base is empty for the built-in one.
+	Base    string
+	WorkDir string
+	Files   Files
 }
 
 // Image is an assembled image.
 type Image struct {
-	v1.Image
-	// Tag comes from the content.
-	Tag string
+	// Tag and Digest come from the content.
+	Tag, Digest string
+	// Platforms has an image for each architecture.
+	Platforms []v1.Image
+	// index is nil for one architecture.
+	index v1.ImageIndex
 }
 
 // ProgramPath returns where a container looks for its program. One that names
@@ -44,7 +57,7 @@ func ProgramPath(c *corev1.Container, operator string) (string, error) {
 	}
 	switch program := c.Command[0]; {
 	case slices.Contains([]string{"sh", "bash", "ash", "env", "tini", "dumb-init"}, path.Base(program)):
-		return "", fmt.Errorf("container %q starts through %s, which the image does not have: make the operator's program the container's command", c.Name, program)
+		return "", fmt.Errorf("container %q starts through %s, so the place of the operator's program is unknown: make that program the container's command, or use publish.WithPrebuiltImage", c.Name, program)
 	case path.IsAbs(program):
 		return path.Clean(program), nil
 	case path.Base(program) == program:
@@ -54,33 +67,78 @@ func ProgramPath(c *corev1.Container, operator string) (string, error) {
 	}
 }
 
-// Build compiles a static program and puts it on the built-in base. The same
-// source and Go version give the same image.
-func Build(ctx context.Context, spec Spec) (*Image, error) {
-	zones, err := timeZones(ctx, spec.Build.Dir)
+// Build compiles a static program for each architecture and puts it on the
+// base. The same source, base and Go version give the same image.
+func Build(ctx context.Context, spec Spec, access Access) (*Image, error) {
+	built := &Image{}
+	var manifests []mutate.IndexAddendum
+	var ids []string
+	for _, arch := range spec.Archs {
+		img, err := assemble(ctx, spec, arch, access)
+		if err != nil {
+			return nil, err
+		}
+		// The configuration lists the layers uncompressed, so the tag does not depend on gzip.
+		id, err := img.ConfigName()
+		if err != nil {
+			return nil, err
+		}
+		ids, built.Platforms = append(ids, id.Hex), append(built.Platforms, img)
+		manifests = append(manifests, mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
+	}
+	digestOf := built.Platforms[0].Digest
+	built.Tag = ids[0][:16]
+	if len(ids) > 1 {
+		built.index = mutate.AppendManifests(empty.Index, manifests...)
+		if mediaType, _ := built.Platforms[0].MediaType(); mediaType == types.DockerManifestSchema2 {
+			built.index = mutate.IndexMediaType(built.index, types.DockerManifestList)
+		}
+		sum := sha256.Sum256([]byte(strings.Join(ids, " ")))
+		digestOf, built.Tag = built.index.Digest, hex.EncodeToString(sum[:8])
+	}
+	digest, err := digestOf()
+	built.Digest = digest.String()
+	return built, err
+}
+
+func assemble(ctx context.Context, spec Spec, arch string, access Access) (img v1.Image, err error) {
+	var layers [][]file
+	if spec.Base != "" {
+		if img, err = access.pull(ctx, spec.Base, arch); err != nil {
+			return nil, err
+		}
+	} else {
+		zones, err := timeZones(ctx, spec.Build.Dir)
+		if err != nil {
+			return nil, err
+		}
+		if len(zones) == 0 {
+			// Some distributions ship Go without the zone files. The tag recompiles nearly everything, so it is the last resort.
+			spec.Build.Tags = slices.Concat(spec.Build.Tags, []string{"timetzdata"})
+		}
+		img, layers = empty.Image, [][]file{append(base(), zones...)}
+	}
+	if img, err = configure(img, spec, arch); err != nil {
+		return nil, err
+	}
+	program, err := compile(ctx, spec, arch)
 	if err != nil {
 		return nil, err
 	}
-	if len(zones) == 0 {
-		// Some distributions ship Go without the zone files. The tag recompiles nearly everything, so it is the last resort.
-		spec.Build.Tags = slices.Concat(spec.Build.Tags, []string{"timetzdata"})
+	if len(spec.Files.entries) > 0 {
+		layers = append(layers, slices.Clone(spec.Files.entries))
 	}
-	program, err := compile(ctx, spec)
-	if err != nil {
-		return nil, err
+	layers = append(layers, []file{{path: spec.Path, mode: 0o755, data: program}})
+	// On a named base the runtime makes missing folders. An entry of ours would replace a link, such as /bin.
+	if spec.Base == "" {
+		withFolders(layers)
 	}
-	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: spec.Arch, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{
-			Entrypoint: []string{spec.Path}, User: user, WorkingDir: "/",
-			Env: []string{"PATH=" + binFolder + ":/usr/bin:/bin", "SSL_CERT_FILE=" + rootsFile},
-		},
-	})
-	if err != nil {
-		return nil, err
+	layerType := types.DockerLayer
+	if mediaType, _ := img.MediaType(); mediaType == types.OCIManifestSchema1 {
+		layerType = types.OCILayer
 	}
-	for _, files := range [][]file{append(base(), zones...), {{path: spec.Path, mode: 0o755, data: program}}} {
-		l, err := layer(files)
+	for _, files := range layers {
+		l, err := layer(files, layerType)
 		if err != nil {
 			return nil, err
 		}
@@ -88,15 +146,26 @@ func Build(ctx context.Context, spec Spec) (*Image, error) {
 			return nil, err
 		}
 	}
-	// The configuration lists the layers uncompressed, so the tag does not depend on gzip.
-	id, err := img.ConfigName()
+	return img, nil
+}
+
+// configure keeps a named base's variables and user.
+func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
+	file, err := img.ConfigFile()
 	if err != nil {
 		return nil, err
 	}
-	return &Image{Image: img, Tag: id.Hex[:16]}, nil
+	file = file.DeepCopy()
+	file.OS, file.Architecture = "linux", arch
+	c := &file.Config
+	c.Entrypoint, c.Cmd, c.User, c.WorkingDir = []string{spec.Path}, nil, cmp.Or(c.User, user), cmp.Or(spec.WorkDir, "/")
+	if spec.Base == "" {
+		c.Env = []string{"PATH=" + binFolder + ":/usr/bin:/bin", "SSL_CERT_FILE=" + rootsFile}
+	}
+	return mutate.ConfigFile(img, file)
 }
 
-func compile(ctx context.Context, spec Spec) ([]byte, error) {
+func compile(ctx context.Context, spec Spec, arch string) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "apphost-build-*")
 	if err != nil {
 		return nil, err
@@ -104,7 +173,7 @@ func compile(ctx context.Context, spec Spec) ([]byte, error) {
 	defer os.RemoveAll(dir)
 	build := spec.Build
 	build.Output = filepath.Join(dir, "program")
-	build.Env = slices.Concat(build.Env, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + spec.Arch})
+	build.Env = slices.Concat(build.Env, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch})
 	// A stamp from git would give unchanged code a new tag at every commit.
 	build.Flags = slices.Concat(build.Flags, []string{"-trimpath", "-buildvcs=false"})
 	if err := gobuild.Build(ctx, build); err != nil {
@@ -113,11 +182,11 @@ func compile(ctx context.Context, spec Spec) ([]byte, error) {
 	return os.ReadFile(build.Output)
 }
 
-// Save writes the image to a file in the format of "docker save".
+// Save writes an image of one architecture to a file in the format of "docker save".
 func (i *Image) Save(file, repository string) error {
 	tag, err := name.NewTag(repository + ":" + i.Tag)
 	if err != nil {
 		return err
 	}
-	return tarball.WriteToFile(file, tag, i.Image)
+	return tarball.WriteToFile(file, tag, i.Platforms[0])
 }

@@ -33,14 +33,14 @@ func build(t *testing.T, message string) *image.Image {
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module operator\n\ngo 1.26\n"), 0o644))
 	check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n\nfunc main() { println(`"+message+"`) }\n"), 0o644))
-	img, err := image.Build(t.Context(), image.Spec{Build: gobuild.Spec{Dir: dir}, Path: "/app/manager", Arch: runtime.GOARCH})
+	img, err := image.Build(t.Context(), image.Spec{Build: gobuild.Spec{Dir: dir}, Path: "/app/manager", Archs: []string{runtime.GOARCH}}, image.Access{})
 	check(t, err)
 	return img
 }
 
 func TestImage(t *testing.T) {
 	built := build(t, "one")
-	if again, changed := build(t, "one"), build(t, "two"); again.Tag != built.Tag || changed.Tag == built.Tag {
+	if again, changed := build(t, "one"), build(t, "two"); again.Tag != built.Tag || again.Digest != built.Digest || changed.Tag == built.Tag {
 		t.Errorf("the tag is %s, %s for the same code in another folder, and %s for other code", built.Tag, again.Tag, changed.Tag)
 	}
 

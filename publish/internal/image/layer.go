@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
 // file is an entry of a layer, at an absolute path.
@@ -22,16 +23,27 @@ type file struct {
 	data   []byte
 }
 
-// layer packs the files and their folders, in an order and with times that never vary.
-func layer(files []file) (v1.Layer, error) {
+// withFolders adds the folders that no layer has yet to the first that needs them.
+func withFolders(layers [][]file) {
+	present := map[string]bool{"/": true}
+	for i, files := range layers {
+		for _, f := range files {
+			present[f.path] = true
+		}
+		for _, f := range files {
+			for dir := path.Dir(f.path); !present[dir]; dir = path.Dir(dir) {
+				present[dir] = true
+				layers[i] = append(layers[i], file{path: dir, mode: 0o755, folder: true})
+			}
+		}
+	}
+}
+
+// layer packs the files in an order and with times that never vary. Of two at one path, the later counts.
+func layer(files []file, mediaType types.MediaType) (v1.Layer, error) {
 	entries := map[string]file{}
 	for _, f := range files {
 		entries[f.path] = f
-		for dir := path.Dir(f.path); dir != "/"; dir = path.Dir(dir) {
-			if _, ok := entries[dir]; !ok {
-				entries[dir] = file{path: dir, mode: 0o755, folder: true}
-			}
-		}
 	}
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
@@ -56,5 +68,5 @@ func layer(files []file) (v1.Layer, error) {
 	}
 	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(archive.Bytes())), nil
-	}, tarball.WithCompressedCaching)
+	}, tarball.WithCompressedCaching, tarball.WithMediaType(mediaType))
 }

@@ -12,13 +12,13 @@ import (
 
 const logLines = 30
 
-// Explain returns the warning events and the last logs of what is not ready.
-// It leaves out what it cannot read.
-func (r Rollout) Explain(ctx context.Context) string {
+// Explain returns the warning events and the last logs of what is not ready,
+// or with all, of every pod. It leaves out what it cannot read.
+func (r Rollout) Explain(ctx context.Context, all bool) string {
 	var lines []string
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
-		if err != nil || complete(d) {
+		if err != nil || complete(d) && !all {
 			continue
 		}
 		lines = append(lines, fmt.Sprintf("Deployment %s has %d of %d pods available", d.Name, d.Status.AvailableReplicas, ptr.Deref(d.Spec.Replicas, 1)))
@@ -30,7 +30,7 @@ func (r Rollout) Explain(ctx context.Context) string {
 		for _, pod := range pods {
 			lines = append(lines, r.events(ctx, &pod)...)
 			for _, c := range containers(pod) {
-				if !c.Ready {
+				if !c.Ready || all {
 					lines = append(lines, r.logs(ctx, pod, c.Name)...)
 				}
 			}

@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
@@ -48,6 +50,37 @@ func (r Rollout) Ready(ctx context.Context) (bool, error) {
 		}
 	}
 	return ready, nil
+}
+
+// Drained reports whether the pods that were replaced have ended. Until then, one may answer for a new pod that cannot.
+func (r Rollout) Drained(ctx context.Context) (bool, error) {
+	for _, name := range r.Deployments {
+		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+		if err != nil {
+			return false, err
+		}
+		pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
+		// A pod that is past its time is on a node that does not answer.
+		if err != nil || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
+			return pod.DeletionTimestamp != nil && pod.DeletionTimestamp.After(time.Now())
+		}) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// Running reports whether there are Deployments, and each has an available pod.
+func (r Rollout) Running(ctx context.Context) (bool, error) {
+	for _, name := range r.Deployments {
+		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+		if apierrors.IsNotFound(err) {
+			return false, nil
+		} else if err != nil || d.Status.AvailableReplicas == 0 {
+			return false, err
+		}
+	}
+	return len(r.Deployments) > 0, nil
 }
 
 func complete(d *appsv1.Deployment) bool {

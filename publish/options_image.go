@@ -1,0 +1,89 @@
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/imagename"
+	"github.com/operatorhost/operatorhost/internal/model"
+)
+
+var knownArchs = []string{"amd64", "arm64", "ppc64le", "s390x"}
+
+// WithPlatforms names what deploy builds for, as in "linux/arm64". The default
+// is every architecture among the cluster's Linux nodes.
+func WithPlatforms(platforms ...string) Option {
+	return func(p *model.Publish) {
+		var archs []string
+		for _, platform := range platforms {
+			archs = append(archs, strings.TrimPrefix(platform, "linux/"))
+		}
+		call := fmt.Sprintf("WithPlatforms(%q)", platforms)
+		if len(archs) == 0 || slices.ContainsFunc(archs, func(arch string) bool { return !slices.Contains(knownArchs, arch) }) {
+			imageMistake(p, call, fmt.Errorf("choose among linux/%s", strings.Join(knownArchs, ", linux/")))
+			return
+		}
+		slices.Sort(archs)
+		p.Image.Archs = slices.Compact(archs)
+		choose(p, "Platforms", call)
+	}
+}
+
+// WithBaseImage puts the operator's program on an image from a registry, in
+// place of the built-in base. Name it by digest for a reproducible result.
+func WithBaseImage(image string) Option {
+	return imageOption("WithBaseImage", image, func(i *model.Image) { i.Base = image })
+}
+
+// WithPrebuiltImage makes deploy install an image that the nodes can already
+// get, and build nothing.
+func WithPrebuiltImage(image string) Option {
+	return imageOption("WithPrebuiltImage", image, func(i *model.Image) { i.Prebuilt = image })
+}
+
+func imageOption(option, image string, set func(*model.Image)) Option {
+	return func(p *model.Publish) {
+		call := fmt.Sprintf("%s(%q)", option, image)
+		if _, err := imagename.Parse(image); err != nil {
+			imageMistake(p, call, err)
+			return
+		}
+		set(&p.Image)
+		// A prebuilt image has no use for a base.
+		choose(p, "Image", call)
+	}
+}
+
+// WithImageFiles copies a file, or what is in a folder, into the image. A
+// relative from starts at the project's folder, and a relative to at the
+// program's working directory. Call it once for each.
+func WithImageFiles(from, to string) Option {
+	return func(p *model.Publish) {
+		if from == "" || to == "" {
+			imageMistake(p, fmt.Sprintf("WithImageFiles(%q, %q)", from, to), errors.New("name both a path in the project and its place in the image"))
+			return
+		}
+		p.Image.Files = append(p.Image.Files, model.ImageFiles{From: from, To: to})
+	}
+}
+
+// WithImageWorkDir sets the image's working directory, which is "/" by default.
+// A container's own workingDir comes first.
+func WithImageWorkDir(dir string) Option {
+	return func(p *model.Publish) {
+		call := fmt.Sprintf("WithImageWorkDir(%q)", dir)
+		if !path.IsAbs(dir) {
+			imageMistake(p, call, errors.New("give an absolute path, such as /app"))
+			return
+		}
+		p.Image.WorkDir = path.Clean(dir)
+		choose(p, "ImageWorkDir", call)
+	}
+}
+
+func imageMistake(p *model.Publish, call string, err error) {
+	p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s: %w", call, err))
+}
