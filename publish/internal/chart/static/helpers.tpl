@@ -47,17 +47,24 @@
 {{- end }}
 {{- end }}
 
-{{/* Part of an object, from the values. JSON protects text that Helm would delete. */}}
+{{/* Part of an object, from the values. Text that toYaml or Helm might change goes as JSON. */}}
 {{- define "CHART.yaml" -}}
 {{- $copy := deepCopy (default (dict) .) }}
 {{- include "CHART.retype" $copy }}
-{{- if not (contains "<no value>" (toYaml $copy)) }}
+{{- if not (regexMatch `\\[nrtu]|[^ -~]` (toJson $copy)) }}
   {{- toYaml $copy }}
 {{- else if kindIs "map" $copy }}
-  {{- toJson $copy }}
+  {{- include "CHART.json" $copy }}
 {{- else }}
-  {{- range $i, $item := $copy }}{{ if $i }}{{ "\n" }}{{ end }}- {{ toJson $item }}{{ end }}
+  {{- range $i, $item := $copy }}{{ if $i }}{{ "\n" }}{{ end }}- {{ include "CHART.json" $item }}{{ end }}
 {{- end }}
+{{- end }}
+
+{{/* JSON that is also YAML, which allows no raw control characters. */}}
+{{- define "CHART.json" -}}
+{{- $json := toJson . }}
+{{- range regexFindAll `\pC` $json -1 }}{{ $json = replace . (quote . | trimAll `"`) $json }}{{ end }}
+{{- $json }}
 {{- end }}
 
 {{/* Turns numbers and booleans back into text, in place, in the fields where Kubernetes wants text. */}}
