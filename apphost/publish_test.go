@@ -37,7 +37,7 @@ func TestCheckFindsAStaleChart(t *testing.T) {
 	h, _, out := publisher(t, p)
 	testenv.ErrorContains(t, h.execute("publish", "-o", out, "--check"), "is stale")
 	testenv.Must(t, h.execute("publish", "-o", out))
-	testenv.Contains(t, p.Read("dist/prod/Chart.yaml"), "version: 1.2.3", `appVersion: "4.50"`, "Widgets: {{ all }}")
+	testenv.Contains(t, p.Read("dist/prod/Chart.yaml"), `version: "1.2.3"`, `appVersion: "4.50"`, "Widgets: {{ all }}")
 	p.Write("dist/prod/values.yaml", strings.ReplaceAll(p.Read("dist/prod/values.yaml"), "\n", "\r\n"))
 	testenv.Must(t, h.execute("publish", "-o", out, "--check"))
 

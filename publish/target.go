@@ -97,6 +97,8 @@ func (t *target) load(ctx context.Context, app *model.App) (*bundle.Bundle, erro
 
 // chart is the one source of charts, so that deploy installs what publish writes.
 func (t *target) chart(b *bundle.Bundle) (*chart.Chart, error) {
+	settings := t.env.Helm()
+	b.Version, b.AppVersion, b.Description = settings.ChartVersion, settings.AppVersion, settings.Description
 	c, err := chart.Build(t.chartName(), b)
 	if err == nil {
 		err = t.checkSize(c, b.Namespace)
