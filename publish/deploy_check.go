@@ -141,7 +141,7 @@ func (r *release) heldByRun(ctx context.Context, ref ownership.Ref, ephemeral bo
 	case slices.Contains(remains.Objects, ref) || slices.Contains(remains.Redirected, ref):
 		return fmt.Errorf("%s is held by a killed run that %s: run \"apphost clean\" first", ref, hold)
 	}
-	return fmt.Errorf("%s is held by a live run that %s: stop that run first", ref, hold)
+	return fmt.Errorf("%s is held by a live run that %s: stop that run first, and if that does not free it, run \"apphost clean\"", ref, hold)
 }
 
 // counterpart finds the same object in another revision, or returns nil.

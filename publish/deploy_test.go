@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,6 +27,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
@@ -48,7 +51,7 @@ type site struct {
 	// absent makes the cluster one that does not exist until a deploy asks for it.
 	absent bool
 	loaded int
-	// stuck makes rollouts fail.
+	// stuck makes rollouts fail, as the argument --stuck does for one.
 	stuck atomic.Bool
 	// interrupt, if set, is called in place of any progress.
 	interrupt atomic.Pointer[context.CancelFunc]
@@ -56,21 +59,37 @@ type site struct {
 
 func newSite(t *testing.T, name string, options ...publish.Option) *site {
 	t.Parallel()
+	return newSerialSite(t, name, options...)
+}
+
+// unhooked is the fixture with no conversion webhook, since no pod is there to serve it.
+func unhooked(t *testing.T, name string) string {
+	return regexp.MustCompile(`  conversion:\n(    .*\n)+`).ReplaceAllString(widgets(t, name), "")
+}
+
+func (s *site) addNode(arch string) {
+	nodes := s.kube.CoreV1().Nodes()
+	node := must(nodes.Create(s.t.Context(), &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{GenerateName: "node-"},
+		Status:     corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: arch}},
+	}, metav1.CreateOptions{}))(s.t)
+	s.t.Cleanup(func() { check(s.t, nodes.Delete(context.Background(), node.Name, metav1.DeleteOptions{})) })
+}
+
+// newSerialSite is for a test that changes what the others share.
+func newSerialSite(t *testing.T, name string, options ...publish.Option) *site {
 	config := testenv.Config(t)
 	s := &site{
 		host: newHost(t), name: name, namespace: name + "-system", cluster: testenv.Cluster(t),
 		kube: must(kubernetes.NewForConfig(config))(t), dynamic: must(dynamic.NewForConfig(config))(t),
 	}
-	s.op = s.add(name, widgets(t, name), environments.New("test", s), options...)
+	s.op = s.add(name, unhooked(t, name), environments.New("test", s), options...)
 	s.cluster.LoadImage = func(_ context.Context, archive string) error {
 		s.loaded++
 		_, err := tarball.ImageFromPath(archive, nil)
 		return err
 	}
-	must(s.kube.CoreV1().Nodes().Create(t.Context(), &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: "node-"},
-		Status:     corev1.NodeStatus{NodeInfo: corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH}},
-	}, metav1.CreateOptions{}))(t)
+	s.addNode(runtime.GOARCH)
 	go wait.UntilWithContext(t.Context(), s.reportStatus, 50*time.Millisecond)
 	return s
 }
@@ -97,7 +116,7 @@ func (s *site) reportStatus(ctx context.Context) {
 		return
 	}
 	d.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
-	if s.stuck.Load() {
+	if s.stuck.Load() || slices.Contains(d.Spec.Template.Spec.Containers[1].Args, "--stuck") {
 		d.Status = appsv1.DeploymentStatus{Conditions: []appsv1.DeploymentCondition{
 			{Type: appsv1.DeploymentProgressing, Status: corev1.ConditionFalse, Reason: "ProgressDeadlineExceeded", Message: "the rollout is stuck"},
 		}}
@@ -112,9 +131,12 @@ type deployed struct {
 	Images   map[string]string
 }
 
-func (h *host) deploy() (result deployed, err error) {
+func (h *host) deploy() (deployed, error) { return h.deployWith(model.DeployFlags{}) }
+
+func (h *host) deployWith(flags model.DeployFlags) (result deployed, err error) {
 	h.stdout.Reset()
-	if err := publish.Deploy(h.t.Context(), h.App, model.DeployFlags{JSON: true}); err != nil {
+	flags.JSON = true
+	if err := publish.Deploy(h.t.Context(), h.App, flags); err != nil {
 		return result, err
 	}
 	return result, json.Unmarshal(h.stdout.Bytes(), &result)
@@ -140,6 +162,18 @@ func (s *site) crd() (*unstructured.Unstructured, error) {
 
 func (s *site) gadgets() dynamic.ResourceInterface {
 	return s.dynamic.Resource(schema.GroupVersionResource{Group: s.name + ".test", Version: "v1", Resource: "gadgets"}).Namespace("default")
+}
+
+func (s *site) manager() corev1.Container {
+	return must(s.deployment(s.t.Context()))(s.t).Spec.Template.Spec.Containers[1]
+}
+
+func withColour(manifests string) string {
+	return strings.Replace(manifests, "  size: ", "  colour: {type: string}\n            size: ", 1)
+}
+
+func (s *site) hasColour() bool {
+	return len(manifest.Maps(must(s.crd())(s.t).Object, "spec", "versions", "*", "schema", "openAPIV3Schema", "properties", "colour")) > 0
 }
 
 func (s *site) untouched() {
@@ -174,7 +208,7 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 	equal(t, "the Deployment's generation", must(s.deployment(ctx))(t).Generation, installed.Generation)
 
 	s.edit(s.op, "main.go", "package main\n\nfunc main() { println(\"two\") }\n")
-	s.edit(s.op, "all.yaml", strings.Replace(widgets(t, "cycle"), "  size: ", "  colour: {type: string}\n            size: ", 1))
+	s.edit(s.op, "all.yaml", withColour(unhooked(t, "cycle")))
 	equal(t, "changed code has a new tag", must(s.deploy())(t).Images["cycle"] != first.Images["cycle"], true)
 	gadget := &unstructured.Unstructured{Object: values{
 		"apiVersion": "cycle.test/v1", "kind": "Gadget", "colour": "red",
@@ -188,7 +222,7 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 	declined := errors.New("declined")
 	s.notes.Reset()
 	s.Confirm = func(string) error {
-		mentions(t, s.notes.String(), "Deployment cycle-controller", "finalizer cycle.test/cleanup", "default/mine", "conversion webhook of gadgets.cycle.test")
+		mentions(t, s.notes.String(), "Deployment cycle-controller", "finalizer cycle.test/cleanup", "default/mine")
 		return declined
 	}
 	equal(t, "destroy asks", errors.Is(s.destroy(), declined), true)
@@ -220,13 +254,14 @@ func TestFailedInstallIsUndone(t *testing.T) {
 	equal(t, "the revision of the next deploy", must(s.deploy())(t).Revision, 1)
 	mentions(t, s.notes.String(), "Waiting for the deletion of namespace stuck-system")
 
-	s.stuck.Store(true)
-	s.op.Args = []string{"--new"}
+	s.op.Args = []string{"--stuck"}
+	s.edit(s.op, "all.yaml", withColour(unhooked(t, "stuck")))
 	_, err = s.deploy()
-	fails(t, err, "the rollout is stuck", "was not rolled back")
-	s.stuck.Store(false)
+	fails(t, err, "the rollout is stuck", "rolled back to revision 1")
+	equal(t, "the failed argument is left", slices.Contains(s.manager().Args, "--stuck"), false)
+	equal(t, "the CRD keeps its new field", s.hasColour(), true)
 	s.op.Args = nil
-	equal(t, "the revision after a failed upgrade", must(s.deploy())(t).Revision, 3)
+	equal(t, "the revision after a rollback", must(s.deploy())(t).Revision, 4)
 }
 
 func TestInterruptedInstallIsUndone(t *testing.T) {
@@ -254,7 +289,7 @@ func TestFailedInstallKeepsWhatWasThere(t *testing.T) {
 
 func TestDestroyNeverDeletesACRDOrANamespace(t *testing.T) {
 	s := newSite(t, "unkept")
-	s.edit(s.op, "all.yaml", widgets(t, "unkept")+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: unkept-jobs}}\n")
+	s.edit(s.op, "all.yaml", unhooked(t, "unkept")+"---\n{apiVersion: v1, kind: Namespace, metadata: {name: unkept-jobs}}\n")
 	s.helmInstall(s.publish("test"), values{"crds": values{"keep": false}})
 	check(t, s.destroy())
 	check(t, gone(s.deployment(t.Context())))
@@ -290,27 +325,41 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		s := newSite(t, "remote")
 		s.cluster.LoadImage = nil
 		_, err := s.deploy()
-		fails(t, err, "does not push to registries")
+		fails(t, err, "--registry", "environments.WithRegistry")
 		s.untouched()
 	})
 	t.Run("a CRD of someone else's", func(t *testing.T) {
 		s := newSite(t, "owned")
-		theirs := maps.Clone(parse(t, widgets(t, "owned"))["CustomResourceDefinition gadgets.owned.test"])
-		must(s.dynamic.Resource(crdResource).Create(t.Context(), &unstructured.Unstructured{Object: theirs}, metav1.CreateOptions{}))(t)
+		theirs := maps.Clone(parse(t, unhooked(t, "owned"))["CustomResourceDefinition gadgets.owned.test"])
+		must(s.dynamic.Resource(crdResource).Create(t.Context(), &unstructured.Unstructured{Object: theirs}, metav1.CreateOptions{FieldManager: "their-installer"}))(t)
 		_, err := s.deploy()
-		fails(t, err, "gadgets.owned.test", "publish.SkipCRDs()")
+		fails(t, err, "gadgets.owned.test", "their-installer", "publish.SkipCRDs()")
 		s.untouched()
 	})
 	t.Run("a kind that the cluster lacks", func(t *testing.T) {
 		s := newSite(t, "certs")
-		s.edit(s.op, "all.yaml", widgets(t, "certs")+"---\n{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own, namespace: certs-system}}\n")
+		s.edit(s.op, "all.yaml", unhooked(t, "certs")+"---\n{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own, namespace: certs-system}}\n")
 		_, err := s.deploy()
 		fails(t, err, "need cert-manager")
 		s.untouched()
 	})
+	t.Run("bad flags", func(t *testing.T) {
+		s := newSite(t, "flags")
+		for want, flags := range map[string]model.DeployFlags{
+			"--registry":        {Registry: "https://registry.test"},
+			"--image":           {Images: []string{"other=registry.test/op:v1"}},
+			"--set takes":       {Set: []string{"flags.replicas"}},
+			"absent.yaml":       {ValueFiles: []string{"absent.yaml"}},
+			"not fit the chart": {Set: []string{"flags.replicas=many"}},
+		} {
+			_, err := s.deployWith(flags)
+			fails(t, err, want)
+		}
+		s.untouched()
+	})
 	t.Run("the embedded cluster", func(t *testing.T) {
 		h := newHost(t)
-		h.add("widgets", widgets(t, "widgets"), embedded.AddCluster(testenv.Host{}, "dev"))
+		h.add("widgets", unhooked(t, "widgets"), embedded.AddCluster(testenv.Host{}, "dev"))
 		_, err := h.deploy()
 		fails(t, err, "no nodes")
 	})

@@ -22,7 +22,14 @@ import (
 	"github.com/operatorhost/operatorhost/publish"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	// Tests must not read this machine's credentials. The folder has a file, or others would be looked for.
+	dockerConfig, err := filepath.Abs("testdata/docker")
+	if err = errors.Join(err, os.Setenv("DOCKER_CONFIG", dockerConfig)); err != nil {
+		panic(err)
+	}
+	testenv.Main(m)
+}
 
 type values = map[string]any
 

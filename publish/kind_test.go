@@ -9,11 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/operatorhost/operatorhost/environments"
@@ -21,6 +23,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // helmProgram returns a function that runs helm with none of the user's settings.
@@ -127,6 +130,11 @@ func TestKind(t *testing.T) {
 		})
 	})
 
+	t.Run("webhooks", func(t *testing.T) {
+		t.Parallel()
+		testWebhooksOnKind(t, env, config)
+	})
+
 	t.Run("a pod that crashes", func(t *testing.T) {
 		t.Parallel()
 		h := newHost(t)
@@ -137,4 +145,79 @@ func TestKind(t *testing.T) {
 		fails(t, err, "keeps exiting", "panic: out of gadgets", "The install was undone")
 		check(t, gone(kube.AppsV1().Deployments("crash-system").Get(t.Context(), "crash-controller", get)))
 	})
+}
+
+func testWebhooksOnKind(t *testing.T, env *environments.Environment, config *rest.Config) {
+	h, p, ctx := newHost(t), widget.New(t).WithWebhooks(), t.Context()
+	kube, in := must(kubernetes.NewForConfig(config))(t), p.In(config)
+	p.Edit("deploy/operator.yaml", "--leader-elect, ", "")
+	p.Edit("deploy/operator.yaml", "port: 8081}", "port: 8081}, periodSeconds: 1")
+	// The pod is ready well before its webhooks listen.
+	p.Edit("main.go", "go serveWebhooks(*webhookPort)", "time.AfterFunc(4*time.Second, func() { serveWebhooks(*webhookPort) })")
+	h.Operators = []*model.Operator{{
+		Name: "widget", Source: project.Spec{Name: "widget", Dir: p.Dir, CacheDir: t.TempDir()}, Publish: []*model.Publish{{Environment: env}},
+	}}
+	pod := func() corev1.Pod {
+		for _, pod := range must(kube.CoreV1().Pods(p.Namespace).List(ctx, metav1.ListOptions{}))(t).Items {
+			if pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodRunning {
+				return pod
+			}
+		}
+		t.Fatal("no pod is running")
+		return corev1.Pod{}
+	}
+	authority := func() []any {
+		return objects{"crd": in.CRD().Object}.at("crd", "spec.conversion.webhook.clientConfig.caBundle")
+	}
+	admits := func(name string) {
+		t.Helper()
+		equal(t, "the defaulted spec", must(in.Create(name, 0))(t).Object["spec"], any(values{"size": int64(7)}))
+		equal(t, "the converted spec", must(in.Widgets("v2").Get(ctx, name, get))(t).Object["spec"], any(values{"width": int64(7)}))
+	}
+
+	first := must(h.deploy())(t)
+	admits("first")
+	_, err := in.Create("huge", 101)
+	fails(t, err, "too large")
+	for _, hook := range must(kube.AdmissionregistrationV1().ValidatingWebhookConfigurations().List(ctx, metav1.ListOptions{}))(t).Items {
+		if service := hook.Webhooks[0].ClientConfig.Service; hook.Name != p.Namespace && service.Namespace == p.Namespace {
+			t.Errorf("%s was left behind", hook.Name)
+		}
+	}
+
+	before, trusted := pod(), authority()
+	equal(t, "the images with nothing changed", must(h.deploy())(t).Images, first.Images)
+	equal(t, "the pod with nothing changed", pod().UID, before.UID)
+	equal(t, "the CA with nothing changed", authority(), trusted)
+
+	p.Edit("main.go", `"first"`, `"second"`)
+	second := must(h.deploy())(t)
+	admits("second")
+	equal(t, "changed code has a new tag and a new pod", second.Images["widget"] != first.Images["widget"] && pod().UID != before.UID, true)
+	in.AwaitSeen("second", "second:7")
+
+	for _, failure := range []struct {
+		flags model.DeployFlags
+		want  []string
+	}{
+		{model.DeployFlags{Set: []string{"widget.extraEnv[0].name=WIDGET_FAIL,widget.extraEnv[0].value=out of widgets"}}, []string{"keeps exiting", "out of widgets", "rolled back to revision 3"}},
+		{model.DeployFlags{Images: []string{"apphost.local/absent:v1"}, Set: []string{"widget.image.pullPolicy=Never"}}, []string{"ErrImageNeverPull", "rolled back to revision 5"}},
+	} {
+		_, err = h.deployWith(failure.flags)
+		fails(t, err, failure.want...)
+		equal(t, "the image after a rollback", pod().Spec.Containers[0].Image, second.Images["widget"])
+	}
+	admits("third")
+	in.AwaitSeen("third", "second:7")
+
+	h.Confirm = func(string) error { return context.Canceled }
+	fails(t, h.destroy())
+	mentions(t, h.notes.String(), "conversion webhook of widgets."+p.Group)
+	h.Confirm = func(question string) error {
+		mentions(t, question, "1 CRD with 3 instances")
+		return nil
+	}
+	check(t, h.destroyCRDs(0))
+	mentions(t, h.notes.String(), "the operator runs their finalizers")
+	equal(t, "the CRD", in.CRD(), nil)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"log"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -18,9 +19,25 @@ type client struct {
 	settings map[string]string
 }
 
+const accountDir = "/var/run/secrets/kubernetes.io/serviceaccount/"
+
+func inPod(token string) client {
+	authority, err := os.ReadFile(accountDir + "ca.crt")
+	if err != nil {
+		log.Fatal(err)
+	}
+	config := &tls.Config{RootCAs: x509.NewCertPool()}
+	config.RootCAs.AppendCertsFromPEM(authority)
+	server := "https://" + net.JoinHostPort(os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT"))
+	return client{http: &http.Client{Transport: &http.Transport{TLSClientConfig: config}}, settings: map[string]string{"server": server, "token": token}}
+}
+
 // connect reads ~/.kube/config whatever KUBECONFIG says, as some operators do.
 func connect() client {
 	data, err := os.ReadFile(filepath.Join(os.Getenv("HOME"), ".kube", "config"))
+	if token, podErr := os.ReadFile(accountDir + "token"); err != nil && podErr == nil {
+		return inPod(string(token))
+	}
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,0 +1,227 @@
+package publish_test
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/operatorhost/operatorhost/crdlifecycle"
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/ownership"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/publish"
+)
+
+func (h *host) destroyCRDs(timeout time.Duration) error {
+	return publish.Destroy(h.t.Context(), h.App, model.DestroyFlags{DeleteCRDs: true, Timeout: timeout})
+}
+
+func (h *host) dryRun(flags model.DeployFlags) string {
+	h.t.Helper()
+	h.stdout.Reset()
+	flags.DryRun = true
+	check(h.t, publish.Deploy(h.t.Context(), h.App, flags))
+	return h.stdout.String()
+}
+
+// startRun makes the site's CRD as a run does.
+func (s *site) startRun(policy crdlifecycle.Policy) *crdlifecycle.Session {
+	crds := manifest.Select(must(manifest.Parse([]byte(unhooked(s.t, s.name)), "test"))(s.t), manifest.CRD)
+	session := must(crdlifecycle.NewSession(testenv.Config(s.t), s.name))(s.t)
+	must(session.Apply(s.t.Context(), policy, []*apiextensionsv1.CustomResourceDefinition{must(manifest.As[apiextensionsv1.CustomResourceDefinition](crds[0]))(s.t)}))(s.t)
+	return session
+}
+
+func (s *site) patchCRD(patch string) {
+	must(s.dynamic.Resource(crdResource).Patch(s.t.Context(), "gadgets."+s.name+".test", types.MergePatchType, []byte(patch), metav1.PatchOptions{}))(s.t)
+}
+
+func TestDeployAfterARun(t *testing.T) {
+	s, ctx := newSite(t, "adopted"), t.Context()
+	run := s.startRun(crdlifecycle.Ephemeral)
+	_, err := s.deploy()
+	fails(t, err, "gadgets.adopted.test", "live run", "ephemeral")
+	must(run.Close(ctx))(t)
+
+	must(s.startRun(crdlifecycle.Persistent).Close(ctx))(t)
+	s.patchCRD(`{"metadata":{"annotations":{"` + ownership.RedirectAnnotation + `":"{\"format\":\"v1\",\"run\":\"dead\"}"}}}`)
+	_, err = s.deploy()
+	fails(t, err, "redirected its conversion webhook", "apphost clean")
+	s.patchCRD(`{"metadata":{"annotations":{"` + ownership.RedirectAnnotation + `":null,"meta.helm.sh/release-name":"theirs","meta.helm.sh/release-namespace":"far"}}}`)
+	_, err = s.deploy()
+	fails(t, err, `the Helm release "theirs" in namespace far`)
+	s.untouched()
+	must(s.deployWith(model.DeployFlags{Set: []string{"crds.enabled=false"}}))(t)
+	check(t, s.destroyCRDs(0))
+
+	s.patchCRD(`{"metadata":{"annotations":null}}`)
+	uid := must(s.crd())(t).GetUID()
+	s.edit(s.op, "all.yaml", withColour(unhooked(t, "adopted")))
+	mentions(t, s.dryRun(model.DeployFlags{}), "colour:", "1 to update")
+	must(s.deploy())(t)
+	crd := must(s.crd())(t)
+	equal(t, "the CRD is the run's, upgraded and kept", []any{crd.GetUID(), s.hasColour(), crd.GetAnnotations()["helm.sh/resource-policy"]}, []any{uid, true, "keep"})
+}
+
+func TestDroppingAStoredVersionIsRefused(t *testing.T) {
+	s := newSite(t, "stored")
+	must(s.deploy())(t)
+	s.edit(s.op, "all.yaml", strings.Replace(unhooked(t, "stored"), "- name: v1", "- name: v2", 1))
+	_, err := s.deploy()
+	fails(t, err, "drops version v1", "kubectl get gadgets.stored.test -A", `"storedVersions":["v2"]`)
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last())(t).Revision, s.loaded}, []int{1, 1})
+}
+
+func TestDeployTakesValues(t *testing.T) {
+	s := newSite(t, "valued")
+	file := filepath.Join(t.TempDir(), "my values.yaml")
+	check(t, os.WriteFile(file, []byte("\ufeffvalued:\r\n  image: {tag: mine}\r\n  podLabels: {a: file, b: file}\r\ncrds: {keep: false}\r\n"), 0o644))
+	result := must(s.deployWith(model.DeployFlags{ValueFiles: []string{file}, Set: []string{"valued.podLabels.b=set"}, SetString: []string{"valued.podLabels.c=1.10"}}))(t)
+	equal(t, "the pod's labels", must(s.deployment(t.Context()))(t).Spec.Template.Labels, map[string]string{"app": "valued", "a": "file", "b": "set", "c": "1.10"})
+	equal(t, "the image", s.manager().Image, result.Images["valued"])
+	mentions(t, s.notes.String(), "valued.image.tag is not used")
+
+	must(s.deployWith(model.DeployFlags{Set: []string{"crds.enabled=false"}}))(t)
+	equal(t, "the deletion time of a CRD that is switched off", must(s.crd())(t).GetDeletionTimestamp(), nil)
+}
+
+func TestDeployWithNoCertManager(t *testing.T) {
+	s := newSite(t, "bare")
+	s.edit(s.op, "all.yaml", unhooked(t, "bare")+`---
+{apiVersion: cert-manager.io/v1, kind: Issuer, metadata: {name: own, namespace: bare-system}, spec: {selfSigned: {}}}
+---
+{apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: serving, namespace: bare-system},
+ spec: {secretName: serving, dnsNames: [bare-webhook.bare-system.svc], issuerRef: {name: own}}}
+`)
+	_, err := s.deployWith(model.DeployFlags{Set: []string{"global.bare.certificates=cert-manager"}})
+	fails(t, err, "need cert-manager")
+	must(s.deploy())(t)
+	mentions(t, s.notes.String(), "no cert-manager, so the chart generates")
+	mentions(t, string(must(s.kube.CoreV1().Secrets(s.namespace).Get(t.Context(), "serving", get))(t).Data["tls.crt"]), "BEGIN CERTIFICATE")
+}
+
+func TestDryRun(t *testing.T) {
+	s := newSite(t, "dry")
+	s.absent = true
+	shown := s.dryRun(model.DeployFlags{})
+	mentions(t, shown, "+kind: Deployment", "token: (masked)", "would be created")
+	equal(t, "no cluster was made", s.absent, true)
+	s.absent = false
+	shown += s.dryRun(model.DeployFlags{})
+	s.untouched()
+	equal(t, "the state folder", readFolder(t, s.StateDir), map[string][]byte{})
+
+	must(s.deploy())(t)
+	mentions(t, s.dryRun(model.DeployFlags{}), "0 to create, 0 to update, 0 to delete")
+	s.edit(s.op, "all.yaml", strings.NewReplacer("open-sesame", "open-barley", "--level=1", "--level=2", "dry-auth-reader", "dry-reader").Replace(unhooked(t, "dry")))
+	shown += s.dryRun(model.DeployFlags{})
+	mentions(t, shown, "-        - --level=1", "+        - --level=2", "+  token: (masked, changed)", "1 to create, 2 to update, 1 to delete")
+	for _, secret := range []string{"open-sesame", "open-barley", "\x00\x01\x02sesame"} {
+		if strings.Contains(shown, secret) || strings.Contains(shown, base64.StdEncoding.EncodeToString([]byte(secret))) {
+			t.Errorf("%q is shown:\n%s", secret, shown)
+		}
+	}
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last())(t).Revision, s.loaded}, []int{1, 1})
+	equal(t, "the old argument stands", slices.Contains(s.manager().Args, "--level=1"), true)
+}
+
+// killDeploy leaves the release as a process does that dies while it waits.
+func (s *site) killDeploy(upgrade bool) {
+	dead := make(chan struct{})
+	change := helm.Change{
+		Chart: s.publish("test"), Values: values{s.name: values{"extraEnv": []any{values{"name": "KILLED", "value": "yes"}}}}, Upgrade: upgrade, Timeout: time.Minute,
+		Ready: func(context.Context) (bool, error) {
+			close(dead)
+			runtime.Goexit()
+			return false, nil
+		},
+	}
+	failed, client := make(chan error, 1), s.helm()
+	go func() {
+		_, err := client.Apply(s.t.Context(), change)
+		failed <- err
+	}()
+	select {
+	case <-dead:
+	case err := <-failed:
+		s.t.Fatal(err)
+	}
+}
+
+func TestPendingReleaseIsRecovered(t *testing.T) {
+	s := newSite(t, "pending")
+	must(s.deploy())(t)
+	check(t, s.destroy())
+	for _, status := range []string{"pending-install", "pending-upgrade"} {
+		s.killDeploy(status == "pending-upgrade")
+		_, err := s.deploy()
+		fails(t, err, status, "killed", "--recover")
+		s.dryRun(model.DeployFlags{Recover: true})
+		equal(t, "the status after a dry run", must(s.helm().Last())(t).Status, status)
+		must(s.deployWith(model.DeployFlags{Recover: true}))(t)
+		equal(t, "the status", must(s.helm().Last())(t).Status, "deployed")
+		for _, env := range s.manager().Env {
+			equal(t, "the killed deploy's variable is left", env.Name == "KILLED", false)
+		}
+	}
+}
+
+func TestDestroyKnowsItsCluster(t *testing.T) {
+	s := newSite(t, "moved")
+	must(s.deploy())(t)
+	first := s.cluster
+	other := must(embedded.AddCluster(testenv.Host{}, "other").Provider().Connect(t.Context(), environments.Request{Name: "other"}))(t)
+	t.Cleanup(func() { check(t, other.Close(context.Background())) })
+	s.cluster = &environments.Cluster{Description: first.Description, Kubeconfig: other.Kubeconfig}
+	fails(t, s.destroy(), "another cluster", first.Kubeconfig.CurrentContext, "nothing was removed")
+
+	s.cluster = first
+	record := filepath.Join(s.StateDir, "deployments", "test.json")
+	saved := must(os.ReadFile(record))(t)
+	check(t, os.WriteFile(record, []byte(`{"format":2}`), 0o600))
+	fails(t, s.destroy(), "format 2")
+	check(t, os.WriteFile(record, saved, 0o600))
+	check(t, s.destroy())
+	check(t, gone(s.deployment(t.Context())))
+}
+
+func TestDestroyDeletesCRDsWhenAsked(t *testing.T) {
+	s, ctx := newSite(t, "purged"), t.Context()
+	must(s.deploy())(t)
+	must(s.gadgets().Create(ctx, &unstructured.Unstructured{Object: values{
+		"apiVersion": "purged.test/v1", "kind": "Gadget", "metadata": values{"name": "held", "finalizers": []any{"purged.test/cleanup"}},
+	}}, metav1.CreateOptions{}))(t)
+	declined := errors.New("declined")
+	s.Confirm = func(question string) error {
+		mentions(t, question, "1 CRD with 1 instance")
+		return declined
+	}
+	equal(t, "destroy asks", errors.Is(s.destroyCRDs(0), declined), true)
+	equal(t, "the instance's deletion time", must(s.gadgets().Get(ctx, "held", get))(t).GetDeletionTimestamp(), nil)
+
+	// The Deployment is available, but nothing runs the finalizer.
+	s.Confirm = func(string) error { return nil }
+	fails(t, s.destroyCRDs(time.Millisecond), "default/held", "purged.test/cleanup", "still there")
+	equal(t, "the CRD's deletion time", must(s.crd())(t).GetDeletionTimestamp(), nil)
+
+	check(t, s.destroy())
+	check(t, s.destroyCRDs(0))
+	mentions(t, s.notes.String(), "the operator is not running, so it is skipped")
+	check(t, gone(s.crd()))
+}
