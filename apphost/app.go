@@ -17,6 +17,8 @@ type App struct {
 	created       declare.Site
 	environments  []declaredEnvironment
 	operators     []*Operator
+	resources     []*declaration
+	parameters    []*Parameter
 	customize     []func(*cobra.Command)
 }
 

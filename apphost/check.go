@@ -44,6 +44,14 @@ func (a *App) check() error {
 			}
 		}
 	}
+	for _, d := range a.resources {
+		errs = append(append(errs, operatorNames.add("AppHost resource", d.spec.Name, d.site)), d.mistakes...)
+	}
+	parameterNames := names{}
+	for _, p := range a.parameters {
+		errs = append(errs, parameterNames.add("AppHost parameter", p.spec.Name, p.site))
+	}
+	errs = append(errs, a.checkWiring()...)
 	for _, env := range a.environments {
 		errs = append(errs, a.checkNamespaces(env.Environment)...)
 	}

@@ -72,7 +72,7 @@ func (a *App) withApp(do func(cmd *cobra.Command, app *model.App, args []string)
 		if err != nil {
 			return err
 		}
-		return do(cmd, app, args)
+		return app.Progress.RedactError(do(cmd, app, args))
 	}
 }
 

@@ -182,11 +182,16 @@ func (o *Operator) WithGracePeriod(period time.Duration) *Operator {
 
 // WithImage sets the image that published output names, in place of the manifests' own.
 func (o *Operator) WithImage(image string) *Operator {
-	if _, err := name.ParseReference(image); err != nil || strings.TrimSpace(image) == "" {
-		o.note(fmt.Errorf("%q is not an image: write it as registry/repository:tag", image))
-	}
+	o.note(checkImage(image))
 	o.spec.Image = image
 	return o
+}
+
+func checkImage(image string) error {
+	if _, err := name.ParseReference(image); err != nil || strings.TrimSpace(image) == "" {
+		return fmt.Errorf("%q is not an image: write it as registry/repository:tag", image)
+	}
+	return nil
 }
 
 // ConfigureDeployment lets configure change the Deployment, after all other

@@ -45,6 +45,10 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 		}
 		app.Operators = append(app.Operators, &spec)
 	}
+	for _, d := range a.resources {
+		r, err := d.resolve(dir)
+		app.Resources, missing = append(app.Resources, r), append(missing, err)
+	}
 	if err := errors.Join(missing...); err != nil {
 		return nil, err
 	}
@@ -54,10 +58,44 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 	for _, o := range app.Operators {
 		o.Source.CacheDir = filepath.Join(app.StateDir, "operators", o.Name)
 	}
-	for _, env := range a.environments {
-		app.Environments = append(app.Environments, env.Environment)
+	for _, r := range app.Resources {
+		r.CacheDir = filepath.Join(app.StateDir, "resources", r.Name)
 	}
+	declared := a.declared()
+	app.Environments, app.Parameters = declared.Environments, declared.Parameters
+	values, err := newParameterValues(app, cmd)
+	if err != nil {
+		return nil, err
+	}
+	app.Value = values.get
 	return app, nil
+}
+
+// resolve makes a resource's paths absolute.
+func (d *declaration) resolve(dir string) (*model.Resource, error) {
+	r := d.spec
+	var errs []error
+	existing := func(path string) string {
+		path = model.Abs(dir, path)
+		if _, err := os.Stat(path); err != nil {
+			errs = append(errs, d.site.Errorf("resource %q: %w", r.Name, err))
+		}
+		return path
+	}
+	r.Dir, r.Paths, r.Chart.ValueFiles = existing(r.Dir), nil, nil
+	for _, path := range d.spec.Paths {
+		r.Paths = append(r.Paths, existing(path))
+	}
+	for _, path := range d.spec.Chart.ValueFiles {
+		r.Chart.ValueFiles = append(r.Chart.ValueFiles, existing(path))
+	}
+	if r.Kind == model.HelmChart && r.Chart.Repository == "" && !strings.Contains(r.Chart.Ref, "://") {
+		r.Chart.Ref = existing(r.Chart.Ref)
+	}
+	if strings.ContainsAny(r.Command, `/\`) {
+		r.Command = existing(r.Command)
+	}
+	return &r, errors.Join(errs...)
 }
 
 func confirm(cmd *cobra.Command, question string) error {

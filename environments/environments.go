@@ -3,7 +3,10 @@
 // provider for a context in a kubeconfig.
 package environments
 
-import "github.com/operatorhost/operatorhost/internal/declare"
+import (
+	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/ref"
+)
 
 // Host is what a provider's AddCluster function needs of an AppHost. *apphost.App implements it.
 type Host interface {
@@ -53,3 +56,13 @@ func (e *Environment) Helm() Helm { return e.helm }
 
 // Provider returns what connects the environment to its cluster.
 func (e *Environment) Provider() Provider { return e.provider }
+
+// Kubeconfig returns a placeholder, which a run replaces by the text of a kubeconfig for the environment.
+func (e *Environment) Kubeconfig() string {
+	return ref.Ref{Name: e.name, Field: ref.Kubeconfig}.String()
+}
+
+// KubeconfigPath is Kubeconfig for the path of a private file.
+func (e *Environment) KubeconfigPath() string {
+	return ref.Ref{Name: e.name, Field: ref.KubeconfigPath}.String()
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // State is where an operator is in its life.
@@ -22,6 +23,10 @@ const (
 	// Crashed will be started again.
 	Crashed State = "crashed"
 	Stopped State = "stopped"
+	// Unhealthy is running, and fails the health check that it once passed.
+	Unhealthy State = "unhealthy"
+	// Completed has exited with 0.
+	Completed State = "completed"
 )
 
 // Status is what "status --json" prints.
@@ -30,6 +35,7 @@ type Status struct {
 	// Ready says that start-up is over, and that no operator is starting or has crashed.
 	Ready        bool          `json:"ready"`
 	Kubeconfig   string        `json:"kubeconfig,omitempty"`
+	Dashboard    string        `json:"dashboard,omitempty"`
 	Environments []Environment `json:"environments"`
 	Resources    []Resource    `json:"resources"`
 }
@@ -40,24 +46,36 @@ type Environment struct {
 	Cluster string `json:"cluster"`
 }
 
-// Resource is an operator.
+// Resource is an operator or another resource.
 type Resource struct {
-	Name        string `json:"name"`
-	Kind        string `json:"kind"`
-	State       State  `json:"state"`
-	Environment string `json:"environment,omitempty"`
-	Namespace   string `json:"namespace,omitempty"`
-	PID         int    `json:"pid,omitempty"`
-	Restarts    int    `json:"restarts"`
-	Debugger    string `json:"debugger,omitempty"`
+	Name        string     `json:"name"`
+	Kind        string     `json:"kind"`
+	State       State      `json:"state"`
+	Environment string     `json:"environment,omitempty"`
+	Namespace   string     `json:"namespace,omitempty"`
+	PID         int        `json:"pid,omitempty"`
+	Restarts    int        `json:"restarts"`
+	Debugger    string     `json:"debugger,omitempty"`
+	Endpoints   []Endpoint `json:"endpoints,omitempty"`
+	// DependsOn names what it waits for or refers to.
+	DependsOn []string `json:"dependsOn,omitempty"`
+	// Controllable says that it can be restarted and stopped.
+	Controllable bool `json:"controllable"`
 	// Message says why it is not running, or why its last edit was not loaded.
 	Message string `json:"message,omitempty"`
 }
 
+// Endpoint is a named address.
+type Endpoint struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+}
+
 // Line is a line of a process's output.
 type Line struct {
-	Source string `json:"source"`
-	Text   string `json:"text"`
+	Source string    `json:"source"`
+	Text   string    `json:"text"`
+	Time   time.Time `json:"time"`
 }
 
 // Run is the other side of the socket. An empty name means all operators.

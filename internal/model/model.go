@@ -33,6 +33,10 @@ type App struct {
 	StateDir     string
 	Environments []*environments.Environment
 	Operators    []*Operator
+	Resources    []*Resource
+	Parameters   []*Parameter
+	// Value finds a parameter's value, by a prompt if need be, and has Progress conceal it if it is secret.
+	Value func(p *Parameter, useDefault bool) (string, error)
 
 	Progress *progress.Reporter
 	// Stdout is for results. Stdin and Stderr are for a command that the user gives.
@@ -99,6 +103,8 @@ type Operator struct {
 
 	Configure []func(*appsv1.Deployment)
 	Objects   []*manifest.Object
+
+	Wiring
 
 	// Run is nil for an operator with no run target.
 	Run *Run

@@ -63,8 +63,8 @@ type CleanFlags struct {
 // RunFlags is the command line of run.
 type RunFlags struct {
 	// Command is what follows "--".
-	Command []string
-	NoWatch bool
+	Command              []string
+	NoWatch, NoDashboard bool
 	// Debug is the first operator's debugger address, or empty.
 	Debug string
 	// These override the operators' options.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
@@ -24,6 +25,8 @@ type Reporter struct {
 	spinning bool // the spinner's goroutine is running
 	drawn    bool // the spinner is the last thing on the screen
 	frame    int
+	secrets  []string
+	redactor atomic.Pointer[strings.Replacer]
 }
 
 // New reports to out.
@@ -49,6 +52,16 @@ func (r *Reporter) Warnf(format string, args ...any) {
 // Log prints one line of a process's output under the process's name.
 func (r *Reporter) Log(name, line string) {
 	r.print("["+name+"] ", cyan, line)
+}
+
+// Pause keeps the screen clear for a prompt, until the returned function is called.
+func (r *Reporter) Pause() (resume func()) {
+	if r == nil {
+		return func() {}
+	}
+	r.mu.Lock()
+	r.erase()
+	return r.mu.Unlock
 }
 
 // Step is a task that takes long enough to be announced.
@@ -131,6 +144,7 @@ func (r *Reporter) print(prefix string, c color, text string) {
 	if r == nil {
 		return
 	}
+	text = r.Redact(text)
 	if r.color && c != plain {
 		prefix = "\x1b[" + string(c) + "m" + prefix + "\x1b[0m"
 	}

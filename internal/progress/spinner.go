@@ -32,7 +32,7 @@ func (r *Reporter) draw() bool {
 		titles[i] = strings.TrimSpace(s.title + " " + s.detail)
 	}
 	r.frame++
-	line := []rune(string(frames[r.frame%len(frames)]) + "   " + strings.Join(titles, " · "))
+	line := []rune(string(frames[r.frame%len(frames)]) + "   " + r.Redact(strings.Join(titles, " · ")))
 	// A line that wraps cannot be erased.
 	if width, _, err := term.GetSize(int(r.terminal.Fd())); err == nil && width > 1 && len(line) >= width {
 		line = line[:width-1]

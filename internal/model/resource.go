@@ -1,0 +1,134 @@
+package model
+
+import (
+	"context"
+	"io"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/operatorhost/operatorhost/environments"
+)
+
+// Kind is what sort of thing a resource is. Its text is what status shows.
+type Kind string
+
+// The kinds.
+const (
+	GoApp      Kind = "go-app"
+	Executable Kind = "executable"
+	Container  Kind = "container"
+	External   Kind = "external-service"
+	HelmChart  Kind = "helm-chart"
+	Manifests  Kind = "manifests"
+)
+
+// Resource is something that runs beside the operators, or that a cluster needs
+// first. Its Args, Env, URL and ConnectionString may hold placeholders: see the ref package.
+type Resource struct {
+	Name string
+	Kind Kind
+	Wiring
+
+	// Dir is a Go app's main package, or an executable's working directory, as an absolute path.
+	Dir string
+	// CacheDir is a folder of the resource's own in the state folder.
+	CacheDir string
+	Command  string
+	Args     []string
+	// Env does not include what References or Endpoints set.
+	Env []corev1.EnvVar
+
+	Image  string
+	Runner ContainerRunner
+
+	// URL is an external service's. It has one endpoint, named "http" or "https" after the scheme if that is known, else "http".
+	URL       string
+	Endpoints []Endpoint
+	// HealthPath is asked of the first endpoint, if it is not empty.
+	HealthPath       string
+	ConnectionString string
+	ExplicitStart    bool
+
+	// RunOnly keeps it out of every chart. It is set for every executable.
+	RunOnly bool
+	// PublishTo limits it to the charts of some environments. Empty means all.
+	PublishTo []*environments.Environment
+
+	// Environment is where a chart or manifests are installed, by run and by deploy.
+	Environment *environments.Environment
+	// Paths are the manifests, as absolute paths.
+	Paths []string
+	Chart Chart
+}
+
+// Endpoint is a named port.
+type Endpoint struct {
+	Name, Scheme string
+	// Port is the one inside a container or a pod. A local process gets a free one instead.
+	Port int32
+	// Variable, if not empty, tells the program which port to listen on.
+	Variable string
+}
+
+// Chart is a Helm chart that a cluster needs first.
+type Chart struct {
+	// Ref is an absolute path of a folder or an archive, an oci:// address, or a name in Repository.
+	Ref, Repository, Version string
+	// Namespace defaults to the resource's name, which is also the release's.
+	Namespace string
+	// Values are "key=value" as for --set, and StringValues as for --set-literal. ValueFiles are absolute paths.
+	Values, StringValues, ValueFiles []string
+}
+
+// Wiring is how an operator or a resource depends on others.
+type Wiring struct {
+	// References are names of resources. See Resource.ReferenceEnv.
+	References []string
+	Waits      []Wait
+}
+
+// Wait holds a start back until another is ready, or has completed.
+type Wait struct {
+	Name       string
+	Completion bool
+}
+
+// Parameter is a value that is given when the AppHost is used.
+type Parameter struct {
+	Name    string
+	Secret  bool
+	Default *string
+}
+
+// Child is a running process or container.
+type Child interface {
+	// PID is 0 for a container.
+	PID() int
+	// Done is closed once it has exited and its output has been copied.
+	Done() <-chan struct{}
+	// Wait returns nil for exit code 0.
+	Wait() error
+	Stop(grace time.Duration) (killed bool)
+}
+
+// ContainerRunner keeps the container SDK out of AppHosts that declare no container.
+type ContainerRunner interface {
+	// Check fails if containers cannot be run here, and changes nothing.
+	Check(ctx context.Context) error
+	// Start runs a container that outlives ctx, and not the AppHost.
+	Start(ctx context.Context, spec ContainerSpec) (Child, error)
+}
+
+// ContainerSpec is one container to run.
+type ContainerSpec struct {
+	// AppID and Name identify it.
+	AppID, Name string
+	Image       string
+	// Ports maps a port in the container to the loopback port to publish it on.
+	Ports map[int32]int
+	// Settings returns the arguments and the NAME=VALUE variables. It calls reach for
+	// each loopback port of this machine that they name, to learn the container's address for it.
+	Settings func(reach func(port int) (host string, reachedPort int, err error)) (args, env []string, err error)
+	Output   io.Writer
+}

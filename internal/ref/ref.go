@@ -1,0 +1,98 @@
+// Package ref is the placeholders by which text in an AppHost, a Secret or a seed
+// refers to what is known only later: ${apphost:api.http.url}. A run replaces
+// them with values, and a chart with Service addresses and Helm values.
+package ref
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Field is what is wanted of the thing named.
+type Field string
+
+const (
+	// Value is a parameter's: ${apphost:NAME}.
+	Value Field = ""
+	// URL, Host and Port are an endpoint's: ${apphost:NAME.ENDPOINT.url}.
+	URL  Field = "url"
+	Host Field = "host"
+	Port Field = "port"
+	// Kubeconfig and KubeconfigPath are an environment's: ${apphost:NAME.kubeconfig}.
+	Kubeconfig     Field = "kubeconfig"
+	KubeconfigPath Field = "kubeconfig-path"
+)
+
+// Ref is one placeholder.
+type Ref struct {
+	Name string
+	// Endpoint is set for URL, Host and Port.
+	Endpoint string
+	Field    Field
+}
+
+const prefix = "${apphost:"
+
+func (r Ref) String() string {
+	text := prefix + r.Name
+	for _, part := range []string{r.Endpoint, string(r.Field)} {
+		if part != "" {
+			text += "." + part
+		}
+	}
+	return text + "}"
+}
+
+var placeholder = regexp.MustCompile(`\$\{apphost:[^{}\s]*\}`)
+
+func parse(text string) (Ref, error) {
+	parts := strings.Split(text[len(prefix):len(text)-1], ".")
+	field := Field(parts[len(parts)-1])
+	switch {
+	case len(parts) == 1:
+		return Ref{Name: parts[0]}, nil
+	case len(parts) == 2 && (field == Kubeconfig || field == KubeconfigPath):
+		return Ref{Name: parts[0], Field: field}, nil
+	case len(parts) == 3 && (field == URL || field == Host || field == Port):
+		return Ref{Name: parts[0], Endpoint: parts[1], Field: field}, nil
+	}
+	return Ref{}, fmt.Errorf("%s is not a reference: write PARAMETER, RESOURCE.ENDPOINT.url (or .host, .port) or ENVIRONMENT.kubeconfig (or .kubeconfig-path)", text)
+}
+
+// Expand replaces each placeholder in text. What it puts in is not looked at again.
+func Expand(text string, resolve func(Ref) (string, error)) (string, error) {
+	if !strings.Contains(text, prefix) {
+		return text, nil
+	}
+	var errs []error
+	expanded := placeholder.ReplaceAllStringFunc(text, func(match string) string {
+		r, err := parse(match)
+		if err == nil {
+			match, err = resolve(r)
+		}
+		errs = append(errs, err)
+		return match
+	})
+	return expanded, errors.Join(errs...)
+}
+
+// ExpandAll replaces the placeholders in every string of a JSON value, in place, and returns the value.
+func ExpandAll(value any, resolve func(Ref) (string, error)) (_ any, err error) {
+	switch value := value.(type) {
+	case string:
+		return Expand(value, resolve)
+	case []any:
+		for i := 0; i < len(value) && err == nil; i++ {
+			value[i], err = ExpandAll(value[i], resolve)
+		}
+	case map[string]any:
+		for key, item := range value {
+			if value[key], err = ExpandAll(item, resolve); err != nil {
+				break
+			}
+		}
+	}
+	return value, err
+}
