@@ -9,12 +9,17 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/runmode/internal/account"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/logview"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/metrics"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/objects"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/traces"
 )
 
 // Source is the run that the dashboard shows.
@@ -43,25 +48,33 @@ type Server struct {
 	token, key     string
 	page, receiver *http.Server
 	cancel         context.CancelFunc
-	//FIELDS
+
+	logs   logview.Store
+	traces traces.Store
+
+	mu sync.Mutex
+	// Both are by operator.
+	histories map[string]*metrics.History
+	clusters  map[string]*objects.Cluster
 }
 
 // Start listens on two free loopback ports, for the page and for OTLP.
 func Start(source Source, redact func(string) string) (*Server, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s := &Server{source: source, redact: redact, token: rand.Text(), key: rand.Text(), cancel: cancel}
-	//INIT
+	s.histories, s.clusters = map[string]*metrics.History{}, map[string]*objects.Cluster{}
 	var err error
-	if s.page, err = serve(ctx, http.NotFoundHandler()); err != nil {
+	if s.page, err = serve(ctx, s.routes()); err != nil {
 		cancel()
 		return nil, err
 	}
-	if s.receiver, err = serve(ctx, http.NotFoundHandler()); err != nil {
+	if s.receiver, err = serve(ctx, traces.Receiver(&s.traces, s.key, redact)); err != nil {
 		cancel()
 		_ = s.page.Close()
 		return nil, err
 	}
-	//GO
+	go s.followLogs(ctx)
+	go s.scrapeMetrics(ctx)
 	return s, nil
 }
 
@@ -91,7 +104,7 @@ func (s *Server) TelemetryEnv(name string) []string {
 		// One port speaks every protocol, so an exporter that ignores the next variable works too.
 		"OTEL_EXPORTER_OTLP_ENDPOINT=http://" + s.receiver.Addr,
 		"OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf",
-		"OTEL_EXPORTER_OTLP_HEADERS=x-otlp-api-key=" + s.key,
+		"OTEL_EXPORTER_OTLP_HEADERS=" + traces.KeyHeader + "=" + s.key,
 		// The default of five seconds is long to wait for a trace.
 		"OTEL_BSP_SCHEDULE_DELAY=1000",
 	}
