@@ -51,11 +51,7 @@ func Package(files Chart) (Archive, error) {
 
 // Push uploads the archive under an oci:// address, with Helm's or Docker's credentials, and returns its reference.
 func (a Archive) Push(ctx context.Context, to *url.URL) (string, error) {
-	options := []registry.ClientOption{registry.ClientOptHTTPClient(&http.Client{Transport: boundTransport{ctx}})}
-	if host := to.Hostname(); host == "localhost" || net.ParseIP(host).IsLoopback() {
-		options = append(options, registry.ClientOptPlainHTTP())
-	}
-	client, err := registry.NewClient(options...)
+	client, err := registry.NewClient(append(plainOnLoopback(to.String()), registry.ClientOptHTTPClient(&http.Client{Transport: boundTransport{ctx}}))...)
 	if err != nil {
 		return "", fmt.Errorf("reading the registry credentials: %w", err)
 	}
@@ -65,6 +61,14 @@ func (a Archive) Push(ctx context.Context, to *url.URL) (string, error) {
 		return "", fmt.Errorf("pushing %s to %s: %w: check the address, and sign in with \"docker login\" or \"helm registry login\"", a.FileName(), to, err)
 	}
 	return "oci://" + pushed.Ref + "@" + pushed.Manifest.Digest, nil
+}
+
+// plainOnLoopback speaks HTTP to a registry on this machine, as Docker does.
+func plainOnLoopback(address string) []registry.ClientOption {
+	if u, err := url.Parse(address); err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+		return []registry.ClientOption{registry.ClientOptPlainHTTP()}
+	}
+	return nil
 }
 
 // boundTransport lets Ctrl-C end a push, as Helm's client takes no context.

@@ -83,6 +83,8 @@ type Change struct {
 	// Ready is polled, in addition to Helm's own checks. An error ends the wait.
 	Ready   func(context.Context) (bool, error)
 	Timeout time.Duration
+	// NoPods installs without hooks or a wait, for a cluster that has no nodes.
+	NoPods bool
 }
 
 // ErrNotReady means that a change's timeout passed.
@@ -111,7 +113,8 @@ func (c Client) Apply(ctx context.Context, change Change) (*Release, error) {
 	} else {
 		install := action.NewInstall(config)
 		install.ReleaseName, install.Namespace, install.Replace = c.Name, c.Namespace, change.Replace
-		install.Wait, install.Timeout, install.DryRunOption = true, change.Timeout, dryRunOption(change)
+		install.Timeout, install.DryRunOption = change.Timeout, dryRunOption(change)
+		install.Wait, install.DisableHooks = !change.NoPods, change.NoPods
 		install.IsUpgrade, install.TakeOwnership = change.Upgrade, change.DryRun
 		result, err = install.Run(loaded, change.Values)
 	}

@@ -1,0 +1,54 @@
+package helm
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"helm.sh/helm/v3/pkg/action"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/cli"
+	"helm.sh/helm/v3/pkg/registry"
+	"helm.sh/helm/v3/pkg/strvals"
+)
+
+// Fetch loads somebody's chart: a folder, an archive, an oci:// address, or a name in a repository.
+func Fetch(ref, repository, version string) (Chart, error) {
+	cache, err := os.MkdirTemp("", "apphost-chart")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(cache)
+	settings := cli.New()
+	settings.RepositoryCache = cache
+	install := action.NewInstall(&action.Configuration{})
+	install.RepoURL, install.Version = repository, version
+	if registry.IsOCI(ref) {
+		client, err := registry.NewClient(append(plainOnLoopback(ref), registry.ClientOptWriter(io.Discard))...)
+		if err != nil {
+			return nil, err
+		}
+		install.SetRegistryClient(client)
+	}
+	path, err := install.LocateChart(ref, settings)
+	if err != nil {
+		return nil, fmt.Errorf("finding the chart %s: %w", ref, err)
+	}
+	loaded, err := loader.Load(path)
+	if err == nil {
+		err = action.CheckDependencies(loaded, loaded.Metadata.Dependencies)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("loading the chart %s: %w", ref, err)
+	}
+	files := Chart{}
+	for _, file := range loaded.Raw {
+		files[file.Name] = file.Data
+	}
+	return files, nil
+}
+
+// SetLiteral applies key=value as --set-literal does, so that no character of the value is special.
+func SetLiteral(values map[string]any, assignment string) error {
+	return strvals.ParseLiteralInto(assignment, values)
+}
