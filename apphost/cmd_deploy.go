@@ -19,9 +19,10 @@ func (a *App) deployCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "deploy",
 		Short: "Build the images and install the chart",
-		Long: `Deploy builds each operator's image without Docker, delivers it to the
-environment, installs or upgrades the chart that publish writes, and waits until
-its pods are ready and its webhooks answer. A failed upgrade is rolled back.`,
+		Long: `Deploy builds the image of each operator and Go app without Docker, and delivers
+it to the environment. It installs the prerequisites that are missing, installs or
+upgrades the chart that publish writes, and waits until its pods are ready and its
+webhooks answer. A failed upgrade is rolled back.`,
 		Example: `  apphost deploy -e prod --dry-run
   apphost deploy -e prod --registry registry.example.com/team --set operator.replicas=2
   apphost deploy -e prod --image registry.example.com/team/operator:v1 -f prod.yaml`,
@@ -33,7 +34,7 @@ its pods are ready and its webhooks answer. A failed upgrade is rolled back.`,
 	environmentFlag(cmd, &flags.Environment)
 	f := cmd.Flags()
 	f.StringVar(&flags.Registry, "registry", "", "push the images under `PREFIX`, such as registry.example.com/team")
-	f.StringArrayVar(&flags.Images, "image", nil, "deploy a prebuilt `[OPERATOR=]IMAGE` in place of a build")
+	f.StringArrayVar(&flags.Images, "image", nil, "deploy a prebuilt `[NAME=]IMAGE` in place of a build")
 	f.StringArrayVarP(&flags.ValueFiles, "values", "f", nil, "a YAML `FILE` of chart values")
 	f.StringArrayVar(&flags.Set, "set", nil, "set chart values, as `KEY=VALUE`")
 	f.StringArrayVar(&flags.SetString, "set-string", nil, "set chart values that are strings, as `KEY=VALUE`")
@@ -47,6 +48,7 @@ its pods are ready and its webhooks answer. A failed upgrade is rolled back.`,
 		}
 		return checkTimeout(cmd, flags.Timeout)
 	}
+	paramFlag(cmd)
 	jsonFlag(cmd, &flags.JSON)
 	return cmd
 }

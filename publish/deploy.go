@@ -26,14 +26,14 @@ type deployment struct {
 	bundle *bundle.Bundle
 	chart  *chart.Chart
 	images []*operatorImage
-	// overrides are the user's values.
+	// overrides are the user's values, and the parameters'.
 	overrides map[string]any
 }
 
 type deployed struct {
 	located
 	Revision int `json:"revision"`
-	// Images are by operator.
+	// Images are by operator or Go app.
 	Images map[string]string `json:"images"`
 }
 
@@ -58,6 +58,9 @@ func Deploy(ctx context.Context, app *model.App, flags model.DeployFlags) error 
 	defer r.close(ctx)
 	to, err := d.prepare(ctx, r)
 	if err != nil {
+		return err
+	}
+	if err := d.installPrerequisites(ctx, r); err != nil {
 		return err
 	}
 	checked, err := d.check(ctx, r, to)
@@ -95,7 +98,7 @@ func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deploy
 	}
 	flags.Timeout = cmp.Or(flags.Timeout, defaultTimeout)
 	d := &deployment{app: app, flags: flags, target: t}
-	prebuilt, err := t.prebuiltImages(flags.Images)
+	prebuilt, err := t.prebuiltImages(app, flags.Images)
 	if err != nil {
 		return nil, model.UsageError{Err: err}
 	}
@@ -129,6 +132,18 @@ func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deploy
 			return nil, err
 		}
 		d.images = append(d.images, img)
+	}
+	for _, r := range t.goApps(app) {
+		img, err := planAppImage(r, prebuilt[r.Name])
+		if err != nil {
+			return nil, err
+		}
+		// It runs on the same nodes as the operators.
+		img.named = t.members[0].Options.Image.Archs
+		d.images = append(d.images, img)
+	}
+	if err := d.askParameters(); err != nil {
+		return nil, err
 	}
 	return d, d.checkOverrides()
 }

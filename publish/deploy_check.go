@@ -28,7 +28,7 @@ type checked struct {
 	previous []*manifest.Object
 }
 
-// check is the last step that writes nothing.
+// check writes nothing.
 func (d *deployment) check(ctx context.Context, r *release, to route) (*checked, error) {
 	values, err := d.values(r, to)
 	if err != nil {
@@ -40,7 +40,7 @@ func (d *deployment) check(ctx context.Context, r *release, to route) (*checked,
 		err = c.judge(ctx, r)
 	}
 	if step.Done(err) != nil {
-		return nil, fmt.Errorf("%s cannot be deployed, and nothing was changed: %w%s", r, err, advice(err))
+		return nil, fmt.Errorf("%s cannot be deployed, %s: %w%s", r, d.unchanged(), err, advice(err))
 	}
 	return c, nil
 }
@@ -180,7 +180,7 @@ func (r *release) get(ctx context.Context, o *manifest.Object) (*unstructured.Un
 // advice adds the next step to those of Helm's errors that lack one. They have no types to go by.
 func advice(err error) string {
 	if text := err.Error(); strings.Contains(text, "cert-manager.io/") && strings.Contains(text, "no matches for kind") {
-		return "\nThe manifests need cert-manager: install it in the cluster first"
+		return "\nThe manifests need cert-manager: install it in the cluster first, or declare it with AddHelmChart"
 	}
 	return ""
 }

@@ -16,8 +16,9 @@ import (
 
 type previewed struct {
 	located
-	Images  map[string]string `json:"images"`
-	Changes []objectChange    `json:"changes"`
+	Images        map[string]string `json:"images"`
+	Changes       []objectChange    `json:"changes"`
+	Prerequisites []string          `json:"prerequisites,omitempty"`
 }
 
 type objectChange struct {
@@ -54,6 +55,10 @@ func (d *deployment) preview(ctx context.Context) error {
 		return err
 	}
 	result := &previewed{Images: d.imageNames(), Changes: []objectChange{}}
+	for _, resource := range d.prerequisites() {
+		d.app.Progress.Infof("A deploy would first install what is missing of the prerequisite %q", resource.Name)
+		result.Prerequisites = append(result.Prerequisites, resource.Name)
+	}
 	var where string
 	if r == nil {
 		result.located = located{Environment: d.target.name, Release: d.target.releaseName(), Namespace: d.bundle.Namespace}
@@ -68,7 +73,10 @@ func (d *deployment) preview(ctx context.Context) error {
 	}
 	var text strings.Builder
 	count := map[string]int{}
-	for _, change := range result.Changes {
+	for i, change := range result.Changes {
+		// A live object may hold a secret that someone else put there.
+		change.Diff = d.app.Progress.Redact(change.Diff)
+		result.Changes[i] = change
 		text.WriteString(change.Diff)
 		count[change.Action]++
 	}

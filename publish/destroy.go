@@ -16,6 +16,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
 )
 
@@ -121,7 +122,8 @@ func (m *removal) survey(ctx context.Context, r *release, crds []string) error {
 	if err != nil {
 		return err
 	}
-	if m.running, err = r.rollout(objects).Running(ctx); err != nil {
+	operators := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool { return o.GetLabels()[bundle.ResourceLabel] != "" })
+	if m.running, err = r.rollout(operators).Running(ctx); err != nil {
 		return err
 	}
 	goes := func(name string) bool {

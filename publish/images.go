@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
@@ -35,16 +37,19 @@ type operatorImage struct {
 	built *image.Image
 }
 
-// prebuiltImages reads --image, by operator.
-func (t *target) prebuiltImages(flags []string) (map[string]string, error) {
+// prebuiltImages reads --image, by operator or Go app.
+func (t *target) prebuiltImages(app *model.App, flags []string) (map[string]string, error) {
 	var operators []string
 	for _, member := range t.members {
 		operators = append(operators, member.Operator.Name)
 	}
+	for _, r := range t.goApps(app) {
+		operators = append(operators, r.Name)
+	}
 	images := map[string]string{}
 	for _, flag := range flags {
 		operator, ref, named := strings.Cut(flag, "=")
-		if !named && len(operators) == 1 {
+		if !named && len(t.members) == 1 {
 			operator, ref = operators[0], flag
 		}
 		if !slices.Contains(operators, operator) || images[operator] != "" {
@@ -84,6 +89,21 @@ func planImage(op *bundle.Operator, options model.Image) (img *operatorImage, er
 		}
 	}
 	return img, nil
+}
+
+func (t *target) goApps(app *model.App) []*model.Resource {
+	return slices.DeleteFunc(slices.Clone(app.Resources), func(r *model.Resource) bool { return r.Kind != model.GoApp || !bundle.Publishes(r, t.env) })
+}
+
+func planAppImage(r *model.Resource, prebuilt string) (img *operatorImage, err error) {
+	img = &operatorImage{operator: r.Name, prebuilt: prebuilt != ""}
+	if img.prebuilt {
+		img.name, err = imagename.Parse(prebuilt)
+		return img, err
+	}
+	img.spec = image.Spec{Build: gobuild.Spec{Dir: r.Dir, Scratch: r.CacheDir}, WorkDir: "/"}
+	img.spec.Path, err = image.ProgramPath(&corev1.Container{}, r.Name)
+	return img, err
 }
 
 // route is how images reach a cluster.
@@ -150,7 +170,7 @@ func (d *deployment) build(ctx context.Context, to route) error {
 			err = step.Done(err)
 		}
 		if err != nil {
-			return fmt.Errorf("operator %q: %w", img.operator, err)
+			return fmt.Errorf("the image of %q: %w", img.operator, err)
 		}
 		img.name = imagename.Image{Repository: imagename.Repository(cmp.Or(to.prefix, localRegistry), img.operator), Tag: img.built.Tag}
 		if to.prefix != "" {
@@ -167,12 +187,12 @@ func (d *deployment) deliver(ctx context.Context, r *release, to route) error {
 		case to.prefix != "":
 			step := d.app.Progress.Step("Pushing %s:%s", img.name.Repository, img.name.Tag)
 			if err := step.Done(to.access.Push(ctx, img.built, img.name.Repository)); err != nil {
-				return fmt.Errorf("pushing the image of operator %q: %w", img.operator, err)
+				return fmt.Errorf("pushing the image of %q: %w", img.operator, err)
 			}
 		default:
 			step := d.app.Progress.Step("Loading %s into the nodes", img.name)
 			if err := step.Done(r.load(ctx, img)); err != nil {
-				return fmt.Errorf("loading the image of operator %q into %s: %w", img.operator, r.cluster.Description, err)
+				return fmt.Errorf("loading the image of %q into %s: %w", img.operator, r.cluster.Description, err)
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/rollout"
 )
 
@@ -19,7 +20,7 @@ const (
 	cleanupTimeout = 2 * time.Minute
 )
 
-// install is the only step that changes objects in the cluster.
+// install is the only step that changes the release's objects.
 func (d *deployment) install(ctx context.Context, r *release, c *checked) (*helm.Release, error) {
 	// Recorded first, so that destroy finds what a killed deploy leaves.
 	entry, err := r.entry(ctx)
@@ -107,7 +108,7 @@ func (r *release) apply(ctx context.Context, c *checked) (*helm.Release, error) 
 		err = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", change.Timeout), hooks.Obstacle)
 	}
 	if why := pods.Explain(ctx, hooks.Obstacle != nil); why != "" {
-		err = fmt.Errorf("%w\n%s", err, why)
+		err = fmt.Errorf("%w\n%s", err, r.app.Progress.Redact(why))
 	}
 	return result, fmt.Errorf("deploying %s: %w", r, err)
 }
@@ -116,6 +117,12 @@ func (r *release) rollout(objects []*manifest.Object) rollout.Rollout {
 	pods := rollout.Rollout{Client: r.kube}
 	for _, o := range manifest.Select(objects, manifest.Deployment) {
 		pods.Deployments = append(pods.Deployments, types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
+	}
+	for _, o := range objects {
+		// The manifests' own Jobs may be suspended, or remove themselves.
+		if o.GetKind() == "Job" && o.GetLabels()[bundle.ResourceLabel] != "" {
+			pods.Jobs = append(pods.Jobs, types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()})
+		}
 	}
 	return pods
 }

@@ -135,6 +135,11 @@ func TestKind(t *testing.T) {
 		testWebhooksOnKind(t, env, config)
 	})
 
+	t.Run("services", func(t *testing.T) {
+		t.Parallel()
+		testServicesOnKind(t, env, config)
+	})
+
 	t.Run("a pod that crashes", func(t *testing.T) {
 		t.Parallel()
 		h := newHost(t)
@@ -220,4 +225,40 @@ func testWebhooksOnKind(t *testing.T, env *environments.Environment, config *res
 	check(t, h.destroyCRDs(0))
 	mentions(t, h.notes.String(), "the operator runs their finalizers")
 	equal(t, "the CRD", in.CRD(), nil)
+}
+
+func testServicesOnKind(t *testing.T, env *environments.Environment, config *rest.Config) {
+	h, dir := newHost(t), filepath.Join(testenv.Root(t), "samples", "services")
+	token := []corev1.EnvVar{{Name: "API_TOKEN", Value: tokenRef}}
+	h.answer(secretValue)
+	h.Parameters = []*model.Parameter{{Name: "api-token", Secret: true}}
+	h.Operators = []*model.Operator{{
+		Name: "quotes", Source: project.Spec{Name: "quotes", Dir: dir, CacheDir: t.TempDir()}, Env: token, Publish: []*model.Publish{{Environment: env}},
+		Wiring: model.Wiring{References: []string{"api"}, Waits: []model.Wait{{Name: "api"}, {Name: "task", Completion: true}}},
+	}}
+	task := &model.Operator{Source: project.Spec{Dir: t.TempDir()}}
+	h.edit(task, "go.mod", "module task\n\ngo 1.26\n")
+	h.edit(task, "main.go", "package main\n\nimport \"os\"\n\nfunc main() {\n\tif os.Args[1] != \"--token=\"+os.Getenv(\"API_TOKEN\") {\n\t\tos.Exit(1)\n\t}\n}\n")
+	h.Resources = []*model.Resource{{
+		Name: "api", Kind: model.GoApp, Dir: filepath.Join(dir, "cmd", "api"), CacheDir: t.TempDir(), Env: token,
+		Endpoints: []model.Endpoint{{Name: "http", Scheme: "http", Port: 8080, Variable: "PORT"}}, HealthPath: "/healthz",
+	}, {Name: "task", Kind: model.GoApp, Dir: task.Source.Dir, CacheDir: t.TempDir(), Env: token, Args: []string{"--token=" + tokenRef}}}
+	equal(t, "the number of images", len(must(h.deploy())(t).Images), 3)
+	h.keeps("hunter2")
+	jobs := must(must(kubernetes.NewForConfig(config))(t).BatchV1().Jobs("quotes-system").List(t.Context(), metav1.ListOptions{}))(t).Items
+	equal(t, "the task has completed", len(jobs) == 1 && jobs[0].Status.Succeeded == 1, true)
+
+	quotes := must(dynamic.NewForConfig(config))(t).
+		Resource(schema.GroupVersionResource{Group: "services.operatorhost.dev", Version: "v1", Resource: "quotes"}).Namespace("default")
+	must(quotes.Create(t.Context(), &unstructured.Unstructured{Object: values{
+		"apiVersion": "services.operatorhost.dev/v1", "kind": "Quote", "metadata": values{"name": "retries"}, "spec": values{"topic": "retries"},
+	}}, metav1.CreateOptions{}))(t)
+	testenv.Eventually(t, "the Quote to be Ready", func() error {
+		quote := objects{"": must(quotes.Get(t.Context(), "retries", get))(t).Object}
+		if status := quote.at("", "status.conditions.*.status"); len(status) != 1 || status[0] != "True" {
+			return fmt.Errorf("its status is %v", quote.at("", "status"))
+		}
+		mentions(t, fmt.Sprint(quote.at("", "status.text")), "wait twice as long")
+		return nil
+	})
 }

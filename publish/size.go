@@ -27,7 +27,12 @@ func (t *target) checkSize(c *chart.Chart, namespace string) error {
 	if total < certainToFit {
 		return nil
 	}
-	size, err := helm.RecordSize(c.Files, t.releaseName(), namespace, c.Withheld)
+	values := map[string]any{}
+	helm.MergeValues(values, c.Withheld)
+	for _, p := range c.Parameters {
+		helm.MergeValues(values, p.Values(p.Name))
+	}
+	size, err := helm.RecordSize(c.Files, t.releaseName(), namespace, values)
 	if err != nil || size <= helm.MaxRecord-recordReserve {
 		return err
 	}

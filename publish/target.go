@@ -92,6 +92,9 @@ func (t *target) namespace() string {
 func (t *target) load(ctx context.Context, app *model.App) (*bundle.Bundle, error) {
 	step := app.Progress.Step("Reading the manifests for %q", t.name)
 	b, err := bundle.Load(ctx, t.members, t.namespace())
+	if err == nil {
+		err = b.AddResources(app, t.env)
+	}
 	return b, step.Done(err)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -29,15 +30,25 @@ type Bundle struct {
 	// NamespaceLabels are those of the Namespace objects that were dropped.
 	NamespaceLabels map[string]string
 	Operators       []*Operator
-	Warnings        []string
+	// Programs are the Go apps and containers, each in the shape of an operator with no account and no CRDs.
+	Programs []*Operator
+	Warnings []string
 	// Version, AppVersion and Description are for a chart, which has a default for each.
 	Version, AppVersion, Description string
+
+	app *model.App
+	// env is nil for plain YAML.
+	env *environments.Environment
 }
 
 // Operator is a project with the options applied.
 type Operator struct {
 	*project.Project
+	// Declared is set for an operator, and Resource for a program.
 	Declared *model.Operator
+	Resource *model.Resource
+	// Task marks a program that runs to completion.
+	Task bool
 	// Account is the name of the pod's ServiceAccount, whose object is always among Objects.
 	Account string
 	// CreateAccount is false for a ServiceAccount that is someone else's to create.
@@ -46,6 +57,14 @@ type Operator struct {
 	CRDNames []string
 	// ClusterCRDNames are those among them whose instances have no namespace.
 	ClusterCRDNames []string
+}
+
+// Noun is what messages call it.
+func (op *Operator) Noun() string {
+	if op.Resource != nil {
+		return "resource"
+	}
+	return "operator"
 }
 
 // Load reads the members' projects. An empty namespace means the first member's own.

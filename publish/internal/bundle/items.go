@@ -18,10 +18,19 @@ type Item struct {
 	*manifest.Object
 	// Owners are the operators that bring it. Most objects have one.
 	Owners []*Operator
-	// Workload marks its owner's Deployment.
+	// Workload marks its owner's Deployment, or a task's Job.
 	Workload bool
 	// File is a file name that no other item has, on any file system.
 	File string
+	// Wired are the keys of a Secret's stringData that held placeholders.
+	Wired []WiredKey
+}
+
+// WiredKey is a key of a Secret whose value is put together, and so is not itself a secret.
+type WiredKey struct {
+	Key string
+	// HasText says that the value had more than placeholders.
+	HasText bool
 }
 
 // Items returns a copy of every object, once each, with the operators' own
@@ -33,14 +42,16 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 	}
 	var items []*Item
 	seen, files := map[identity]*Item{}, FileNames{}
-	for _, op := range b.Operators {
+	for _, op := range b.Workloads() {
 		p := op.InNamespace(namespace)
 		p.Deployment.APIVersion, p.Deployment.Kind = "apps/v1", "Deployment"
 		deployment, err := manifest.From(p.Deployment, "its manifests")
 		if err != nil {
 			return nil, fmt.Errorf("operator %q: %w", op.Name, err)
 		}
-		pruneDeployment(deployment)
+		if pruneDeployment(deployment); op.Task {
+			becomeJob(deployment)
+		}
 		for _, o := range append(p.Objects, deployment) {
 			id := identity{o.GroupKind(), o.GetNamespace(), o.GetName()}
 			first, ok := seen[id]
@@ -48,6 +59,8 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 			case !ok:
 				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: files.Take(o.GetKind(), o.GetName())}
 				items = append(items, seen[id])
+			case op.Resource != nil:
+				return nil, fmt.Errorf("resource %q needs a %s, which operator %q already has: rename the resource", op.Name, o, first.Owners[0].Name)
 			case first.Workload || o == deployment:
 				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: rename one, or publish them to different environments",
 					first.Owners[0].Name, op.Name, o)

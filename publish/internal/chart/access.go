@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
@@ -112,7 +113,13 @@ func (b *builder) secrets() {
 			delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
 		}
 		refs := t.SecretValues()
-		if len(refs) == 0 {
+		for _, wired := range t.Wired {
+			refs["stringData"] = slices.DeleteFunc(refs["stringData"], func(ref bundle.Ref) bool { return ref.Key == wired.Key })
+			if wired.HasText {
+				b.Warnings = append(b.Warnings, fmt.Sprintf("the text around the placeholders in the key %q of %s is written to the chart: make any secret part of it a parameter", wired.Key, t.Object))
+			}
+		}
+		if len(refs["data"])+len(refs["stringData"]) == 0 {
 			continue
 		}
 		key := t.GetName()
@@ -133,7 +140,6 @@ func (b *builder) secrets() {
 		t.condition = anyOf(terms...)
 		advice := fmt.Sprintf("set the values under %s, or create it yourself", values.flag())
 		b.Warnings = append(b.Warnings, fmt.Sprintf("the values of %s are not written to the chart. deploy passes them; with helm, %s", t.Object, advice))
-		b.notes = append(b.notes, fmt.Sprintf("{{- if not (%s) }}\n\n%s\n{{- end }}",
-			t.condition, yamlgen.Escape(fmt.Sprintf("%s was not installed: %s.", t.Object, advice))))
+		b.noteUnless(t.condition, fmt.Sprintf("%s was not installed: %s.", t.Object, advice))
 	}
 }

@@ -36,6 +36,8 @@ type Chart struct {
 	// Withheld are the values that Files leave empty because they are secret.
 	Withheld Values
 	Warnings []string
+	// Parameters are sorted by name.
+	Parameters []*Parameter
 
 	generated, unmonitored Values
 }
@@ -75,10 +77,14 @@ func Build(name string, from *bundle.Bundle) (*Chart, error) {
 		b.fileNames[item.File] = 1
 		b.keep(newTemplate(item))
 	}
+	used := parameters{b, map[*bundle.Item][]*Parameter{}}
+	if err := cmp.Or(from.Wire(items, yamlgen.ReleaseNamespace, used), used.checkNames()); err != nil {
+		return nil, err
+	}
 	// Order matters: a feature cannot read a field that an earlier one has made a template.
 	for _, feature := range []func(){
-		b.each(b.workload), b.secrets, b.each(b.checksum), b.othersFields, b.each(b.certificates), b.each(b.watch),
-		b.accounts, b.rbac, b.each(b.network), b.each(b.disruptionBudget), b.prefixes, b.labels, b.crds,
+		b.all(b.workload), b.secrets, used.declareAll, b.all(b.checksum), b.othersFields, b.each(b.certificates), b.each(b.watch), b.programs,
+		b.accounts, b.rbac, b.each(b.network), b.each(b.disruptionBudget), b.prefixes, b.labels, b.crds, b.jobs,
 	} {
 		feature()
 	}
@@ -97,7 +103,19 @@ func (b *builder) each(feature func(*bundle.Operator)) func() {
 	}
 }
 
+// all runs a feature for every operator and program.
+func (b *builder) all(feature func(*bundle.Operator)) func() {
+	return func() {
+		for _, op := range b.bundle.Workloads() {
+			feature(op)
+		}
+	}
+}
+
 func (b *builder) write() error {
+	if err := b.values.checkDefaults(nil); err != nil {
+		return err
+	}
 	for _, t := range b.templates {
 		text := t.text()
 		if len(text) > maxFile {

@@ -9,11 +9,18 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
+func (b *builder) noteUnless(condition, text string) {
+	b.notes = append(b.notes, fmt.Sprintf("{{- if not (%s) }}\n\n%s\n{{- end }}", condition, yamlgen.Escape(text)))
+}
+
 // notesFile is what Helm prints after an install.
 func (b *builder) notesFile() []byte {
 	const kubectl = "  kubectl --namespace {{ .Release.Namespace }} "
 	lines := []string{"Release {{ .Release.Name }} is installed in namespace {{ .Release.Namespace }}.", "", "To read the logs:", ""}
-	for _, op := range b.bundle.Operators {
+	for _, op := range b.bundle.Workloads() {
+		if op.Task {
+			continue
+		}
 		lines = append(lines, kubectl+yamlgen.Escape(fmt.Sprintf("logs deployment/%s --container %s", op.Deployment.Name, op.Container().Name)))
 	}
 	if labels := b.bundle.NamespaceLabels; len(labels) > 0 {

@@ -68,6 +68,9 @@ func (s *section) schemaFile() ([]byte, error) {
 			open.Others = nil
 		}
 	}
+	if global := root.Properties["global"]; global != nil && global.Properties["parameters"] != nil {
+		global.Properties["parameters"].Others = nil
+	}
 	text, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		return nil, fmt.Errorf("writing values.schema.json: %w", err)

@@ -25,6 +25,8 @@ type template struct {
 	fields object
 	// name and namespace stay readable when their fields have become nodes.
 	name, namespace string
+	// alias is the name by which pods refer to it, if values decide that.
+	alias string
 	// condition is a pipeline, without which the object is always rendered.
 	condition string
 	// namespaces is a pipeline. With one, the object is rendered for each $namespace in it.

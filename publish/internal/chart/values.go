@@ -1,11 +1,13 @@
 package chart
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
@@ -24,11 +26,9 @@ func (v Values) clone() map[string]any {
 	return runtime.DeepCopyJSON(v)
 }
 
-// SetImage makes an operator run the image, in place of the chart's default.
-func (v Values) SetImage(operator, repository, tag, pullPolicy string) {
-	for key, value := range map[string]string{"repository": repository, "tag": tag, "digest": "", "pullPolicy": pullPolicy} {
-		v.set(path{Key(operator), "image", key}, value)
-	}
+func (v Values) get(p path) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(v, p...)
+	return value
 }
 
 // Key is where an operator's values sit. Two names belong to the chart as a
@@ -101,6 +101,19 @@ func (b *builder) declare(p path, value any, accepts *schema, comment string) st
 
 // group gives a group of values its comment and its place.
 func (b *builder) group(p path, comment string) { b.values.at(p).comment = comment }
+
+// checkDefaults refuses a default that only a template could give.
+func (s *section) checkDefaults(p path) error {
+	if yamlgen.Spliced(s.value) {
+		return fmt.Errorf("a placeholder is in a field that becomes the value %s, and a chart's defaults are plain text: remove it, and set that value when you install", p.flag())
+	}
+	for _, c := range s.children {
+		if err := c.checkDefaults(p.to(c.key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (s *section) fields() yamlgen.Fields {
 	var fields yamlgen.Fields

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -54,15 +53,7 @@ func (b *builder) watch(op *bundle.Operator) {
 		If: fmt.Sprintf(`and %s (hasPrefix "-" %s)`, watched, name), Value: yamlgen.Expr(fmt.Sprintf(`print %s "=" %s | quote`, name, joined)),
 	})
 
-	own := `"[]"`
-	if env, _ := container["env"].(list); len(env) > 0 {
-		define := strconv.Quote(b.name + ".env." + op.Name)
-		t.preamble = fmt.Sprintf("{{- /* The manifests' own variables. */}}\n{{- define %s }}\n%s{{- end }}\n%s", define, yamlgen.Template(env, ""), t.preamble)
-		own = "(include " + define + " .)"
-		container["env"] = yamlgen.Block(b.call("env", own, values.ref()))
-	} else {
-		container["env"] = yamlgen.Optional{If: anyOf(values.to("extraEnv").ref(), watched), Value: yamlgen.Block(b.call("env", own, values.ref()))}
-	}
+	b.env(op, watched)
 	b.narrow(op, watched, `splitList "," `+joined)
 }
 

@@ -14,14 +14,16 @@ import (
 // workload gives the operator's Deployment its values.
 func (b *builder) workload(op *bundle.Operator) {
 	t, pod, container := b.deployment(op)
-	b.group(valuesOf(op), fmt.Sprintf("The operator %q, which runs as %s.", op.Name, t.Object))
+	b.group(valuesOf(op), fmt.Sprintf("The %s %q, which runs as %s.", op.Noun(), op.Name, t.Object))
 	b.image(op)
 	b.pullSecrets(op, pod)
 
 	spec := child(t.fields, "spec")
-	replicas := b.declare(valuesOf(op, "replicas"), spec["replicas"], aCount,
-		"The number of pods. With null the field is left out, which means one, or what an autoscaler sets.")
-	spec["replicas"] = yamlgen.Optional{If: isSet(replicas), Value: yamlgen.Expr("int " + replicas)}
+	if !op.Task {
+		replicas := b.declare(valuesOf(op, "replicas"), spec["replicas"], aCount,
+			"The number of pods. With null the field is left out, which means one, or what an autoscaler sets.")
+		spec["replicas"] = yamlgen.Optional{If: isSet(replicas), Value: yamlgen.Expr("int " + replicas)}
+	}
 
 	// field makes a value of a field, with the manifests' as its default.
 	field := func(holder map[string]any, key, name string, accepts *schema, comment string) {
@@ -35,13 +37,13 @@ func (b *builder) workload(op *bundle.Operator) {
 			holder[key] = node.Value
 		}
 	}
-	field(container, "resources", "resources", aMapping, "Requests and limits of the operator's container.")
+	field(container, "resources", "resources", aMapping, "Requests and limits of the "+op.Noun()+"'s container.")
 
 	args := b.declare(valuesOf(op, "extraArgs"), []any{}, aTextList, "Arguments that follow the manifests' own.")
 	extend(container, "args", yamlgen.Optional{If: args, Value: yamlgen.Block(b.include("items", args) + " | trim")})
 	b.declare(valuesOf(op, "extraEnv"), []any{}, aNamedList, "Variables, as in a container. One with the name of one of the manifests' takes its place.")
 	extend(pod, "volumes", b.structure(b.declare(valuesOf(op, "extraVolumes"), []any{}, aNamedList, "Further volumes of the pod.")))
-	extend(container, "volumeMounts", b.structure(b.declare(valuesOf(op, "extraVolumeMounts"), []any{}, aNamedList, "Further mounts of the operator's container.")))
+	extend(container, "volumeMounts", b.structure(b.declare(valuesOf(op, "extraVolumeMounts"), []any{}, aNamedList, "Further mounts of the "+op.Noun()+"'s container.")))
 
 	pod["nodeSelector"] = b.strings(b.declare(valuesOf(op, "nodeSelector"), child(pod, "nodeSelector"), aTextMap, "Labels that the pod's node must have."))
 	field(pod, "tolerations", "tolerations", aList, "Taints that the pod tolerates.")
@@ -50,9 +52,9 @@ func (b *builder) workload(op *bundle.Operator) {
 	class := b.declare(valuesOf(op, "priorityClassName"), op.Deployment.Spec.Template.Spec.PriorityClassName, aText, "The pod's PriorityClass.")
 	pod["priorityClassName"] = yamlgen.Optional{If: class, Value: b.text(class)}
 	field(pod, "securityContext", "podSecurityContext", aMapping, "The pod's security context. Set a key to null to remove it.")
-	field(container, "securityContext", "securityContext", aMapping, "The security context of the operator's container.")
+	field(container, "securityContext", "securityContext", aMapping, "The security context of the "+op.Noun()+"'s container.")
 
-	b.declare(valuesOf(op, "labels"), map[string]any{}, aTextMap, "Labels for each of the operator's objects but its CRDs. An object's own win.")
+	b.declare(valuesOf(op, "labels"), map[string]any{}, aTextMap, "Labels for each of the "+op.Noun()+"'s objects but its CRDs. An object's own win.")
 	b.declare(valuesOf(op, "annotations"), map[string]any{}, aTextMap, "Annotations for the same objects.")
 	metadata := child(spec, "template", "metadata")
 	b.more(child(metadata, "labels"), b.declare(valuesOf(op, "podLabels"), map[string]any{}, aTextMap,

@@ -17,6 +17,11 @@ func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err er
 	if err != nil {
 		return nil, nil, err
 	}
+	used := &parameters{namespace: b.Namespace}
+	if err := b.Wire(items, b.Namespace, used); err != nil {
+		return nil, nil, err
+	}
+	warnings = used.warnings
 	slices.SortStableFunc(items, func(a, b *bundle.Item) int { return stage(a) - stage(b) })
 
 	files = map[string][]byte{}

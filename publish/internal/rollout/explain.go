@@ -15,7 +15,7 @@ const logLines = 30
 // Explain returns the warning events and the last logs of what is not ready,
 // or with all, of every pod. It leaves out what it cannot read.
 func (r Rollout) Explain(ctx context.Context, all bool) string {
-	var lines []string
+	lines := r.explainJobs(ctx)
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err != nil || complete(d) && !all {

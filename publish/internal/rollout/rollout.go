@@ -23,12 +23,17 @@ const crashLimit = 2
 type Rollout struct {
 	Client      kubernetes.Interface
 	Deployments []types.NamespacedName
+	// Jobs must complete.
+	Jobs []types.NamespacedName
 }
 
 // Ready reports whether every Deployment runs its new pods and no others. It
 // returns an error as soon as waiting cannot help.
 func (r Rollout) Ready(ctx context.Context) (bool, error) {
-	ready := true
+	ready, err := r.jobsComplete(ctx)
+	if err != nil {
+		return false, err
+	}
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err != nil {
@@ -95,6 +100,10 @@ func hopeless(d *appsv1.Deployment, pods []corev1.Pod) string {
 			return c.Message
 		}
 	}
+	return hopelessPods(pods)
+}
+
+func hopelessPods(pods []corev1.Pod) string {
 	for _, pod := range pods {
 		for _, c := range containers(pod) {
 			if last := lastExit(c); !c.Ready && c.RestartCount >= crashLimit && last != nil && last.ExitCode != 0 {

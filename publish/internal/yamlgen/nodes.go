@@ -3,6 +3,11 @@
 // string stays text, whatever it holds.
 package yamlgen
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Fields is a mapping that keeps its order and can carry comments.
 type Fields []Field
 
@@ -32,4 +37,13 @@ type Optional struct {
 
 // ReleaseNamespace becomes the release's namespace wherever a string of a
 // template holds it. The NULs keep it apart from any real text.
-const ReleaseNamespace = "\x00release-namespace\x00"
+const ReleaseNamespace = spliceStart + ".Release.Namespace" + spliceEnd
+
+const spliceStart, spliceEnd = "\x00splice\x00", "\x00end\x00"
+
+// Splice returns text that becomes a pipeline's output wherever a string of a
+// template holds it. The output must be fit to stand between double quotes.
+func Splice(pipeline string) string { return spliceStart + pipeline + spliceEnd }
+
+// Spliced reports whether any string in a JSON value holds a Splice.
+func Spliced(value any) bool { return strings.Contains(fmt.Sprint(value), spliceStart) }

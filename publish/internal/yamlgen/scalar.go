@@ -47,16 +47,27 @@ func (w *writer) oneLine(text string) string {
 	if bare.MatchString(text) && !keywords.MatchString(text) && !strings.HasSuffix(text, " ") && !strings.HasSuffix(text, ":") {
 		return text
 	}
-	parts := []string{text}
-	if w.template {
-		parts = strings.Split(text, ReleaseNamespace)
-	}
-	for i, part := range parts {
+	var out strings.Builder
+	for text != "" {
+		part, pipeline, rest := text, "", ""
+		if before, after, found := strings.Cut(text, spliceStart); found && w.template {
+			part = before
+			pipeline, rest, _ = strings.Cut(after, spliceEnd)
+		}
 		// Go's escapes are a subset of YAML's.
 		quoted := strconv.Quote(part)
-		parts[i] = w.escape(strings.ReplaceAll(quoted[1:len(quoted)-1], noValue, `\x3c`+noValue[1:]))
+		part = w.escape(strings.ReplaceAll(quoted[1:len(quoted)-1], noValue, `\x3c`+noValue[1:]))
+		if pipeline != "" {
+			// A brace of the text must not run into those of the action.
+			if head, found := strings.CutSuffix(part, "{"); found {
+				part = head + `\x7b`
+			}
+			part += "{{ " + pipeline + " }}"
+		}
+		out.WriteString(part)
+		text = rest
 	}
-	return `"` + strings.Join(parts, "{{ .Release.Namespace }}") + `"`
+	return `"` + out.String() + `"`
 }
 
 // fitsLiteral reports whether text has several lines, and survives both a block

@@ -140,3 +140,24 @@
 {{- end }}
 {{- include "CHART.string" $name }}
 {{- end }}
+
+{{/* A value as text, for a place between double quotes. */}}
+{{- define "CHART.inner" -}}
+{{ include "CHART.string" . | trimPrefix `"` | trimSuffix `"` }}
+{{- end }}
+
+{{/* The same for a parameter, from (list VALUE KEY). It may be empty, but not null. */}}
+{{- define "CHART.parameter" -}}
+{{- if kindIs "invalid" (first .) }}{{ required (printf "the value %s is required" (last .)) "" }}{{ end }}
+{{- include "CHART.inner" (first .) }}
+{{- end }}
+
+{{/* The Secret that has a secret parameter, from (list VALUES OWN-SECRET). */}}
+{{- define "CHART.secretName" -}}
+{{ include "CHART.inner" (default (last .) (first .).existingSecret) }}
+{{- end }}
+
+{{/* Its key there, from the parameter's values. */}}
+{{- define "CHART.secretKey" -}}
+{{ if .existingSecret }}{{ include "CHART.inner" .existingKey }}{{ else }}value{{ end }}
+{{- end }}

@@ -1,0 +1,156 @@
+package bundle
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
+)
+
+// ResourceLabel has the name of the Go app or container that an object is for. Selectors hold it.
+const ResourceLabel = "operatorhost.dev/resource"
+
+// Publishes reports whether a Go app, a container or an external service belongs to env, which is nil for plain YAML.
+func Publishes(r *model.Resource, env *environments.Environment) bool {
+	return !r.RunOnly && r.Environment == nil && (len(r.PublishTo) == 0 || slices.Contains(r.PublishTo, env))
+}
+
+// AddResources adds the programs that run beside the operators in env, and the variables that refer to them.
+func (b *Bundle) AddResources(app *model.App, env *environments.Environment) error {
+	b.app, b.env = app, env
+	for _, r := range app.Resources {
+		if env == nil || r.Kind == model.External || !Publishes(r, env) {
+			continue
+		}
+		program, err := b.program(r)
+		if err != nil {
+			return fmt.Errorf("resource %q: %w", r.Name, err)
+		}
+		b.refer(program.Container(), r.References)
+		b.Programs = append(b.Programs, program)
+	}
+	for _, op := range b.Operators {
+		b.refer(op.Container(), op.Declared.References)
+	}
+	return nil
+}
+
+// Workloads returns the operators, then the programs.
+func (b *Bundle) Workloads() []*Operator { return slices.Concat(b.Operators, b.Programs) }
+
+// refer puts its variables first, so that the container's own can use them as $(NAME).
+func (b *Bundle) refer(c *corev1.Container, names []string) {
+	var env []corev1.EnvVar
+	for _, name := range names {
+		if r := b.app.Resource(name); Publishes(r, b.env) {
+			env = model.MergeEnv(env, r.ReferenceEnv())
+		}
+	}
+	c.Env = append(slices.DeleteFunc(env, func(v corev1.EnvVar) bool { return HasEnv(c, v.Name) }), c.Env...)
+}
+
+// HasEnv reports whether the container sets a variable.
+func HasEnv(c *corev1.Container, name string) bool {
+	return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == name })
+}
+
+func (b *Bundle) isTask(r *model.Resource) bool {
+	wait := model.Wait{Name: r.Name, Completion: true}
+	return slices.ContainsFunc(b.app.Operators, func(o *model.Operator) bool { return slices.Contains(o.Waits, wait) }) ||
+		slices.ContainsFunc(b.app.Resources, func(o *model.Resource) bool { return slices.Contains(o.Waits, wait) })
+}
+
+func (b *Bundle) program(r *model.Resource) (*Operator, error) {
+	labels := map[string]string{"app.kubernetes.io/name": r.Name, ResourceLabel: r.Name}
+	meta := metav1.ObjectMeta{Name: r.Name, Namespace: b.Namespace, Labels: labels}
+	program := &Operator{Resource: r, Task: b.isTask(r), Project: &project.Project{
+		Name: r.Name, Namespace: b.Namespace,
+		Deployment: &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
+			Replicas: ptr.To[int32](1), Selector: &metav1.LabelSelector{MatchLabels: labels},
+			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: hardenedPod(r)},
+		}},
+	}}
+	c, service := program.Container(), &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: labels}}
+	for _, e := range r.Endpoints {
+		c.Ports = append(c.Ports, corev1.ContainerPort{Name: e.Name, ContainerPort: e.Port})
+		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: e.Name, Port: e.Port, TargetPort: intstr.FromString(e.Name)})
+		if e.Variable != "" {
+			c.Env = model.MergeEnv(c.Env, []corev1.EnvVar{{Name: e.Variable, Value: strconv.Itoa(int(e.Port))}})
+		}
+	}
+	c.Env = model.MergeEnv(c.Env, r.Env)
+	if len(r.Endpoints) == 0 {
+		return program, nil
+	}
+	if !program.Task {
+		c.ReadinessProbe = readiness(r)
+	}
+	if problems := validation.IsDNS1035Label(r.Name); len(problems) > 0 {
+		return nil, fmt.Errorf("its name cannot be a Service's, so rename it: %s", strings.Join(problems, "; "))
+	}
+	object, err := model.NewObject(service, "the AppHost")
+	if err != nil {
+		return nil, err
+	}
+	delete(object.Object, "status")
+	dropNulls(object.Object)
+	program.Objects = []*manifest.Object{object}
+	return program, nil
+}
+
+func readiness(r *model.Resource) *corev1.Probe {
+	first := r.Endpoints[0]
+	probe, port := &corev1.Probe{PeriodSeconds: 5}, intstr.FromString(first.Name)
+	if r.HealthPath == "" {
+		probe.TCPSocket = &corev1.TCPSocketAction{Port: port}
+	} else if probe.HTTPGet = (&corev1.HTTPGetAction{Path: r.HealthPath, Port: port}); first.Scheme == "https" {
+		probe.HTTPGet.Scheme = corev1.URISchemeHTTPS
+	}
+	return probe
+}
+
+func hardenedPod(r *model.Resource) corev1.PodSpec {
+	pod := corev1.PodSpec{
+		AutomountServiceAccountToken: ptr.To(false),
+		// A Service named db would otherwise set DB_PORT to a URL.
+		EnableServiceLinks: ptr.To(false),
+		SecurityContext:    &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
+		Containers: []corev1.Container{{Name: r.Name, Image: r.Image, Args: slices.Clone(r.Args), SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: ptr.To(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		}}},
+	}
+	c := &pod.Containers[0]
+	if r.Kind == model.Container {
+		// Many images start as root, prepare their folders, and then change user.
+		c.SecurityContext.Capabilities.Add = []corev1.Capability{"CHOWN", "DAC_OVERRIDE", "FOWNER", "NET_BIND_SERVICE", "SETGID", "SETUID"}
+		return pod
+	}
+	c.Image = r.Name + ":latest"
+	pod.SecurityContext.RunAsNonRoot, c.SecurityContext.ReadOnlyRootFilesystem = ptr.To(true), ptr.To(true)
+	pod.Volumes = []corev1.Volume{{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
+	c.VolumeMounts = []corev1.VolumeMount{{Name: "tmp", MountPath: "/tmp"}}
+	return pod
+}
+
+// becomeJob turns a task's Deployment into what runs its pod to the end.
+func becomeJob(o *manifest.Object) {
+	o.SetAPIVersion("batch/v1")
+	o.SetKind("Job")
+	for _, pod := range PodSpecs(o) {
+		pod["restartPolicy"] = string(corev1.RestartPolicyNever)
+	}
+	// The retries give what it calls a few minutes to start.
+	o.Object["spec"] = map[string]any{"backoffLimit": int64(4), "template": manifest.Maps(o.Object, "spec", "template")[0]}
+}
