@@ -27,7 +27,8 @@ import (
 const localRegistry = "apphost.local"
 
 type operatorImage struct {
-	operator string
+	// operator is the name of the operator or the Go app, and noun says which.
+	operator, noun string
 	// name is what the pod runs. Unless the image is prebuilt, build sets it.
 	name     imagename.Image
 	prebuilt bool
@@ -36,6 +37,8 @@ type operatorImage struct {
 	spec  image.Spec
 	built *image.Image
 }
+
+func (img *operatorImage) String() string { return fmt.Sprintf("%s %q", img.noun, img.operator) }
 
 // prebuiltImages reads --image, by operator or Go app.
 func (t *target) prebuiltImages(app *model.App, flags []string) (map[string]string, error) {
@@ -64,7 +67,7 @@ func (t *target) prebuiltImages(app *model.App, flags []string) (map[string]stri
 }
 
 func planImage(op *bundle.Operator, options model.Image) (img *operatorImage, err error) {
-	img = &operatorImage{operator: op.Name, prebuilt: options.Prebuilt != "", named: options.Archs}
+	img = &operatorImage{operator: op.Name, noun: op.Noun(), prebuilt: options.Prebuilt != "", named: options.Archs}
 	if img.prebuilt {
 		img.name, err = imagename.Parse(options.Prebuilt)
 		return img, err
@@ -96,7 +99,7 @@ func (t *target) goApps(app *model.App) []*model.Resource {
 }
 
 func planAppImage(r *model.Resource, prebuilt string) (img *operatorImage, err error) {
-	img = &operatorImage{operator: r.Name, prebuilt: prebuilt != ""}
+	img = &operatorImage{operator: r.Name, noun: "resource", prebuilt: prebuilt != ""}
 	if img.prebuilt {
 		img.name, err = imagename.Parse(prebuilt)
 		return img, err
@@ -170,7 +173,7 @@ func (d *deployment) build(ctx context.Context, to route) error {
 			err = step.Done(err)
 		}
 		if err != nil {
-			return fmt.Errorf("the image of %q: %w", img.operator, err)
+			return fmt.Errorf("%s: %w", img, err)
 		}
 		img.name = imagename.Image{Repository: imagename.Repository(cmp.Or(to.prefix, localRegistry), img.operator), Tag: img.built.Tag}
 		if to.prefix != "" {
@@ -187,12 +190,12 @@ func (d *deployment) deliver(ctx context.Context, r *release, to route) error {
 		case to.prefix != "":
 			step := d.app.Progress.Step("Pushing %s:%s", img.name.Repository, img.name.Tag)
 			if err := step.Done(to.access.Push(ctx, img.built, img.name.Repository)); err != nil {
-				return fmt.Errorf("pushing the image of %q: %w", img.operator, err)
+				return fmt.Errorf("pushing the image of %s: %w", img, err)
 			}
 		default:
 			step := d.app.Progress.Step("Loading %s into the nodes", img.name)
 			if err := step.Done(r.load(ctx, img)); err != nil {
-				return fmt.Errorf("loading the image of %q into %s: %w", img.operator, r.cluster.Description, err)
+				return fmt.Errorf("loading the image of %s into %s: %w", img, r.cluster.Description, err)
 			}
 		}
 	}

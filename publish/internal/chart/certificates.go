@@ -101,7 +101,6 @@ func (b *builder) certificates(op *bundle.Operator) {
 			}
 		}
 	}
-	b.group(path{"global"}, "What the chart shares with its CRDs.")
 	b.declare(value, own, oneOf(byChart, byCertManager, byOperator), "Who makes the operator's certificates.\n"+
 		"generated: the chart, once; but anew at every \"helm template\", as under Argo CD.\n"+
 		"cert-manager: needs it in the cluster.\noperator: the operator itself, or you.")

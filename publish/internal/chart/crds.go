@@ -30,11 +30,13 @@ func (b *builder) crds() {
 	b.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
 	b.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
 	defaults := yamlgen.Fields{{Key: "keep", Value: true, Comment: keepComment}}
-	if global := b.values.byKey["global"]; global != nil {
-		alone := object{}
-		for _, op := range global.children {
+	alone := object{}
+	for _, op := range b.values.at(path{"global"}).children {
+		if op.byKey["certificates"] != nil {
 			alone[op.key] = object{"certificates": byOperator}
 		}
+	}
+	if len(alone) > 0 {
 		defaults = append(defaults, yamlgen.Field{Key: "global", Value: alone, Comment: "These let the subchart be linted alone. Its parent's values replace them."})
 	}
 	b.Files[crdFolder+"values.yaml"] = yamlgen.Plain(defaults)
