@@ -21,7 +21,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		module + "internal/testenv": {"internal/testenv"},
 		"helm.sh/":                  {"internal/helm"},
 		"sigs.k8s.io/kind/":         {"environments/kind"},
-		"github.com/testcontainers": {"environments/k3s"},
+		"github.com/testcontainers": {"environments/k3s", "apphost/containers", "internal/docker"},
+		module + "internal/docker":  {"environments/k3s", "apphost/containers"},
 		"k8s.io/kubernetes":         nil,
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()

@@ -9,6 +9,8 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 // App is an AppHost. It is not safe for concurrent declaration.
@@ -62,6 +64,9 @@ func (a *App) AddEnvironment(name string, provider environments.Provider) *envir
 	a.environments = append(a.environments, declaredEnvironment{Environment: env, site: declare.Caller()})
 	return env
 }
+
+// id tells this AppHost's runs and clusters from those of any other. One with a state folder of its own is another.
+func (a *App) id(dir string) string { return state.ID(model.Abs(dir, a.stateDir)) }
 
 // folder returns the AppHost's folder as an absolute path.
 func (a *App) folder() (string, error) {

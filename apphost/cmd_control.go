@@ -17,7 +17,6 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/internal/control"
-	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 const pollInterval = 25 * time.Millisecond
@@ -28,7 +27,7 @@ func (a *App) findRun() (*control.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return control.Find(state.ID(dir))
+	return control.Find(a.id(dir))
 }
 
 // withRun gives a command the running AppHost, and its one optional argument.
@@ -73,10 +72,16 @@ func printStatus(out io.Writer, status control.Status) error {
 		if note == "" && r.Debugger != "" {
 			note = "debugger on " + r.Debugger
 		}
+		for _, e := range r.Endpoints {
+			note = strings.TrimSpace(note + " " + e.URL)
+		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\n", r.Name, r.State, r.Environment, pid, r.Restarts, note)
 	}
 	for _, env := range status.Environments {
 		fmt.Fprintf(table, "Environment %q is %s\n", env.Name, env.Cluster)
+	}
+	if status.Dashboard != "" {
+		fmt.Fprintln(table, "Dashboard:", status.Dashboard)
 	}
 	return table.Flush()
 }

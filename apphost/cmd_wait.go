@@ -71,7 +71,7 @@ func notReady(status control.Status, name string) (obstacle, err error) {
 	r := status.Resources[i]
 	obstacle = errors.New(strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", r.Name, r.State, r.Message), ": "))
 	switch r.State {
-	case control.Ready:
+	case control.Ready, control.Completed:
 		return nil, nil
 	case control.NotStarted:
 		return nil, obstacle

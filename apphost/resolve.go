@@ -28,7 +28,7 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 		return nil, err
 	}
 	app := &model.App{
-		ID: state.ID(dir), Dir: dir, Progress: progress.New(cmd.ErrOrStderr()),
+		ID: a.id(dir), Dir: dir, Progress: progress.New(cmd.ErrOrStderr()),
 		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		Confirm: func(question string) error { return confirm(cmd, question) },
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/operatorhost/operatorhost/internal/rundir"
 )
 
-// cleaned is the result of clean in one environment.
+// cleaned is the result of clean in one environment, or among the containers.
 type cleaned struct {
-	Environment string   `json:"environment"`
+	Environment string   `json:"environment,omitempty"`
 	Removed     []string `json:"removed"`
 }
 
@@ -42,6 +42,16 @@ func Clean(ctx context.Context, app *model.App, flags model.CleanFlags) error {
 			results = append(results, cleaned{Environment: env.Name(), Removed: removed})
 		}
 	}
+	for _, resource := range app.Resources {
+		// All runners are alike, and a leftover container holds nothing to ask about.
+		if resource.Runner != nil && flags.Environment == "" {
+			removed, err := resource.Runner.RemoveLeftovers(ctx, app.ID)
+			if errs = append(errs, err); len(removed) > 0 {
+				results = append(results, cleaned{Removed: removed})
+			}
+			break
+		}
+	}
 	err := errors.Join(errs...)
 	switch {
 	case flags.JSON:
@@ -50,7 +60,11 @@ func Clean(ctx context.Context, app *model.App, flags model.CleanFlags) error {
 		fmt.Fprintln(app.Stdout, "Nothing to clean.")
 	}
 	for _, result := range results {
-		fmt.Fprintf(app.Stdout, "Cleaned environment %q.\n", result.Environment)
+		if result.Environment == "" {
+			fmt.Fprintf(app.Stdout, "Removed %s.\n", strings.Join(result.Removed, ", "))
+		} else {
+			fmt.Fprintf(app.Stdout, "Cleaned environment %q.\n", result.Environment)
+		}
 	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
@@ -131,11 +130,7 @@ func (o *operator) awaitDiscovery(ctx context.Context, crds []*definition) error
 			continue
 		}
 		err := wait.PollUntilContextTimeout(ctx, pollInterval, discoveryTimeout, true, func(context.Context) (bool, error) {
-			_, err := o.cluster.mapper.KindsFor(schema.GroupVersionResource{Group: crd.Spec.Group, Resource: crd.Spec.Names.Plural})
-			if err != nil {
-				o.cluster.mapper.Reset()
-			}
-			return err == nil, nil
+			return o.cluster.creator.Serves(crd.Name), nil
 		})
 		if err != nil {
 			return fmt.Errorf("waiting for the cluster to list %s: %w", crd.Name, err)

@@ -44,7 +44,7 @@ func (r *run) prepareDebugging(ctx context.Context) error {
 	return err
 }
 
-func (o *operator) spawn(cmd *exec.Cmd) (child, error) {
+func (o *operator) spawn(cmd *exec.Cmd) (model.Child, error) {
 	if o.debugAddress != "" {
 		return delve.Start(cmd, o.run.debugger, o.debugAddress)
 	}

@@ -6,9 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/runmode/internal/account"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 )
 
 // install puts into the cluster what a version needs before it starts. At a reload it updates that in place.
@@ -18,7 +20,7 @@ func (o *operator) install(ctx context.Context, v *version) error {
 	if err := o.connectWebhooks(ctx, v); err != nil {
 		return err
 	}
-	if err := o.cluster.ensureNamespace(ctx, p.Namespace, p.NamespaceLabels); err != nil {
+	if err := kube.EnsureNamespace(ctx, o.cluster.client, p.Namespace, p.NamespaceLabels); err != nil {
 		return err
 	}
 	if err := o.applyCRDs(ctx, v); err != nil {
@@ -37,6 +39,7 @@ func (o *operator) install(ctx context.Context, v *version) error {
 	if err := o.applyAccount(ctx, v); err != nil {
 		return err
 	}
+	o.showInstalled(v)
 	return o.writeKubeconfig(v)
 }
 
@@ -51,7 +54,10 @@ func (o *operator) applyAccount(ctx context.Context, v *version) (err error) {
 	if o.account == nil {
 		o.account, err = account.Start(ctx, account.Input{
 			Config: o.cluster.config, Owner: o.cluster.owner, Name: o.Name,
-			Denied: func(d account.Denial) { o.progress.Warnf("operator %q: %s", o.Name, d) },
+			Denied: func(d account.Denial) {
+				o.progress.Warnf("operator %q: %s", o.Name, d)
+				o.show(func(view *dashboard.Operator) { view.Denials = append(view.Denials, d) })
+			},
 		})
 		if err != nil {
 			return err

@@ -15,7 +15,9 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
@@ -31,17 +33,9 @@ const (
 // errEdited ends the wait for a process that a newer edit is about to replace.
 var errEdited = errors.New("its source has changed again")
 
-// child is a process, or a debugger with the process in it.
-type child interface {
-	PID() int
-	Done() <-chan struct{}
-	Wait() error
-	Stop(grace time.Duration) (killed bool)
-}
-
-// instance is one process of an operator.
+// instance is one process or container.
 type instance struct {
-	child
+	model.Child
 	plan *launch.Plan
 	// webhookPorts are local ports that must speak TLS before it is ready.
 	webhookPorts []int
@@ -57,7 +51,7 @@ func (o *operator) derive(ctx context.Context, v *version) (plan *launch.Plan, e
 		}
 	}
 	return launch.Derive(ctx, launch.Input{
-		Project: v.project, Help: v.help, Args: o.Run.Args, Env: o.Run.Env, Files: v.files, Texts: v.texts,
+		Project: v.project, Help: v.help, Args: v.args, Env: v.env, Metrics: o.run.dashboard != nil, Files: v.files, Texts: v.texts,
 		Root: o.path("root"), Kubeconfig: o.path("kubeconfig"), Ports: &o.ports,
 		Webhooks: o.servesWebhooks(v), WebhookPorts: v.webhooks.Ports, Certificate: o.certificate,
 		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
@@ -98,21 +92,20 @@ func (o *operator) launch(ctx context.Context) error {
 	}
 	cmd := exec.Command(o.current.program, plan.Args...)
 	cmd.Dir = model.Abs(o.Source.Dir, o.Run.WorkingDir)
-	cmd.Env = append(append(env, "PWD="+cmd.Dir), plan.Env...)
-	output := &logs.Writer{Emit: func(line string) {
-		o.run.logs.Add(logs.Line{Source: o.Name, Text: line})
-		o.progress.Log(o.Name, line)
+	cmd.Env = append(append(o.run.inherited(env, o.Name), "PWD="+cmd.Dir), plan.Env...)
+	output := o.output(func(line string) {
 		if hint := hint(line); hint != "" {
 			o.warn(hint)
 		}
-	}}
+	})
 	cmd.Stdout, cmd.Stderr = output, output
 	p, err := o.spawn(cmd)
 	if err != nil {
 		return fmt.Errorf("starting it: %w", err)
 	}
 	seconds := ptr.Deref(o.current.project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, 30)
-	o.process = &instance{child: p, plan: plan, webhookPorts: webhookPorts, output: output, started: time.Now(), grace: time.Duration(seconds) * time.Second}
+	o.process = &instance{Child: p, plan: plan, webhookPorts: webhookPorts, output: output, started: time.Now(), grace: time.Duration(seconds) * time.Second}
+	o.show(func(view *dashboard.Operator) { view.MetricsURL = plan.MetricsURL })
 	if len(webhookPorts) > 0 {
 		o.hooks.SendTo(o.current.webhooks, plan.LocalPort)
 	}
@@ -183,15 +176,17 @@ func (p *instance) exitError() error {
 	return errors.New(status)
 }
 
-// stop ends the process, if there is one: SIGTERM, the grace period, then the whole group.
-func (o *operator) stop() {
-	p := o.process
-	if p == nil {
-		return
-	}
+// end is SIGTERM, the grace period, then the whole group.
+func (p *instance) end(progress *progress.Reporter, name string) {
 	if killed := p.Stop(p.grace); killed && p.grace > 0 {
-		o.progress.Warnf("operator %q did not stop within its grace period of %s, and was killed", o.Name, p.grace)
+		progress.Warnf("%q did not stop within its grace period of %s, and was killed", name, p.grace)
 	}
 	p.output.Tail()
-	o.process = nil
+}
+
+func (o *operator) stop() {
+	if o.process != nil {
+		o.process.end(o.progress, o.Name)
+		o.process = nil
+	}
 }

@@ -45,6 +45,13 @@ func (r *run) writeKubeconfig() error {
 			}
 		}
 	}
+	for _, c := range r.connected() {
+		if config.Contexts[c.env.Name()] == nil {
+			if err := c.addContext(config, ""); err != nil {
+				return err
+			}
+		}
+	}
 	return saveKubeconfig(r.kubeconfigPath(), config)
 }
 

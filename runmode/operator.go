@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"k8s.io/utils/ptr"
@@ -15,25 +16,27 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/account"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
 
-// operator is one operator during a run. One goroutine at a time works on it:
-// start-up, then its supervisor, then teardown. Others use requests and status.
+// operator is one operator during a run.
 type operator struct {
 	*model.Operator
-	run      *run
+	*node
 	cluster  *cluster
 	progress *progress.Reporter
 	policy   crdlifecycle.Policy
-	requests chan request
+	// installed is closed once start-up has put its CRDs into the cluster.
+	installed chan struct{}
 
 	current *version
 	process *instance // nil while none runs
 	builds  int
 	seeded  map[string]bool
 	sources sources
+	backoff backoff
 
 	// These last across reloads.
 	ports            launch.Ports
@@ -42,18 +45,20 @@ type operator struct {
 	awaitsConversion bool
 	account          *account.Account
 	debugAddress     string
-
-	warned sync.Map
-	mu     sync.Mutex
-	status control.Resource
+	warned           sync.Map
+	view             dashboard.Operator // under node.mu
 }
 
-func newOperator(r *run, spec *model.Operator, c *cluster) *operator {
-	return &operator{
-		Operator: spec, run: r, cluster: c, progress: r.app.Progress,
-		policy: ptr.Deref(spec.Run.Policy, crdlifecycle.Ephemeral), requests: make(chan request), seeded: map[string]bool{},
-		status: control.Resource{Name: spec.Name, Kind: "operator", State: control.Starting, Environment: c.env.Name()},
+func newOperator(r *run, spec *model.Operator) *operator {
+	wiring := spec.Wiring
+	wiring.Waits = slices.Concat(wiring.Waits, r.app.Prerequisites(spec.Run.Environment, nil))
+	o := &operator{
+		Operator: spec, node: newNode(r, spec.Name, "operator", wiring, spec.Run.ExplicitStart),
+		cluster: r.cluster(spec.Run.Environment), progress: r.app.Progress, policy: ptr.Deref(spec.Run.Policy, crdlifecycle.Ephemeral),
+		installed: make(chan struct{}), seeded: map[string]bool{},
 	}
+	o.status.Environment, o.status.Controllable = spec.Run.Environment.Name(), true
+	return o
 }
 
 // path is in the operator's part of the run's private folder.
@@ -79,40 +84,31 @@ func (o *operator) warn(warnings ...string) {
 
 // report publishes the operator's state to other goroutines.
 func (o *operator) report(state control.State, message string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.status.State, o.status.Message, o.status.PID = state, message, 0
-	o.status.Namespace, o.status.Debugger = o.current.project.Namespace, o.debugAddress
-	if o.process != nil {
-		o.status.PID = o.process.PID()
-	}
-}
-
-func (o *operator) snapshot() control.Resource {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.status
+	o.update(func(s *control.Resource) {
+		s.State, s.Message, s.PID = state, message, 0
+		s.Namespace, s.Debugger = o.current.project.Namespace, o.debugAddress
+		if o.process != nil {
+			s.PID = o.process.PID()
+		}
+	})
 }
 
 // check finds what would stop the operator, without changing the cluster.
 func (o *operator) check(ctx context.Context) error {
-	return o.named(errors.Join(o.checkCRDs(ctx, o.current), o.checkDeployed(ctx, o.current.project)))
+	err := o.checkDeployed(ctx, o.current.project)
+	// A prerequisite may bring the CRDs that it requires.
+	if o.policy != crdlifecycle.Require || len(o.prerequisites()) == 0 {
+		err = errors.Join(o.checkCRDs(ctx, o.current), err)
+	}
+	return o.named(err)
 }
 
-func (o *operator) installCurrent(ctx context.Context) error { return o.install(ctx, o.current) }
-
 func (o *operator) firstStart(ctx context.Context) error {
-	if o.Run.ExplicitStart {
-		message := fmt.Sprintf("start it with \"apphost restart %s\"", o.Name)
-		o.progress.Infof("Operator %q is waiting: %s", o.Name, message)
-		o.report(control.Waiting, message)
-		return nil
-	}
 	if err := o.start(ctx); err != nil {
-		return err
+		return o.named(err)
 	}
 	if err := o.seed(ctx); err != nil {
-		return err
+		return o.named(err)
 	}
 	o.report(control.Ready, "")
 	return nil

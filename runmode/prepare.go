@@ -19,7 +19,7 @@ func (o *operator) prepare(ctx context.Context) (*version, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec.Output = filepath.Join(o.Source.CacheDir, "bin", o.programName())
+	spec.Output = filepath.Join(o.Source.CacheDir, "bin", programName(o.Name))
 	spec.Debug = o.debugAddress != ""
 	o.sources.read = time.Now()
 	step := o.progress.Step("Building %s", o.Name)
@@ -60,7 +60,7 @@ func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*versio
 
 	// The build's output stays where the next build looks for it. The process runs a copy that no build replaces.
 	o.builds++
-	v.program = o.path("bin", strconv.Itoa(o.builds), o.programName())
+	v.program = o.path("bin", strconv.Itoa(o.builds), programName(o.Name))
 	if err := linkOrCopy(spec.Output, v.program); err != nil {
 		return nil, o.named(err)
 	}
@@ -73,7 +73,7 @@ func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*versio
 		return v, nil
 	}
 	args, _ := launch.ContainerArgs(v.project.Container())
-	v.help, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, o.Run.Args...)), o.literalEnv(v))
+	v.help, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, v.args...)), o.literalEnv(v))
 	return v, o.named(err)
 }
 
@@ -81,7 +81,7 @@ func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*versio
 // still see the addresses that the AppHost has put in place of its defaults.
 func (o *operator) literalEnv(v *version) []string {
 	var env []string
-	for _, variable := range append(v.project.Container().DeepCopy().Env, o.Run.Env...) {
+	for _, variable := range append(v.project.Container().DeepCopy().Env, v.env...) {
 		if variable.ValueFrom == nil {
 			env = append(env, variable.Name+"="+variable.Value)
 		}
@@ -89,11 +89,11 @@ func (o *operator) literalEnv(v *version) []string {
 	return env
 }
 
-func (o *operator) programName() string {
+func programName(name string) string {
 	if runtime.GOOS == "windows" {
-		return o.Name + ".exe"
+		return name + ".exe"
 	}
-	return o.Name
+	return name
 }
 
 func linkOrCopy(from, to string) error {

@@ -25,19 +25,24 @@ func (r *run) isUp() bool {
 // Status implements control.Run.
 func (r *run) Status() control.Status {
 	status := control.Status{PID: os.Getpid(), Ready: r.isUp(), Environments: []control.Environment{}, Resources: []control.Resource{}}
+	if r.dashboard != nil {
+		status.Dashboard = r.dashboard.URL()
+	}
 	if status.Ready {
 		status.Kubeconfig = r.kubeconfigPath()
-		for _, c := range r.clusters {
+		for _, c := range r.connected() {
 			status.Environments = append(status.Environments, control.Environment{Name: c.env.Name(), Cluster: c.Description})
 		}
 	}
-	for _, spec := range r.app.Operators {
-		resource := control.Resource{Name: spec.Name, Kind: "operator", State: control.NotStarted, Message: noRunTarget}
-		if found, err := r.find(spec.Name); err == nil {
-			resource = found[0].snapshot()
-		}
+	for _, m := range r.members {
+		resource := m.base().snapshot()
 		status.Ready = status.Ready && resource.State != control.Starting && resource.State != control.Crashed
 		status.Resources = append(status.Resources, resource)
+	}
+	for _, spec := range r.app.Operators {
+		if spec.Run == nil {
+			status.Resources = append(status.Resources, control.Resource{Name: spec.Name, Kind: "operator", State: control.NotStarted, Message: noRunTarget})
+		}
 	}
 	select {
 	case <-r.ending:
@@ -47,17 +52,17 @@ func (r *run) Status() control.Status {
 	return status
 }
 
-// find returns the operator of a name, or all for "".
-func (r *run) find(name string) ([]*operator, error) {
+// find returns the member of a name or, for "", all that can be restarted.
+func (r *run) find(name string) ([]member, error) {
 	if name == "" {
-		return r.operators, nil
+		return slices.DeleteFunc(slices.Clone(r.members), func(m member) bool { return !m.base().snapshot().Controllable }), nil
 	}
-	if i := slices.IndexFunc(r.operators, func(o *operator) bool { return o.Name == name }); i >= 0 {
-		return r.operators[i : i+1], nil
+	if m := r.member(name); m != nil {
+		return []member{m}, nil
 	}
 	var names []string
-	for _, spec := range r.app.Operators {
-		if names = append(names, spec.Name); spec.Name == name {
+	for _, resource := range r.Status().Resources {
+		if names = append(names, resource.Name); resource.Name == name {
 			return nil, fmt.Errorf("operator %q cannot be started: %s", name, noRunTarget)
 		}
 	}
@@ -87,7 +92,7 @@ func (r *run) Logs(ctx context.Context, name string, follow bool, emit func([]co
 
 // Restart implements control.Run.
 func (r *run) Restart(ctx context.Context, name string) error {
-	return r.ask(ctx, name, (*supervisor).restart)
+	return r.ask(ctx, name, false)
 }
 
 // Stop implements control.Run.
@@ -96,19 +101,22 @@ func (r *run) Stop(ctx context.Context, name string) error {
 		r.end()
 		return nil
 	}
-	return r.ask(ctx, name, (*supervisor).halt)
+	return r.ask(ctx, name, true)
 }
 
-func (r *run) ask(ctx context.Context, name string, do func(*supervisor, context.Context) error) error {
-	operators, err := r.find(name)
+func (r *run) ask(ctx context.Context, name string, stop bool) error {
+	members, err := r.find(name)
 	if err != nil {
 		return err
 	}
-	return each(operators, func(o *operator) error {
-		req := request{do: do, done: make(chan error, 1)}
+	return each(members, func(m member) error {
+		if status := m.base().snapshot(); !status.Controllable {
+			return fmt.Errorf("%q is of the kind %s, which has no process to start or stop", name, status.Kind)
+		}
+		req := request{stop: stop, done: make(chan error, 1)}
 		select {
-		case o.requests <- req:
-			return <-req.done
+		case m.base().requests <- req:
+			return r.app.Progress.RedactError(<-req.done)
 		case <-r.ending:
 			return errors.New("the run is ending")
 		case <-ctx.Done():

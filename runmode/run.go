@@ -9,12 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/rundir"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
 )
 
@@ -32,7 +31,11 @@ type run struct {
 	debugger  string // the path of dlv
 
 	clusters  []*cluster
+	members   []member
 	operators []*operator
+	// ports is by resource and endpoint.
+	ports     map[[2]string]int
+	dashboard *dashboard.Server
 }
 
 // Run is the run command. It is called by the apphost package, not by an AppHost.
@@ -46,19 +49,27 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 	}
 	ctx, r.end = context.WithCancel(ctx)
 	r.ending = ctx.Done()
+	defer func() {
+		r.end()
+		err = errors.Join(err, r.dir.Remove())
+	}()
+	if !flags.NoDashboard {
+		if r.dashboard, err = dashboard.Start(r, app.Progress.Redact); err != nil {
+			return err
+		}
+		defer r.dashboard.Close()
+	}
 	closeSocket, err := control.Serve(r.dir.Path, r)
 	if err != nil {
-		r.end()
-		return errors.Join(err, r.dir.Remove())
+		return err
 	}
+	defer closeSocket()
 	var supervisors sync.WaitGroup
 	defer func() {
 		r.end()
 		supervisors.Wait()
 		err = errors.Join(err, r.teardown(context.WithoutCancel(ctx)))
 		close(r.ended)
-		closeSocket()
-		err = errors.Join(err, r.dir.Remove())
 	}()
 
 	if err := r.start(ctx); ctx.Err() != nil {
@@ -66,8 +77,8 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 	} else if err != nil {
 		return err
 	}
-	for _, o := range r.operators {
-		supervisors.Go(func() { o.supervise(ctx) })
+	for _, m := range r.members {
+		supervisors.Go(func() { m.supervise(ctx) })
 	}
 	close(r.up)
 	if len(flags.Command) > 0 {
@@ -79,65 +90,43 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 }
 
 func newRun(app *model.App, flags model.RunFlags) *run {
-	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{})}
+	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{}), ports: map[[2]string]int{}}
+	for _, env := range app.Environments {
+		r.clusters = append(r.clusters, &cluster{env: env, progress: app.Progress})
+	}
 	for _, spec := range app.Operators {
 		if spec.Run == nil {
 			app.Progress.Infof("Operator %q is not started: %s", spec.Name, noRunTarget)
 			continue
 		}
-		i := slices.IndexFunc(r.clusters, func(c *cluster) bool { return c.env == spec.Run.Environment })
-		if i < 0 {
-			i = len(r.clusters)
-			r.clusters = append(r.clusters, &cluster{env: spec.Run.Environment, progress: app.Progress})
+		o := newOperator(r, spec)
+		r.operators, r.members = append(r.operators, o), append(r.members, o)
+	}
+	for _, spec := range app.Resources {
+		if spec.Environment != nil {
+			r.members = append(r.members, newGroundwork(r, spec))
+		} else {
+			r.members = append(r.members, newService(r, spec))
 		}
-		r.operators = append(r.operators, newOperator(r, spec, r.clusters[i]))
 	}
 	return r
 }
 
 const noRunTarget = "it has no run target; give it one with RunWithKubernetes"
 
-// start has three stages. The first two change nothing in any cluster, so bad input costs nothing.
-func (r *run) start(ctx context.Context) error {
-	if err := r.prepareDebugging(ctx); err != nil {
-		return err
-	}
-	prepare, prepareCtx := errgroup.WithContext(ctx)
-	for _, c := range r.clusters {
-		prepare.Go(func() error { return c.connect(prepareCtx, r.app, environments.ForRun) })
-	}
-	for _, o := range r.operators {
-		prepare.Go(func() (err error) {
-			o.current, err = o.prepare(prepareCtx)
-			return err
-		})
-	}
-	if err := prepare.Wait(); err != nil {
-		return err
-	}
+func (r *run) cluster(env *environments.Environment) *cluster {
+	return r.clusters[slices.Index(r.app.Environments, env)]
+}
 
-	var problems []error
-	for _, o := range r.operators {
-		problems = append(problems, o.check(ctx))
-	}
-	if err := errors.Join(append(problems, r.writeKubeconfig())...); err != nil {
-		return err
-	}
+// connected returns the clusters that the run uses.
+func (r *run) connected() []*cluster {
+	return slices.DeleteFunc(slices.Clone(r.clusters), func(c *cluster) bool { return !c.used.Load() })
+}
 
-	for _, c := range r.clusters {
-		if err := c.takeOver(ctx); err != nil {
-			return err
-		}
-	}
-	// One operator may watch the kinds of another, so all CRDs come before any process.
-	for _, stage := range []func(*operator, context.Context) error{(*operator).installCurrent, (*operator).firstStart} {
-		group, groupCtx := errgroup.WithContext(ctx)
-		for _, o := range r.operators {
-			group.Go(func() error { return o.named(stage(o, groupCtx)) })
-		}
-		if err := group.Wait(); err != nil {
-			return err
-		}
+// member returns nil for an operator with no run target.
+func (r *run) member(name string) member {
+	if i := slices.IndexFunc(r.members, func(m member) bool { return m.base().name == name }); i >= 0 {
+		return r.members[i]
 	}
 	return nil
 }
@@ -153,8 +142,11 @@ func (r *run) interrupted() error {
 func (r *run) kubeconfigPath() string { return filepath.Join(r.dir.Path, "kubeconfig") }
 
 func (r *run) announce() {
-	if len(r.clusters) == 0 {
-		r.app.Progress.Infof("Nothing is running. Press Ctrl-C to stop.")
+	if r.dashboard != nil {
+		r.app.Progress.Infof("Dashboard: %s", r.dashboard.URL())
+	}
+	if len(r.connected()) == 0 {
+		r.app.Progress.Infof("No cluster is in use. Press Ctrl-C to stop.")
 		return
 	}
 	r.app.Progress.Infof("Ready. Press Ctrl-C to stop. To reach the cluster from another terminal:\n    export KUBECONFIG='%s'",

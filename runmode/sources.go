@@ -122,7 +122,7 @@ func digest(paths []string) string {
 	for _, path := range paths {
 		eachFile(path, func(path string, _ fs.FileInfo) {
 			data, _ := os.ReadFile(path)
-			fmt.Fprintf(hash, "%s %x\n", path, sha256.Sum256(data))
+			fmt.Fprintf(hash, "%s %x\n", filepath.Base(path), sha256.Sum256(data))
 		})
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))

@@ -17,14 +17,32 @@ const cleanupTimeout = 2 * time.Minute
 
 // teardown undoes as much of a start as happened. A stage that fails does not stop the next.
 func (r *run) teardown(ctx context.Context) error {
-	connected := slices.DeleteFunc(slices.Clone(r.clusters), func(c *cluster) bool { return c.Cluster == nil })
+	connected := r.connected()
 	return errors.Join(
 		each(r.operators, func(o *operator) error { o.runFinalizers(ctx); return nil }),
 		// Before the operators stop, or the cluster would call a process that has gone.
 		each(connected, func(c *cluster) error { return c.removeWebhooks(ctx) }),
-		each(r.operators, func(o *operator) error { o.close(); return nil }),
+		each(r.members, stopInTurn),
 		each(connected, func(c *cluster) error { return c.leave(ctx) }),
 	)
+}
+
+// stopInTurn stops a member after those that wait for it, and after the operators that only refer to it.
+func stopInTurn(m member) error {
+	n := m.base()
+	before := n.dependents()
+	for _, o := range n.run.operators {
+		// One that waits for something might be waiting for that operator.
+		if len(n.waits) == 0 && slices.Contains(o.References, n.name) {
+			before = append(before, o.node)
+		}
+	}
+	for _, other := range before {
+		<-other.closed
+	}
+	m.close()
+	close(n.closed)
+	return nil
 }
 
 // each works on all items at once, and waits for all.

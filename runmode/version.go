@@ -8,10 +8,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/ref"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
@@ -26,6 +30,9 @@ type version struct {
 	seeds               []*manifest.Object
 	// files and texts stand for paths in the container.
 	files, texts map[string]string
+	// args and env are the AppHost's for local runs, with references resolved.
+	args []string
+	env  []corev1.EnvVar
 	// inputs are the files that it was read from, Go code aside.
 	inputs []string
 
@@ -60,7 +67,43 @@ func (o *operator) load(ctx context.Context) (*version, error) {
 		}
 		v.seeds, v.inputs = append(v.seeds, objects...), append(v.inputs, inputs...)
 	}
-	return v, o.named(o.loadFiles(v))
+	if err := o.loadFiles(v); err != nil {
+		return nil, o.named(err)
+	}
+	return v, o.named(o.bind(v, o.run.resolver(ctx, directly)))
+}
+
+// bind replaces the placeholders in all that the process or the cluster will be given.
+func (o *operator) bind(v *version, resolve func(ref.Ref) (string, error)) (err error) {
+	references := slices.DeleteFunc(o.run.referenceEnv(o.Wiring), func(v corev1.EnvVar) bool {
+		return slices.ContainsFunc(o.Env, func(own corev1.EnvVar) bool { return own.Name == v.Name })
+	})
+	if v.args, v.env, err = expandAll(o.Run.Args, model.MergeEnv(references, o.Run.Env), resolve); err != nil {
+		return err
+	}
+	c := v.project.Container()
+	// What the run replaces need not be resolved, and may name a parameter that only a deploy has.
+	for i, variable := range c.Env {
+		if slices.ContainsFunc(v.env, func(own corev1.EnvVar) bool { return own.Name == variable.Name }) {
+			c.Env[i].Value = ""
+		}
+	}
+	c.Args, c.Env, err = expandAll(c.Args, c.Env, func(to ref.Ref) (string, error) {
+		// The container's settings are still to be searched for $(VAR).
+		value, err := resolve(to)
+		return strings.ReplaceAll(value, "$", "$$"), err
+	})
+	for name, text := range v.texts {
+		if err == nil {
+			v.texts[name], err = ref.Expand(text, resolve)
+		}
+	}
+	for _, object := range slices.Concat(manifest.Select(v.project.Objects, manifest.ConfigMap, manifest.Secret), v.seeds) {
+		if _, objectErr := ref.ExpandAll(object.Object, resolve); objectErr != nil {
+			return fmt.Errorf("%s: %w", object.Source, objectErr)
+		}
+	}
+	return err
 }
 
 func (o *operator) loadFiles(v *version) error {

@@ -13,8 +13,8 @@ import (
 )
 
 var (
-	entry = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*` +
-		`(?:"((?s:[^"\\]|\\.)*)"|'([^']*)'|([^"'\s][^\n]*?|))(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$)`)
+	entry = regexp.MustCompile(`^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=(?:[ \t]+#[^\n]*(?:\n|$)|[ \t]*` +
+		`(?:"((?s:[^"\\]|\\.)*)"|'([^']*)'|([^"'\s][^\n]*?|))(?:[ \t]+#[^\n]*|[ \t]*)(?:\n|$))`)
 	blank    = regexp.MustCompile(`^[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 	unescape = strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`, `\\`, `\`)
 )

@@ -116,15 +116,17 @@ type Child interface {
 type ContainerRunner interface {
 	// Check fails if containers cannot be run here, and changes nothing.
 	Check(ctx context.Context) error
+	// RemoveLeftovers removes the containers of an AppHost's dead runs, and names them.
+	RemoveLeftovers(ctx context.Context, appID string) ([]string, error)
 	// Start runs a container that outlives ctx, and not the AppHost.
 	Start(ctx context.Context, spec ContainerSpec) (Child, error)
 }
 
 // ContainerSpec is one container to run.
 type ContainerSpec struct {
-	// AppID and Name identify it.
-	AppID, Name string
-	Image       string
+	// AppID, RunDir and Name identify it. It is a leftover once RunDir is no live run's.
+	AppID, RunDir, Name string
+	Image               string
 	// Ports maps a port in the container to the loopback port to publish it on.
 	Ports map[int32]int
 	// Settings returns the arguments and the NAME=VALUE variables. It calls reach for

@@ -45,8 +45,10 @@ type Run struct {
 	leases    coordination.LeaseInterface
 	crds      apiextensions.CustomResourceDefinitionInterface
 
-	mu            sync.Mutex
-	claims        map[Ref]Mode
+	mu     sync.Mutex
+	claims map[Ref]Mode
+	// wanted are claimed as Own, and not merely taken over. Another part of the run that only uses one does not undo that.
+	wanted        map[Ref]bool
 	lock          *flock.Flock // held from the first claim on
 	stopHeartbeat context.CancelFunc
 }
@@ -78,7 +80,7 @@ func New(config *rest.Config, owner string) (*Run, error) {
 		return nil, err
 	}
 	return &Run{
-		id: strings.ToLower(rand.Text()[:10]), owner: owner, claims: map[Ref]Mode{},
+		id: strings.ToLower(rand.Text()[:10]), owner: owner, claims: map[Ref]Mode{}, wanted: map[Ref]bool{},
 		objects: objects, leases: leases.Leases(LeaseNamespace), crds: crds.CustomResourceDefinitions(),
 	}, nil
 }
@@ -100,7 +102,7 @@ func (r *Run) Claim(ctx context.Context, mode Mode, refs ...Ref) (shared map[Ref
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	if err := r.setClaims(ctx, mode, refs); err != nil {
+	if err := r.Record(ctx, mode, refs...); err != nil {
 		return nil, err
 	}
 	err = wait.PollUntilContextTimeout(ctx, 4*pollInterval, 2*leaseDuration, true, func(ctx context.Context) (bool, error) {
@@ -117,9 +119,14 @@ func (r *Run) Claim(ctx context.Context, mode Mode, refs ...Ref) (shared map[Ref
 	return shared, nil
 }
 
-// Record is Claim for an object that is about to be created, where no other run matters.
-func (r *Run) Record(ctx context.Context, mode Mode, ref Ref) error {
-	return r.setClaims(ctx, mode, []Ref{ref})
+// Record is Claim for objects that are about to be created, where no other run matters.
+func (r *Run) Record(ctx context.Context, mode Mode, refs ...Ref) error {
+	r.mu.Lock()
+	for _, ref := range refs {
+		r.wanted[ref] = r.wanted[ref] || mode == Own
+	}
+	r.mu.Unlock()
+	return r.setClaims(ctx, mode, refs)
 }
 
 // Spare makes sure that this run does not remove objects that it took over. It claims nothing new.
@@ -133,7 +140,11 @@ func (r *Run) setClaims(ctx context.Context, mode Mode, refs []Ref) error {
 	defer r.mu.Unlock()
 	claims := maps.Clone(r.claims)
 	for _, ref := range refs {
+		if mode == Use && r.wanted[ref] {
+			continue
+		}
 		if claims[ref] = mode; mode == "" {
+			delete(r.wanted, ref)
 			delete(claims, ref)
 		}
 	}

@@ -39,6 +39,8 @@ type Input struct {
 	Webhooks     bool
 	WebhookPorts []int32
 	Certificate  certs.Pair
+	// Metrics asks for metrics that can be read without credentials.
+	Metrics bool
 }
 
 // Plan is a process to start.
@@ -49,8 +51,10 @@ type Plan struct {
 	// Probe is nil for an operator that does not say when it is ready.
 	Probe *Probe
 	// Ports maps a container port to the local one, where that differs.
-	Ports    map[int32]int
-	Warnings []string
+	Ports map[int32]int
+	// MetricsURL is empty if it serves none that we know of.
+	MetricsURL string
+	Warnings   []string
 }
 
 // LocalPort returns where the process listens in place of a container port.
@@ -89,10 +93,13 @@ func Derive(ctx context.Context, in Input) (*Plan, error) {
 	}
 	d.mapPaths()
 	d.stopLeaderElection()
+	if in.Metrics {
+		d.exposeMetrics()
+	}
 	if err := d.moveListeners(); err != nil {
 		return nil, err
 	}
-	d.plan.Probe = d.probe()
+	d.plan.Probe, d.plan.MetricsURL = d.probe(), d.metricsURL()
 
 	d.setFlag("kubeconfig", in.Kubeconfig)
 	d.setEnv("KUBECONFIG", in.Kubeconfig)

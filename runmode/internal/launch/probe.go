@@ -61,8 +61,8 @@ func (d *deriver) probe() *Probe {
 	return &Probe{Port: d.plan.LocalPort(port), HTTP: d.container.ReadinessProbe.HTTPGet}
 }
 
-// probeClient verifies no certificate, like the kubelet.
-var probeClient = &http.Client{
+// ProbeClient verifies no certificate, like the kubelet.
+var ProbeClient = &http.Client{
 	Timeout:       2 * time.Second,
 	Transport:     &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}, DisableKeepAlives: true},
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -82,20 +82,25 @@ func (p *Probe) Check(ctx context.Context) error {
 	if p.HTTP.Scheme == corev1.URISchemeHTTPS {
 		scheme = "https"
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+address+"/"+strings.TrimPrefix(p.HTTP.Path, "/"), nil)
+	return Get(ctx, ProbeClient, scheme+"://"+address+"/"+strings.TrimPrefix(p.HTTP.Path, "/"), p.HTTP.HTTPHeaders)
+}
+
+// Get returns nil if the URL answers without an error.
+func Get(ctx context.Context, client *http.Client, url string, headers []corev1.HTTPHeader) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
 	}
-	for _, header := range p.HTTP.HTTPHeaders {
+	for _, header := range headers {
 		req.Header.Add(header.Name, header.Value)
 	}
-	resp, err := probeClient.Do(req)
+	resp, err := client.Do(req)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusBadRequest {
-		return fmt.Errorf("%s answers %s", req.URL, resp.Status)
+		return fmt.Errorf("%s answers %s", req.URL.Redacted(), resp.Status)
 	}
 	return nil
 }

@@ -1,0 +1,69 @@
+package containers
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+
+	"github.com/moby/moby/client"
+	"github.com/testcontainers/testcontainers-go"
+)
+
+// bridge lets a container reach the loopback ports that it was told of, and no others.
+type bridge struct{ listeners map[int]net.Listener }
+
+func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvider, port int) (string, int, error) {
+	if b.listeners[port] == nil {
+		found, err := daemon.Client().NetworkInspect(ctx, "bridge", client.NetworkInspectOptions{})
+		if err != nil || len(found.Network.IPAM.Config) == 0 {
+			return "", 0, fmt.Errorf("finding this machine's address on Docker's network: %w", err)
+		}
+		config := found.Network.IPAM.Config[0]
+		gateway := config.Gateway
+		if !gateway.IsValid() {
+			gateway = config.Subnet.Masked().Addr().Next()
+		}
+		listener, err := net.Listen("tcp", net.JoinHostPort(gateway.String(), "0"))
+		if err != nil {
+			// The network is inside a virtual machine, whose tool forwards this name to loopback.
+			return "host.docker.internal", port, nil
+		}
+		if b.listeners == nil {
+			b.listeners = map[int]net.Listener{}
+		}
+		b.listeners[port] = listener
+		go forward(listener, net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+	}
+	address := b.listeners[port].Addr().(*net.TCPAddr)
+	return address.IP.String(), address.Port, nil
+}
+
+func forward(listener net.Listener, to string) {
+	for {
+		in, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		go func() {
+			defer in.Close()
+			out, err := net.Dial("tcp", to)
+			if err != nil {
+				return
+			}
+			defer out.Close()
+			go func() {
+				_, _ = io.Copy(out, in)
+				_ = out.(*net.TCPConn).CloseWrite()
+			}()
+			_, _ = io.Copy(in, out)
+		}()
+	}
+}
+
+func (b *bridge) close() {
+	for _, listener := range b.listeners {
+		_ = listener.Close()
+	}
+}
