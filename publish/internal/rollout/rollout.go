@@ -27,13 +27,14 @@ type Rollout struct {
 	Jobs []types.NamespacedName
 }
 
-// Ready reports whether every Deployment runs its new pods and no others. It
-// returns an error as soon as waiting cannot help.
+// Ready reports whether every Job has completed and every Deployment runs its new pods and no others.
+// It returns an error as soon as waiting cannot help.
 func (r Rollout) Ready(ctx context.Context) (bool, error) {
-	ready, err := r.jobsComplete(ctx)
-	if err != nil {
+	// A pod may well crash until a task has done its work.
+	if done, err := r.jobsComplete(ctx); !done {
 		return false, err
 	}
+	ready := true
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err != nil {
