@@ -13,14 +13,13 @@ import (
 // Field is what is wanted of the thing named.
 type Field string
 
+// A parameter has a Value, as in ${apphost:NAME}. An endpoint has a URL, a Host and a Port, as in
+// ${apphost:NAME.ENDPOINT.url}. An environment has the last two, as in ${apphost:NAME.kubeconfig}.
 const (
-	// Value is a parameter's: ${apphost:NAME}.
-	Value Field = ""
-	// URL, Host and Port are an endpoint's: ${apphost:NAME.ENDPOINT.url}.
-	URL  Field = "url"
-	Host Field = "host"
-	Port Field = "port"
-	// Kubeconfig and KubeconfigPath are an environment's: ${apphost:NAME.kubeconfig}.
+	Value          Field = ""
+	URL            Field = "url"
+	Host           Field = "host"
+	Port           Field = "port"
 	Kubeconfig     Field = "kubeconfig"
 	KubeconfigPath Field = "kubeconfig-path"
 )
