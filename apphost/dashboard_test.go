@@ -3,6 +3,7 @@ package apphost_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -30,30 +31,29 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 		RunWithKubernetes(embedded.AddCluster(h, "dev"), runmode.WithSeed("examples"))
 	config := h.run().config("dev")
 
-	before := len(h.out.String())
-	testenv.Must(t, h.execute("status", "--json"))
-	var status control.Status
-	testenv.Must(t, json.NewDecoder(strings.NewReader(h.out.String()[before:])).Decode(&status))
+	b.open(h.dashboard())
+	b.shows("resources", "api", "quotes", "http://127.0.0.1:")
 
+	b.press("2")
+	b.shows("logs", "Starting workers")
+	b.press("/")
+	// Unlike a keyboard, chromedp types the slash even though the page has consumed it.
+	b.until(`document.activeElement.matches('input') && (document.activeElement.select(), true)`)
+	b.press("starting workers")
+	b.until(`document.querySelectorAll('.line').length === 1`)
+
+	b.click(`nav a[href="#objects"]`)
+	b.shows("objects", "Quote", "patience", "retries", "Ready")
+	b.click(`main a[href$="name=patience"]`)
+	b.shows("object", "Ready", "Stored a quote", "Owns", "topic: patience")
+	b.until(`document.querySelector('.tree')?.textContent.includes('ConfigMap')`)
 	quotes := dynamic.NewForConfigOrDie(config).Resource(schema.GroupVersionResource{Group: "services.operatorhost.dev", Version: "v1", Resource: "quotes"})
 	list, err := quotes.List(t.Context(), metav1.ListOptions{})
 	testenv.Must(t, err)
 	patch := fmt.Sprintf(`{"metadata":{"annotations":{"markup":"<img src=x>","token":%q}}}`, secret)
 	_, err = quotes.Namespace(list.Items[0].GetNamespace()).Patch(t.Context(), "patience", types.MergePatchType, []byte(patch), metav1.PatchOptions{})
 	testenv.Must(t, err)
-
-	b.open(status.Dashboard)
-	b.shows("resources", "api", "quotes", "http://127.0.0.1:")
-
-	b.press("2")
-	b.shows("logs", "Starting workers")
-	b.press("/starting workers")
-	b.until(`document.querySelectorAll('.line').length === 1`)
-
-	b.click(`nav a[href="#objects"]`)
-	b.shows("objects", "Quote", "patience", "retries", "Ready")
-	b.click(`main a[href$="name=patience"]`)
-	b.shows("object", "Conditions", "Owns", "topic: patience", "markup: <img src=x>", "[redacted]")
+	b.shows("annotated", "markup: <img src=x>", "[redacted]")
 	b.until(fmt.Sprintf(`!document.querySelector('main img') && !document.body.textContent.includes(%q)`, secret))
 
 	b.press("4")
@@ -77,4 +77,45 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 	b.shows("stopped", "stopped")
 	b.click(`[aria-label="Start api"]`)
 	b.until(`!document.querySelector('main').textContent.includes('stopped') && !document.querySelector('main .badge.warn')`)
+}
+
+func (h *host) dashboard() string {
+	before := len(h.out.String())
+	testenv.Must(h.t, h.execute("status", "--json"))
+	var status control.Status
+	testenv.Must(h.t, json.NewDecoder(strings.NewReader(h.out.String()[before:])).Decode(&status))
+	return status.Dashboard
+}
+
+// flood prints 50,000 lines a second for three seconds, once the file that it is given exists.
+const flood = `package main
+
+import ("fmt"; "os"; "strings"; "time")
+
+func main() {
+	tick := time.Tick(10 * time.Millisecond)
+	for _, err := os.Stat(os.Getenv("GO")); err != nil; _, err = os.Stat(os.Getenv("GO")) {
+		<-tick
+	}
+	for i := range 300 {
+		fmt.Print(strings.Repeat(fmt.Sprintf("level=INFO msg=flooding batch=%d\n", i), 500))
+		<-tick
+	}
+	fmt.Println("<b>the end</b>")
+	time.Sleep(time.Hour)
+}`
+
+func TestDashboardOutlastsAFlood(t *testing.T) {
+	t.Parallel()
+	b, h, dir := newBrowser(t), newHost(t), t.TempDir()
+	write := func(name, text string) { testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)) }
+	write("go.mod", "module flood\n\ngo 1.26\n")
+	write("main.go", flood)
+	h.AddGoApp("flood", dir).WithEnv("GO", filepath.Join(dir, "go"))
+	h.run()
+	b.open(h.dashboard() + "#logs")
+	b.until(`document.querySelector('.log')`)
+	write("go", "")
+	b.shows("flood", "<b>the end</b>")
+	b.until(`document.querySelectorAll('.line').length <= 1000 && !document.querySelector('main b')`)
 }

@@ -21,7 +21,7 @@ export function trace(main, {id}, signal) {
 
     return [
       heading(spans[0].name, `${clock(start, true)} · ${duration(total)} · ${count(spans.length, 'span')} · ${id}`),
-      note(dropped && `${count(dropped, 'more span')} did not fit.`),
+      note(dropped > 0 && `${count(dropped, 'more span')} did not fit.`),
       card('', h('div.span.ruler', h('span', 'Span'), h('span.ticks', [0, 1, 2, 3, 4].map(i => h('span', duration(total * i / 4)))), h('span')),
         h('div.spans', nest(spans).map(row))),
       card([selected.name, h('span.muted', selected.service)], fields([
