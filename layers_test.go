@@ -13,17 +13,18 @@ const module = "github.com/operatorhost/operatorhost/"
 func TestImportsPointOneWay(t *testing.T) {
 	// For each prefix of an import, the only packages that may have it.
 	importers := map[string][]string{
-		module + "cmd":              {"cmd"},
-		module + "apphost":          {"cmd", "apphost"},
-		module + "runmode":          {"cmd", "apphost", "runmode"},
-		module + "publish":          {"cmd", "apphost", "publish"},
-		module + "environments/":    {"cmd", "internal/testenv"},
-		module + "internal/testenv": {"internal/testenv"},
-		"helm.sh/":                  {"internal/helm"},
-		"sigs.k8s.io/kind/":         {"environments/kind"},
-		"github.com/testcontainers": {"environments/k3s", "apphost/containers", "internal/docker"},
-		module + "internal/docker":  {"environments/k3s", "apphost/containers"},
-		"k8s.io/kubernetes":         nil,
+		module + "cmd":               {"cmd"},
+		module + "apphost":           {"cmd", "apphost"},
+		module + "runmode":           {"cmd", "apphost", "runmode"},
+		module + "publish":           {"cmd", "apphost", "publish"},
+		module + "environments/":     {"cmd", "internal/testenv"},
+		module + "internal/testenv":  {"internal/testenv"},
+		"github.com/Azure/azure-sdk": {"environments/aks"},
+		"helm.sh/":                   {"internal/helm"},
+		"sigs.k8s.io/kind/":          {"environments/kind"},
+		"github.com/testcontainers":  {"environments/k3s", "apphost/containers", "internal/docker"},
+		module + "internal/docker":   {"environments/k3s", "apphost/containers"},
+		"k8s.io/kubernetes":          nil,
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
 	if err != nil || len(listing) == 0 {

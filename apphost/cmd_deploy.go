@@ -49,6 +49,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 		return checkTimeout(cmd, flags.Timeout)
 	}
 	paramFlag(cmd)
+	yesFlag(cmd)
 	jsonFlag(cmd, &flags.JSON)
 	return cmd
 }
@@ -72,6 +73,7 @@ refuses any cluster but the one that was deployed to, and never removes that.`,
 	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 0, "how long --delete-crds waits for the operator's finalizers (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return checkTimeout(cmd, flags.Timeout) }
 	jsonFlag(cmd, &flags.JSON)
+	cmd.Flags().BoolVar(&flags.Deprovision, "deprovision", false, "also delete the cloud resources that are tagged as made by this AppHost")
 	yesFlag(cmd)
 	return cmd
 }

@@ -47,6 +47,7 @@ set, tears down, and exits with the command's code.`,
 	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
 	set.BoolVar(&flags.NoDashboard, "no-dashboard", false, "do not serve the dashboard or collect telemetry")
 	paramFlag(cmd)
+	yesFlag(cmd)
 	set.Lookup("debug").NoOptDefVal = "127.0.0.1:2345"
 	return cmd
 }

@@ -30,7 +30,11 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 	app := &model.App{
 		ID: a.id(dir), Dir: dir, Progress: progress.New(cmd.ErrOrStderr()),
 		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
-		Confirm: func(question string) error { return confirm(cmd, question) },
+	}
+	app.Confirm = func(question string) error {
+		// A run asks while it builds, and the spinner would write over the question.
+		defer app.Progress.Pause()()
+		return confirm(cmd, question)
 	}
 	var missing []error
 	for _, o := range a.operators {

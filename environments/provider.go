@@ -55,6 +55,12 @@ type Request struct {
 	// runs, is ignored by git, and may not exist yet.
 	StateDir string
 	Progress *Progress
+	// Publishing says that the environment is wanted as a deploy's target, and not a run's.
+	Publishing bool
+	// Workloads are what a deploy is about to install.
+	Workloads []Workload
+	// Confirm asks the user, unless --yes was given, and fails for anything but yes.
+	Confirm func(question string) error
 }
 
 // Cluster is a connection to an API server.
@@ -72,6 +78,8 @@ type Cluster struct {
 	LoadImage func(ctx context.Context, archive string) error
 	// Registry is where images are pushed. If it is set, LoadImage is not used.
 	Registry *Registry
+	// Identities are by workload, for those that have one in a cloud.
+	Identities map[string]Identity
 	// RemoveAbandoned destroys the cluster. It is set only in answer to
 	// ForExisting, for a throw-away cluster whose run is dead. Such a cluster may
 	// be stopped or half made, and then Kubeconfig is empty and RESTConfig fails.

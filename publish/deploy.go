@@ -142,6 +142,7 @@ func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deploy
 		img.named = t.members[0].Options.Image.Archs
 		d.images = append(d.images, img)
 	}
+	d.describeWorkloads()
 	if err := d.askParameters(); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ import (
 
 type previewed struct {
 	located
+	// Provisioning is what would be created in a cloud.
+	Provisioning  []string          `json:"provisioning,omitempty"`
 	Images        map[string]string `json:"images"`
 	Changes       []objectChange    `json:"changes"`
 	Prerequisites []string          `json:"prerequisites,omitempty"`
@@ -55,6 +57,9 @@ func (d *deployment) preview(ctx context.Context) error {
 		return err
 	}
 	result := &previewed{Images: d.imageNames(), Changes: []objectChange{}}
+	if result.Provisioning, err = d.previewProvisioning(ctx); err != nil {
+		return err
+	}
 	for _, resource := range d.prerequisites() {
 		d.app.Progress.Infof("A deploy would first install what is missing of the prerequisite %q", resource.Name)
 		result.Prerequisites = append(result.Prerequisites, resource.Name)
@@ -72,6 +77,9 @@ func (d *deployment) preview(ctx context.Context) error {
 		return err
 	}
 	var text strings.Builder
+	for _, step := range result.Provisioning {
+		fmt.Fprintln(&text, "In the cloud:", step)
+	}
 	count := map[string]int{}
 	for i, change := range result.Changes {
 		// A live object may hold a secret that someone else put there.

@@ -65,6 +65,9 @@ func (d *deployment) values(r *release, to route) (map[string]any, error) {
 			helm.MergeValues(values, imageValues(img.operator, map[string]any{"pullPolicy": string(corev1.PullIfNotPresent)}))
 		}
 	}
+	if r != nil {
+		r.addIdentities(values)
+	}
 	helm.MergeValues(values, d.overrides)
 	for _, img := range d.images {
 		image := map[string]any{"repository": img.name.Repository, "tag": img.name.Tag, "digest": img.name.Digest}

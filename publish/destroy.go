@@ -38,14 +38,9 @@ type removal struct {
 	running bool
 }
 
-// Destroy is the destroy command, which the apphost package calls. It says what
-// it will remove, asks, and uninstalls the release. The namespace stays, and so
+// destroy says what it will remove, asks, and uninstalls the release. The namespace stays, and so
 // do CRDs unless the flags say otherwise.
-func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
-	t, err := chartTarget(app, flags.Environment)
-	if err != nil {
-		return err
-	}
+func (t *target) destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
 	namespace, crds, err := t.footprint(ctx, app)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ type release struct {
 
 // connect finds the release, and refuses one that is not ours. The caller closes it.
 func (t *target) connect(ctx context.Context, app *model.App, purpose environments.Purpose, namespace string) (*release, error) {
-	cluster, err := app.Connect(ctx, t.env, purpose)
+	cluster, err := app.Connect(ctx, t.env, t.request(app, purpose))
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,8 @@ type target struct {
 	// env is nil for plain YAML.
 	env     *environments.Environment
 	members []bundle.Member
+	// workloads is set during a deploy.
+	workloads []environments.Workload
 }
 
 func targets(app *model.App) []*target {

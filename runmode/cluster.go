@@ -45,7 +45,7 @@ func (c *cluster) connectOnce(ctx context.Context, app *model.App) error {
 }
 
 func (c *cluster) connect(ctx context.Context, app *model.App, purpose environments.Purpose) (err error) {
-	if c.Cluster, err = app.Connect(ctx, c.env, purpose); err != nil {
+	if c.Cluster, err = app.Connect(ctx, c.env, app.Request(c.env, purpose)); err != nil {
 		return err
 	}
 	if c.config, err = c.RESTConfig(); err != nil {

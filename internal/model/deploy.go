@@ -40,6 +40,8 @@ type DeployFlags struct {
 
 // DestroyFlags is the command line of destroy.
 type DestroyFlags struct {
+	// Deprovision also removes what the environment created in a cloud.
+	Deprovision bool
 	// Environment may be empty when there is one publish target.
 	Environment string
 	DeleteCRDs  bool

@@ -65,16 +65,17 @@ func (a *App) Owner() string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// Request is what an environment's provider is told.
+func (a *App) Request(env *environments.Environment, purpose environments.Purpose) environments.Request {
+	return environments.Request{
+		Name: env.Name(), AppID: a.ID, Purpose: purpose, Dir: a.Dir,
+		StateDir: filepath.Join(a.StateDir, "environments", env.Name()), Progress: a.Progress, Confirm: a.Confirm,
+	}
+}
+
 // Connect reaches an environment's cluster and says which one it is.
-func (a *App) Connect(ctx context.Context, env *environments.Environment, purpose environments.Purpose) (*environments.Cluster, error) {
-	cluster, err := env.Provider().Connect(ctx, environments.Request{
-		Name:     env.Name(),
-		AppID:    a.ID,
-		Purpose:  purpose,
-		Dir:      a.Dir,
-		StateDir: filepath.Join(a.StateDir, "environments", env.Name()),
-		Progress: a.Progress,
-	})
+func (a *App) Connect(ctx context.Context, env *environments.Environment, req environments.Request) (*environments.Cluster, error) {
+	cluster, err := env.Provider().Connect(ctx, req)
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", env.Name(), err)
 	}

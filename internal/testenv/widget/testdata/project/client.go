@@ -64,7 +64,7 @@ func (c client) do(method, path, body string, into any) error {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/merge-patch+json")
-	if token := c.settings["token"]; token != "" {
+	if token := c.token(); token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
 	resp, err := c.http.Do(req)
@@ -79,4 +79,11 @@ func (c client) do(method, path, body string, into any) error {
 		return nil
 	}
 	return json.NewDecoder(resp.Body).Decode(into)
+}
+
+func (c client) token() string {
+	if data, err := os.ReadFile(c.settings["tokenFile"]); err == nil {
+		return string(data)
+	}
+	return c.settings["token"]
 }

@@ -1,0 +1,97 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/publish/internal/chart"
+)
+
+func (t *target) request(app *model.App, purpose environments.Purpose) environments.Request {
+	req := app.Request(t.env, purpose)
+	req.Publishing, req.Workloads = true, t.workloads
+	return req
+}
+
+// describeWorkloads tells the provider which ServiceAccounts the pods will have, once the user's values are applied.
+func (d *deployment) describeWorkloads() {
+	for _, op := range d.bundle.Operators {
+		account, _, _ := unstructured.NestedString(d.overrides, chart.Key(op.Name), "serviceAccount", "name")
+		if account == "" {
+			account = op.Account
+		}
+		d.target.workloads = append(d.target.workloads, environments.Workload{Name: op.Name, Namespace: d.bundle.Namespace, ServiceAccount: account})
+	}
+}
+
+// addIdentities ties the pods to the cloud identities that the provider made for them.
+func (r *release) addIdentities(values map[string]any) {
+	asValues := func(pairs map[string]string) map[string]any {
+		converted := map[string]any{}
+		for key, value := range pairs {
+			converted[key] = value
+		}
+		return converted
+	}
+	for operator, identity := range r.cluster.Identities {
+		helm.MergeValues(values, map[string]any{chart.Key(operator): map[string]any{
+			"podLabels": asValues(identity.PodLabels), "serviceAccount": map[string]any{"annotations": asValues(identity.ServiceAccountAnnotations)},
+		}})
+	}
+}
+
+// previewProvisioning returns what a deploy would create in a cloud.
+func (d *deployment) previewProvisioning(ctx context.Context) ([]string, error) {
+	cloud, ok := d.target.env.Provider().(environments.Provisioner)
+	if !ok {
+		return nil, nil
+	}
+	steps, err := cloud.Plan(ctx, d.target.request(d.app, environments.ForDeploy))
+	if err != nil {
+		return nil, fmt.Errorf("environment %q: %w", d.target.name, err)
+	}
+	return steps, nil
+}
+
+// Destroy is the destroy command, which the apphost package calls.
+func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
+	t, err := chartTarget(app, flags.Environment)
+	if !flags.Deprovision {
+		if err != nil {
+			return err
+		}
+		return t.destroy(ctx, app, flags)
+	}
+	// An environment that is only run against has no release, and may have been provisioned all the same.
+	env := app.Environment(flags.Environment)
+	if err == nil {
+		env = t.env
+	} else if env == nil {
+		return err
+	}
+	cloud, ok := env.Provider().(environments.Provisioner)
+	if !ok {
+		return model.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", env.Name())}
+	}
+	req := app.Request(env, environments.ForExisting)
+	if req.Publishing = t != nil; t != nil {
+		if err := t.destroy(ctx, app, flags); err != nil {
+			return err
+		}
+	}
+	removed, err := cloud.Deprovision(ctx, req)
+	if err != nil {
+		return fmt.Errorf("environment %q: %w", env.Name(), err)
+	}
+	text := "Nothing to deprovision: no cloud resource is tagged as this AppHost's"
+	if len(removed) > 0 {
+		text = "Deprovisioned:\n  " + strings.Join(removed, "\n  ")
+	}
+	return report(app, flags.JSON, map[string][]string{"deprovisioned": append([]string{}, removed...)}, text)
+}
