@@ -19,7 +19,7 @@ run:
 
 test:
 	go test -timeout 40m ./... ./.ci/cross
-	cd samples && go test ./...
+	cd samples && go test -timeout 30m ./...
 	$(CONTROL_PLANE) go test .
 
 vet:

@@ -32,6 +32,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/internal/testenv/widget"
+	"github.com/operatorhost/operatorhost/publish"
 )
 
 // world is all that is real once provisioning is over: an API server that takes only tokens, as one with Entra ID does, and a registry.
@@ -126,7 +127,7 @@ func (w *world) host(t *testing.T, opts ...aks.Option) *host {
 	})
 	options := arm.ClientOptions{ClientOptions: policy.ClientOptions{Transport: h.azure, Retry: policy.RetryOptions{RetryDelay: time.Millisecond}}}
 	h.env = aks.AddEnvironment(h.app, "aks", append(opts, aks.WithCredential(h.credential), aks.WithClientOptions(options))...)
-	h.operator = h.app.AddOperator("widget", ".").PublishAsKubernetesOperator(h.env)
+	h.operator = h.app.AddOperator("widget", ".").PublishAsKubernetesOperator(h.env, publish.WithPlatforms("linux/amd64"))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(h.output)
