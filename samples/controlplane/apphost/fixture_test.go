@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 	"sigs.k8s.io/yaml"
 
 	"github.com/operatorhost/operatorhost/apphost"
@@ -59,7 +60,7 @@ func start(t *testing.T, configure func(*apphost.Operator)) fixture {
 
 func (f *fixture) connect(config *rest.Config) {
 	var err error
-	f.kube, err = client.New(config, client.Options{})
+	f.kube, err = client.New(config, client.Options{Log: zap.New()})
 	f.must(err)
 }
 

@@ -31,8 +31,9 @@ func TestDeployToKind(t *testing.T) {
 
 	// Here the simulator is not run-only, so the chart has a back end.
 	app := apphost.New().WithDir(".").WithStateDir(t.TempDir())
-	_, operator := declare(app)
-	operator.PublishAsKubernetesOperator(app.AddEnvironment("kind", lent(*cluster)))
+	simulator, operator := declare(app)
+	operator.WithEnv("CPLN_API_URL", simulator.Endpoint("http").URL()).
+		PublishAsKubernetesOperator(app.AddEnvironment("kind", lent(*cluster)))
 	f.must(app.Execute(t.Context(), []string{"deploy", "--param", "api-token=" + token}))
 
 	config, err := cluster.RESTConfig()

@@ -27,8 +27,9 @@ func declare(app *apphost.App) (*apphost.Resource, *apphost.Operator) {
 		WithEnv("API_TOKEN", token.Value())
 
 	operator := app.AddOperator("controlplane", "..").
-		WithEnv("CPLN_API_URL", simulator.Endpoint("http").URL()).
 		WaitFor(simulator).
-		RunWithKubernetes(embedded.AddCluster(app, "dev"), runmode.WithSeed("examples"))
+		RunWithKubernetes(embedded.AddCluster(app, "dev"),
+			runmode.WithEnv("CPLN_API_URL", simulator.Endpoint("http").URL()),
+			runmode.WithSeed("examples"))
 	return simulator, operator
 }
