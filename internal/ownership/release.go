@@ -105,8 +105,9 @@ func (r *Run) remove(ctx context.Context, ref Ref, report *Report) error {
 		}
 		return ignoreNotFound(err)
 	}
-	// A custom resource's finalizers are its operator's, which has stopped.
-	if strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io") && len(o.GetFinalizers()) > 0 {
+	// The finalizers of a custom resource or a Secret are not Kubernetes' but an operator's, which has stopped.
+	custom := strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io")
+	if (custom || ref.Group == "" && ref.Resource == "secrets") && len(o.GetFinalizers()) > 0 {
 		skipped := skippedFinalizers([]unstructured.Unstructured{*o})
 		o.SetFinalizers(nil)
 		if o, err = client.Update(ctx, o, metav1.UpdateOptions{}); err != nil {
