@@ -1,0 +1,203 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: omnikubeconfigexports.omni.operatorhost.dev
+spec:
+  group: omni.operatorhost.dev
+  names:
+    categories:
+    - omni
+    kind: OmniKubeconfigExport
+    listKind: OmniKubeconfigExportList
+    plural: omnikubeconfigexports
+    singular: omnikubeconfigexport
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: OmniKubeconfigExport keeps a scoped kubeconfig in a Secret.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: OmniKubeconfigExportSpec asks for a workload cluster's kubeconfig.
+            properties:
+              clusterRef:
+                description: Ref names an object in the same namespace.
+                properties:
+                  name:
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              deletionPolicy:
+                enum:
+                - Delete
+                - Orphan
+                type: string
+              renewBefore:
+                description: RenewBefore rotates the kubeconfig this long before it
+                  expires. It must be less than ttl.
+                type: string
+                x-kubernetes-validations:
+                - message: must not be negative
+                  rule: duration(self) >= duration('0s')
+              serviceAccount:
+                description: ServiceAccount is who a kubeconfig acts as.
+                properties:
+                  allowClusterAdmin:
+                    description: AllowClusterAdmin permits the group system:masters.
+                    type: boolean
+                  groups:
+                    items:
+                      type: string
+                    minItems: 1
+                    type: array
+                  user:
+                    minLength: 1
+                    type: string
+                required:
+                - groups
+                - user
+                type: object
+              targetSecretRef:
+                description: KubeconfigRef names a kubeconfig in a Secret of the same
+                  namespace.
+                properties:
+                  key:
+                    default: kubeconfig
+                    type: string
+                  name:
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+              ttl:
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration
+                  rule: duration(self) > duration('0s')
+            required:
+            - clusterRef
+            - deletionPolicy
+            - serviceAccount
+            - targetSecretRef
+            - ttl
+            type: object
+          status:
+            description: OmniKubeconfigExportStatus has the conditions Ready, Accepted
+              and Exported.
+            properties:
+              conditions:
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              expirationTime:
+                format: date-time
+                type: string
+              kubeconfigHash:
+                type: string
+              lastRotationTime:
+                format: date-time
+                type: string
+              nextRotationTime:
+                format: date-time
+                type: string
+              observedGeneration:
+                format: int64
+                type: integer
+              targetSecretKey:
+                type: string
+              targetSecretName:
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
