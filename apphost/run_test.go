@@ -98,7 +98,9 @@ func TestWhatWasThereStaysAsItWas(t *testing.T) {
 	versions := func() string {
 		settings, err := maps.Get(t.Context(), "settings", metav1.GetOptions{})
 		testenv.Must(t, err)
-		return fmt.Sprint(settings.ResourceVersion, " ", in.CRD().GetResourceVersion())
+		// A CRD's resourceVersion also moves when the server writes its status.
+		crd := in.CRD()
+		return fmt.Sprint(settings.ResourceVersion, " ", crd.GetUID(), " ", crd.GetGeneration(), crd.GetLabels(), crd.GetAnnotations())
 	}
 	before := versions()
 	p.Edit("deploy/operator.yaml", "plain", "edited")

@@ -3,6 +3,7 @@ package crdlifecycle_test
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -119,4 +120,9 @@ func (f fixture) addThing(finalizers ...string) *unstructured.Unstructured {
 	created, err := f.things().Create(f.Context(), thing, metav1.CreateOptions{})
 	testenv.Must(f, err)
 	return created
+}
+
+// written is all that a client can change of a CRD. Its resourceVersion also moves when the server writes the status.
+func written(crd *definition) string {
+	return fmt.Sprint(crd.UID, crd.Generation, crd.Labels, crd.Annotations, crd.Finalizers, crd.OwnerReferences)
 }

@@ -68,7 +68,7 @@ func TestPolicyTable(t *testing.T) {
 			if before == nil {
 				return
 			}
-			if c.before == c.after && f.get().ResourceVersion != before.ResourceVersion {
+			if c.before == c.after && written(f.get()) != written(before) {
 				t.Error("the CRD was written to")
 			}
 			now, err := f.things().Get(t.Context(), "one", metav1.GetOptions{})

@@ -8,11 +8,19 @@ import (
 	"testing"
 	"time"
 
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
 )
+
+func TestMain(m *testing.M) {
+	logf.SetLogger(zap.New())
+	m.Run()
+}
 
 func TestRun(t *testing.T) {
 	app, templates := apphost.New(), t.TempDir()

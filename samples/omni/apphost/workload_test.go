@@ -110,6 +110,11 @@ func testSecretSync(f fixture) {
 	f.isNot(id, api.Synced, "belongs to someone else")
 	f.delete(id)
 	f.workload.await("Secret/copy", "{.data.k}", "dHdv")
+
+	f.create("Secret/own", `stringData: {other: "{users: [{name: u, user: {tokenFile: absent}}]}"}`)
+	f.create(id, spec+"deletionPolicy: Delete}")
+	f.patch(id, "spec: {kubeconfigSecretRef: {name: own, key: other}}")
+	f.isNot(id, api.Synced, "embed its credentials")
 }
 
 func (f fixture) release(id, values, options string) {

@@ -13,10 +13,14 @@ import (
 	"sync"
 	"time"
 
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
 	"github.com/operatorhost/operatorhost/samples/omni/internal/omni"
 )
 
 func main() {
+	logf.SetLogger(zap.New())
 	s := &simulator{key: os.Getenv("SERVICE_ACCOUNT_KEY"), workload: os.Getenv("WORKLOAD_KUBECONFIG"), clusters: map[string]omni.Cluster{}}
 	if s.key == "" {
 		log.Fatal("set SERVICE_ACCOUNT_KEY to the key that clients must send")
