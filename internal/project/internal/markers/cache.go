@@ -13,7 +13,7 @@ import (
 )
 
 // cacheFormat changes when the same inputs would give another Output.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // cache holds an operator's latest Output.
 type cache struct {
@@ -24,6 +24,8 @@ type cache struct {
 type entry struct {
 	// Key covers the inputs that are known beforehand.
 	Key string
+	// Source covers all the code. It counts only for warnings, which name lines.
+	Source string
 	// Reads are the fingerprints of those that only generating reveals, by path.
 	Reads  map[string]string
 	Output Output
@@ -31,14 +33,14 @@ type entry struct {
 
 func newCache(in Input, src *source, plan *recipe) *cache {
 	dir, _ := filepath.Abs(filepath.Join(in.CacheDir, "markers"))
-	key := fmt.Appendf(nil, "%d %s %#v %s %q", cacheFormat, libraryVersion(), in, src.hash, plan.text)
+	key := fmt.Appendf(nil, "%d %s %#v %s %q", cacheFormat, libraryVersion(), in, src.markerHash, plan.text)
 	for _, name := range []string{"GOFLAGS", "GOWORK", "GOOS", "GOARCH"} {
 		key = fmt.Appendf(key, " %q", os.Getenv(name))
 	}
 	return &cache{
 		dir:   dir,
 		file:  filepath.Join(dir, digest([]byte(in.Name+" "+in.Dir))+".gob"),
-		entry: entry{Key: digest(key), Reads: map[string]string{}},
+		entry: entry{Key: digest(key), Source: src.hash, Reads: map[string]string{}},
 	}
 }
 
@@ -46,6 +48,9 @@ func (c *cache) load() (Output, bool) {
 	data, err := os.ReadFile(c.file)
 	var stored entry
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&stored) != nil || stored.Key != c.entry.Key {
+		return Output{}, false
+	}
+	if len(stored.Output.Warnings) > 0 && stored.Source != c.entry.Source {
 		return Output{}, false
 	}
 	for path, was := range stored.Reads {

@@ -82,7 +82,7 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 // output decides what becomes of the generated files.
 func (r *result) output(in Input, plan *recipe, cache *cache) (Output, error) {
 	out := Output{Warnings: r.warnings}
-	for _, dir := range r.outsideDirs {
+	for _, dir := range r.typeDirs {
 		cache.dependOn(dir)
 	}
 	stale := staleCode(r.code)

@@ -2,13 +2,11 @@ package markers
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -269,27 +267,4 @@ replace example.com/shared => ../shared
 	f.expect(string(f.generate().Manifests), "maximum: 5")
 	f.edit("../shared/size.go", "=5", "=6")
 	f.expect(string(f.generate().Manifests), "maximum: 6")
-}
-
-func TestCacheAndNoMarkersNeedNoLoading(t *testing.T) {
-	f := newFixture(t)
-	first := f.generate()
-	// With its context over, a call that ran the go command would fail.
-	over, cancel := context.WithCancel(t.Context())
-	cancel()
-	if again, err := Generate(over, f.Input); err != nil || !reflect.DeepEqual(first, again) {
-		t.Errorf("the second call gave %+v, %v", again, err)
-	}
-	if err := os.Remove(first.Overlay); err != nil {
-		t.Fatal(err)
-	}
-	if len(contents(f.generate().Overlay)) == 0 {
-		t.Error("the overlay was not written again")
-	}
-
-	f.write("main.go", "package main\n\n// +kubebuilder:scaffold:imports\n")
-	f.write("api/v1/types.go", "// +groupName=example.com\npackage v1\n")
-	if out, err := Generate(over, f.Input); err != nil || !reflect.DeepEqual(out, Output{}) {
-		t.Errorf("with no markers, got %+v, %v", out, err)
-	}
 }

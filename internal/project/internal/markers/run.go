@@ -22,8 +22,8 @@ import (
 type result struct {
 	manifests, code map[string][]byte
 	warnings        []string
-	// outsideDirs hold the imported packages that can be edited and are not in the project.
-	outsideDirs []string
+	// typeDirs hold the packages of API types, and those that they import and that can be edited.
+	typeDirs []string
 }
 
 // job is one generator of one call, with the packages that it has work in.
@@ -61,8 +61,11 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 		gen := runtime.GenerationContext
 		gen.Roots = slices.DeleteFunc(slices.Clone(roots), func(p *loader.Package) bool { return j.dirs[p.PkgPath] == "" })
 		gen.InputRule, gen.OutputRule = noHeader{}, memoryOutput{r, j, in.Dir}
-		if j.name == "rbac" {
+		switch j.name {
+		case "rbac":
 			r.warnings = append(r.warnings, ignoredRules(in.Dir, config.Fset, &gen)...)
+		case "crd", "object":
+			r.typeDirs = append(r.typeDirs, editableDirs(gen.Roots)...)
 		}
 		if err := j.Generate(&gen); err != nil {
 			failures = append(failures, locate(err, j.name, in.Dir, config.Fset, gen.Roots))
@@ -72,7 +75,7 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 		return nil, err
 	}
 	r.warnings = slices.Compact(slices.Sorted(slices.Values(r.warnings)))
-	r.outsideDirs = outsideDirs(in.Dir, roots)
+	r.typeDirs = slices.Compact(slices.Sorted(slices.Values(r.typeDirs)))
 	return r, nil
 }
 
@@ -107,15 +110,14 @@ func visit(roots []*loader.Package, do func(*packages.Package)) {
 	packages.Visit(raw, nil, do)
 }
 
-func outsideDirs(dir string, roots []*loader.Package) (dirs []string) {
+func editableDirs(roots []*loader.Package) (dirs []string) {
 	visit(roots, func(pkg *packages.Package) {
 		module := pkg.Module
 		if module == nil || len(pkg.GoFiles) == 0 {
 			return
 		}
-		editable := module.Main || module.Replace != nil && module.Replace.Version == ""
-		if own := filepath.Dir(pkg.GoFiles[0]); editable && !filepath.IsLocal(relative(dir, own)) {
-			dirs = append(dirs, own)
+		if module.Main || module.Replace != nil && module.Replace.Version == "" {
+			dirs = append(dirs, filepath.Dir(pkg.GoFiles[0]))
 		}
 	})
 	return dirs

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,6 +27,8 @@ type source struct {
 	usesKubebuilder bool
 	// hash covers the Go files and the module's files.
 	hash string
+	// markerHash covers the markers and the module's files, and so outlasts most edits to a controller.
+	markerHash string
 }
 
 type sourcePackage struct {
@@ -48,8 +51,8 @@ var generatorOf = map[string]string{
 
 type scanner struct {
 	source
-	required []string
-	digest   hash.Hash
+	required        []string
+	digest, markers hash.Hash
 }
 
 func scan(dir string) (*source, error) {
@@ -57,9 +60,9 @@ func scan(dir string) (*source, error) {
 	if root == "" {
 		return &source{}, nil
 	}
-	s := &scanner{digest: sha256.New()}
+	s := &scanner{digest: sha256.New(), markers: sha256.New()}
 	for _, name := range []string{"go.mod", "go.sum", "go.work"} {
-		fmt.Fprintln(s.digest, fingerprint(filepath.Join(root, name)))
+		fmt.Fprintln(io.MultiWriter(s.digest, s.markers), fingerprint(filepath.Join(root, name)))
 	}
 	mod, err := readModule(root)
 	if err != nil {
@@ -72,7 +75,7 @@ func scan(dir string) (*source, error) {
 	if err := s.walk(dir, path.Join(s.module, filepath.ToSlash(relative(root, dir)))); err != nil {
 		return nil, err
 	}
-	s.hash = fmt.Sprintf("%x", s.digest.Sum(nil))
+	s.hash, s.markerHash = fmt.Sprintf("%x", s.digest.Sum(nil)), fmt.Sprintf("%x", s.markers.Sum(nil))
 	return &s.source, nil
 }
 
@@ -111,6 +114,7 @@ func (s *scanner) walk(dir, importPath string) error {
 			}
 			fmt.Fprintf(s.digest, "%s %d\n%s", file, len(data), data)
 			s.findMarkers(&pkg, data)
+			writeMarkers(s.markers, file, data)
 		}
 	}
 	if len(pkg.generators) > 0 {
