@@ -108,6 +108,9 @@ func versionCommand() *cobra.Command {
 }
 
 func moduleVersion() string {
+	if declare.Version != "" {
+		return declare.Version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(info.Deps, &info.Main) {
 			if module.Path == declare.Module && module.Replace == nil && strings.HasPrefix(module.Version, "v") {

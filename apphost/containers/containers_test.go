@@ -3,6 +3,7 @@ package containers_test
 import (
 	"io"
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 )
 
 // image has busybox. Tests pull nothing, so it must be on this machine.
-const image = "testbed/debian"
+var image = os.Getenv("APPHOST_TEST_BUSYBOX_IMAGE")
 
 func running(t *testing.T) string {
 	out, err := exec.Command("docker", "ps", "--all", "--filter", "label=dev.operatorhost.apphost", "--format", "{{.Ports}}").Output()
@@ -24,9 +25,10 @@ func running(t *testing.T) string {
 
 func TestContainersReachEachOtherAndAreRemoved(t *testing.T) {
 	testenv.RequireContainers(t)
-	if exec.Command("docker", "image", "inspect", image).Run() != nil {
-		t.Skipf("the image %s is not on this machine", image)
+	if image == "" {
+		t.Skip("APPHOST_TEST_BUSYBOX_IMAGE does not name an image on this machine")
 	}
+	testenv.Must(t, exec.Command("docker", "image", "inspect", image).Run())
 	t.Run("run", func(t *testing.T) {
 		app := apphost.New()
 		web := containers.AddContainer(app, "web", image).

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 func initCommand() *cobra.Command {
@@ -26,8 +29,21 @@ it elsewhere, use --apphost.`,
 			if err := scaffold.Write(dir, project); err != nil {
 				return err
 			}
+			tidy(cmd.Context(), dir, progress.New(cmd.ErrOrStderr()))
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Next: apphost run\n", filepath.Join(dir, "main.go"))
 			return err
 		},
+	}
+}
+
+// tidy may fail, as it does offline: the go.mod then requires more than it needs, and builds all the same.
+func tidy(ctx context.Context, dir string, report *progress.Reporter) {
+	step := report.Step("Tidying the AppHost's go.mod")
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		_, err = gobuild.Go(ctx, dir, []string{"GOWORK=off"}, "mod", "tidy")
+	}
+	if step.Done(err) != nil {
+		report.Warnf("%v\nThe AppHost works as it is. Run \"go mod tidy\" there before you commit it.", err)
 	}
 }

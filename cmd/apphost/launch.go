@@ -10,6 +10,7 @@ import (
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
@@ -20,8 +21,15 @@ func launch(dir string, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := scaffold.UnpackIfUsed(dir); err != nil {
-		return err
+	env := append(os.Environ(), declare.DirVariable+"="+dir)
+	if scaffold.UsesUnpacked(dir) {
+		if err := scaffold.Unpack(dir); err != nil {
+			return err
+		}
+		// The AppHost is of this program's release, so the control plane that came with it fits.
+		if found, _ := prebuilt.Find(); found != "" {
+			env = append(env, prebuilt.Variable+"="+found)
+		}
 	}
 	spec := gobuild.Spec{Dir: dir, Output: filepath.Join(stateDir, "bin", "apphost"), Env: []string{"GOWORK=off"}, Scratch: stateDir}
 	if runtime.GOOS == "windows" {
@@ -31,9 +39,10 @@ func launch(dir string, args []string) error {
 	if _, err := os.Stat(spec.Output); err != nil {
 		title += ", which can take minutes the first time"
 	}
-	step := progress.New(os.Stderr).Step("%s", title)
+	report := progress.New(os.Stderr)
+	step := report.Step("%s", title)
 	err = gobuild.Build(context.Background(), spec)
-	// A newer apphost program may need modules that the committed go.mod has not heard of.
+	// A new import, or a newer apphost program, may need modules that the committed go.mod has not heard of.
 	if err != nil && (strings.Contains(err.Error(), "updates to go.mod needed") || strings.Contains(err.Error(), "missing go.sum entry")) {
 		spec.PrivateModule = true
 		err = gobuild.Build(context.Background(), spec)
@@ -41,5 +50,8 @@ func launch(dir string, args []string) error {
 	if err := step.Done(err); err != nil {
 		return err
 	}
-	return become(spec.Output, args, append(os.Environ(), declare.DirVariable+"="+dir))
+	if spec.PrivateModule {
+		report.Warnf("the AppHost's go.mod is out of date: run \"go mod tidy\" in %s", dir)
+	}
+	return become(spec.Output, args, env)
 }

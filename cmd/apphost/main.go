@@ -21,9 +21,13 @@ func main() {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(apphost.ExitCode(err))
 	}
+	builtIn(dir).Run()
+}
 
+// builtIn is the implicit AppHost, or with the folder of a user's, one for the commands that need no declaration.
+func builtIn(dir string) *apphost.App {
 	app := apphost.New().WithDir(dir)
-	app.WithCommands(func(root *cobra.Command) {
+	return app.WithCommands(func(root *cobra.Command) {
 		root.Long = root.Short + `.
 
 The AppHost is the one in --apphost, in the current folder or in its apphost/.
@@ -34,5 +38,4 @@ With none, the project in the current folder or in --project is the one operator
 			addImplicit(app, root)
 		}
 	})
-	app.Run()
 }

@@ -75,7 +75,8 @@ func TestInitWritesAnAppHostThatBuilds(t *testing.T) {
 	t.Parallel()
 	p := widget.New(t)
 	p.Write("go.work", "go 1.26\n\nuse .\n")
-	start(t, p.Dir, "init").expect(0, "main.go")
+	// Offline, tidying may fail, and the AppHost must build all the same.
+	startWith(t, p.Dir, []string{"GOPROXY=off"}, "init").expect(0, "main.go")
 	written := p.Read("apphost/go.mod")
 	start(t, p.Dir, "init").expect(1, "already exists")
 

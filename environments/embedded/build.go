@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -14,20 +15,27 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
-// compileFlags make the packages that only the control plane needs cheaper to
-// compile. The rest keep the user's flags, and so are shared with their other builds.
-var compileFlags = []string{
-	"-mod=readonly", "-buildvcs=false",
-	"-gcflags=k8s.io/kubernetes/...=-l -dwarf=false",
-	"-gcflags=go.etcd.io/...=-l -dwarf=false",
+// leanPackages are those that only the control plane needs. They are compiled in a cheaper
+// way. The rest keep the user's flags, and so are shared with their other builds.
+//
+//go:embed _controlplane/lean.txt
+var leanPackages string
+
+func compileFlags() []string {
+	flags := []string{"-mod=readonly", "-buildvcs=false"}
+	for pattern := range strings.FieldsSeq(leanPackages) {
+		flags = append(flags, "-gcflags="+pattern+"=-l -dwarf=false")
+	}
+	return flags
 }
 
-var buildEnv = []string{"GOGC=400", "GOWORK=off", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
+var buildEnv = []string{"GOGC=800", "GOWORK=off", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
 
 // build compiles source to program, which appears whole or not at all.
 func build(ctx context.Context, source map[string][]byte, program string, report *progress.Reporter) error {
@@ -45,7 +53,7 @@ func build(ctx context.Context, source map[string][]byte, program string, report
 
 	step := report.Step("Fetching the control plane's source")
 	// Without EmbedFiles, go list takes whatever depends on an embedded file to be stale.
-	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Stale"}, compileFlags)...)
+	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Stale"}, compileFlags())...)
 	if step.Done(err) != nil {
 		return err
 	}
@@ -55,8 +63,8 @@ func build(ctx context.Context, source map[string][]byte, program string, report
 	}
 
 	meter.step = report.Step("Building the control plane (%s on this machine)", roughly(meter.estimate(runtime.GOMAXPROCS(0))))
-	partial := filepath.Join(dir, programName())
-	cmd := exec.Command("go", slices.Concat([]string{"build", "-v", "-o", partial, "-ldflags=" + linkFlags(version)}, compileFlags)...)
+	partial := filepath.Join(dir, prebuilt.Name())
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-v", "-o", partial, "-ldflags=" + linkFlags(version)}, compileFlags())...)
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), buildEnv, []string{"PWD=" + dir})
 	cmd.Stderr = meter
 	if err := meter.step.Done(process.Run(ctx, cmd)); err != nil {

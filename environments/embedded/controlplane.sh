@@ -1,5 +1,6 @@
 #!/bin/sh
 # Runs a command in a copy of _controlplane that is a module, for example
+#   controlplane.sh go build -o "$PWD/apphost-control-plane"
 #   controlplane.sh go vet .
 #   controlplane.sh go test .
 #   controlplane.sh golangci-lint run
@@ -15,7 +16,12 @@ cp "$source"/*.go "$here/../../.golangci.yml" "$copy"
 for file in go.mod go.sum; do cp "$source/$file.txt" "$copy/$file"; done
 
 # The flags of build.go, so that Kubernetes is not compiled a second time.
-GOFLAGS="$(go env GOFLAGS) '-gcflags=k8s.io/kubernetes/...=-l -dwarf=false' '-gcflags=go.etcd.io/...=-l -dwarf=false'"
+GOFLAGS=$(go env GOFLAGS)
+while read -r pattern; do GOFLAGS="$GOFLAGS '-gcflags=$pattern=-l -dwarf=false'"; done <"$source/lean.txt"
+version=$(awk '$1 == "k8s.io/kubernetes" { print $2 }' "$source/go.mod.txt")
+minor=${version#v1.}
+stamp="-X k8s.io/component-base/version"
+GOFLAGS="$GOFLAGS '-ldflags=-s -w $stamp.gitVersion=$version $stamp.gitMajor=1 $stamp.gitMinor=${minor%%.*}'"
 export GOFLAGS GOWORK=off
 (cd "$copy" && "$@")
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -23,27 +24,12 @@ import (
 //go:embed _controlplane/*.go _controlplane/go.mod.txt _controlplane/go.sum.txt
 var embeddedSource embed.FS
 
-const programVariable = "APPHOST_CONTROL_PLANE"
-
-func programName() string {
-	if runtime.GOOS == "windows" {
-		return "apphost-control-plane.exe"
-	}
-	return "apphost-control-plane"
-}
-
 // findProgram returns the control plane's absolute path, and builds it if no one has.
 func findProgram(ctx context.Context, report *progress.Reporter) (string, error) {
-	if named := os.Getenv(programVariable); named != "" {
-		if !isFile(named) {
-			return "", fmt.Errorf("%s names %s, which is not a file: correct it, or unset it to have the control plane built", programVariable, named)
-		}
-		return filepath.Abs(named)
-	}
-	if self, err := os.Executable(); err == nil {
-		if beside := filepath.Join(filepath.Dir(self), programName()); isFile(beside) {
-			return beside, nil
-		}
+	if found, err := prebuilt.Find(); err != nil {
+		return "", fmt.Errorf("%w: correct it, or unset it to have the control plane built", err)
+	} else if found != "" {
+		return found, nil
 	}
 
 	source, key, err := readSource()
@@ -52,11 +38,11 @@ func findProgram(ctx context.Context, report *progress.Reporter) (string, error)
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("there is no cache folder to build the control plane in (%w): set that, or name a built one in %s", err, programVariable)
+		return "", fmt.Errorf("there is no cache folder to build the control plane in (%w): set that, or name a built one in %s", err, prebuilt.Variable)
 	}
 	dir := filepath.Join(cache, "operatorhost", "controlplane")
-	program := filepath.Join(dir, key, programName())
-	if isFile(program) {
+	program := filepath.Join(dir, key, prebuilt.Name())
+	if prebuilt.IsFile(program) {
 		return program, nil
 	}
 	unlock, err := lockBuilds(ctx, dir, report)
@@ -64,7 +50,7 @@ func findProgram(ctx context.Context, report *progress.Reporter) (string, error)
 		return "", err
 	}
 	defer unlock()
-	if isFile(program) {
+	if prebuilt.IsFile(program) {
 		return program, nil
 	}
 	return program, build(ctx, source, program, report)
@@ -94,7 +80,7 @@ func readSource() (files map[string][]byte, key string, err error) {
 		return nil, "", err
 	}
 	hash := sha256.New()
-	fmt.Fprintln(hash, runtime.GOOS, runtime.GOARCH, compileFlags)
+	fmt.Fprintln(hash, runtime.GOOS, runtime.GOARCH, compileFlags())
 	files = map[string][]byte{}
 	for _, file := range paths {
 		if strings.HasSuffix(file, "_test.go") {
@@ -108,9 +94,4 @@ func readSource() (files map[string][]byte, key string, err error) {
 		fmt.Fprintf(hash, "%s %d\n%s", file, len(data), data)
 	}
 	return files, fmt.Sprintf("%x", hash.Sum(nil)[:8]), nil
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
 }

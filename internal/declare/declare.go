@@ -11,6 +11,9 @@ import (
 // Module is this module's path.
 const Module = "github.com/operatorhost/operatorhost"
 
+// Version is set when the apphost program is linked by make.
+var Version string
+
 // DirVariable is how the apphost program tells an AppHost where its folder is.
 const DirVariable = "APPHOST_DIR"
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/dlv"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
@@ -62,28 +63,21 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// checkControlPlane looks where the embedded provider does. Importing that would compile it into every AppHost.
 func checkControlPlane() Finding {
-	const check, variable, program = "control plane", "APPHOST_CONTROL_PLANE", "apphost-control-plane"
-	if named := os.Getenv(variable); named != "" {
-		if info, err := os.Stat(named); err != nil || !info.Mode().IsRegular() {
-			return note(check, variable+" names "+named+", which is not a file", "before using an embedded cluster, correct or unset it")
-		}
-		return ok(check, named)
-	}
-	if self, err := os.Executable(); err == nil {
-		if beside, err := exec.LookPath(filepath.Join(filepath.Dir(self), program)); err == nil {
-			return ok(check, beside)
-		}
+	const check = "control plane"
+	if found, err := prebuilt.Find(); err != nil {
+		return note(check, err.Error(), "before using an embedded cluster, correct or unset it")
+	} else if found != "" {
+		return ok(check, found)
 	}
 	cache := filepath.Join(state.UserDir(), "controlplane")
 	builds, _ := os.ReadDir(cache)
 	for _, build := range builds {
-		if _, err := exec.LookPath(filepath.Join(cache, build.Name(), program)); err == nil {
+		if prebuilt.IsFile(filepath.Join(cache, build.Name(), prebuilt.Name())) {
 			return ok(check, "built in "+cache+"; a release that changes it builds it again")
 		}
 	}
-	return note(check, "not built yet; only embedded clusters need it", "allow the first run some minutes to build it, or name a built one in "+variable)
+	return note(check, "not built yet; only embedded clusters need it", "allow the first run some minutes to build it, or name a built one in "+prebuilt.Variable)
 }
 
 func checkEngine(ctx context.Context) Finding {

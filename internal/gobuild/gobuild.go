@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ type Spec struct {
 	PrivateModule bool
 }
 
+// slots keeps many operators from linking at once, which takes nearly a gigabyte each.
+var slots = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))
+
 // Build compiles the program. A failure's text holds the compiler's message.
 func Build(ctx context.Context, spec Spec) error {
 	ldflags, flags := spec.LDFlags, spec.Flags
@@ -49,6 +53,16 @@ func Build(ctx context.Context, spec Spec) error {
 		ldflags = append([]string{"-s", "-w"}, ldflags...)
 	}
 	flags = append([]string{"-o", spec.Output, "-ldflags=" + strings.Join(ldflags, " ")}, flags...)
+	select {
+	case slots <- struct{}{}:
+		defer func() { <-slots }()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	// A rebuild is mostly the linker, which keeps nearly all that it allocates, so collecting gains little.
+	if exists(spec.Output) && spec.getenv("GOGC") == "" {
+		spec.Env = append(slices.Clip(spec.Env), "GOGC=1000")
+	}
 	_, err := spec.run(ctx, "build", append(flags, ".")...)
 	return err
 }

@@ -71,7 +71,7 @@ func Write(dir, project string) error {
 			return err
 		}
 	}
-	return UnpackIfUsed(dir)
+	return Unpack(dir)
 }
 
 func render(dir, project string) (map[string][]byte, error) {
@@ -94,7 +94,7 @@ func render(dir, project string) (map[string][]byte, error) {
 	return map[string][]byte{"main.go": main.Bytes(), "go.mod": mod, "go.sum": sum}, err
 }
 
-// goMod requires all that the library does, so that it builds without "go mod tidy" whichever providers are imported.
+// goMod requires all that the library does, so that it builds even where "go mod tidy" cannot run.
 func goMod(module string) ([]byte, error) {
 	data, err := fs.ReadFile(operatorhost.Source(), "go.mod")
 	if err != nil {

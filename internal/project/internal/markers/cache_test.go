@@ -34,7 +34,7 @@ func TestOnlyEditsThatMatterGenerateAgain(t *testing.T) {
 	f := newFixture(t)
 	f.write("units/size.go", "package units\n\ntype Size int32\n")
 	f.edit("api/v1/types.go", "import ", "import \"example.com/op/units\"\nimport ")
-	f.edit("api/v1/types.go", "Size int32", "Size units.Size")
+	f.edit("api/v1/types.go", "// more fields", "Other units.Size `json:\"other\"`")
 	f.generate()
 	over, cancel := context.WithCancel(t.Context())
 	cancel()

@@ -1,0 +1,92 @@
+//go:build unix
+
+package main
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
+)
+
+var tryInstalls = flag.Bool("install", false, "install the last commit in each way, which takes minutes and downloads what go mod tidy reads")
+
+// shell runs a script in dir, with its arguments as $1 and so on, and returns all that it prints.
+func shell(t *testing.T, dir, script string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("sh", append([]string{"-euc", script, "sh"}, args...)...)
+	cmd.Dir = dir
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
+
+func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
+	if !*tryInstalls {
+		t.Skip("\"make test-install\" runs this test")
+	}
+	bin := filepath.Join(t.TempDir(), "my programs")
+	shell(t, t.TempDir(), `
+		git clone --quiet "file://$1" checkout && cd checkout
+		GOBIN="$2/make" make install VERSION=v9.9.9
+		GOBIN="$2/go" go install ./cmd/apphost
+		make dist VERSION=v9.9.9 PLATFORMS="$3/$4"
+		(cd dist && { sha256sum -c checksums.txt || shasum -a 256 -c checksums.txt; })
+		mkdir "$2/unpacked" "$2/dist" && tar -xzf "dist/apphost_v9.9.9_$3_$4.tar.gz" -C "$2/unpacked"
+		ln -s "$2/unpacked/apphost" "$2/dist"
+		cd .. && rm -rf checkout`, testenv.Root(t), bin, runtime.GOOS, runtime.GOARCH)
+
+	// Go's cache stays, while ours starts empty.
+	t.Setenv("GOCACHE", strings.TrimSpace(shell(t, ".", "go env GOCACHE")))
+	t.Setenv("APPHOST_CONTROL_PLANE", "")
+	for way, prebuilt := range map[string]bool{"make": true, "dist": true, "go": false} {
+		t.Run(way, func(t *testing.T) {
+			t.Setenv("XDG_CACHE_HOME", t.TempDir())
+			t.Setenv("PATH", filepath.Join(bin, way)+":"+os.Getenv("PATH"))
+			if prebuilt {
+				testenv.Contains(t, shell(t, ".", "apphost version"), "v9.9.9")
+			}
+			clone := commitAndClone(t, widget.New(t))
+			out := shell(t, clone, "apphost run -- kubectl version")
+			testenv.Contains(t, out, "[widget] started", "Server Version: v1.")
+			if compiled := strings.Contains(out, "has to be compiled"); compiled == prebuilt {
+				t.Errorf("prebuilt is %t, and the run printed:\n%s", prebuilt, out)
+			}
+			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/chart/Chart.yaml"), "name: widget")
+			if changed := shell(t, clone, "(cd apphost && go mod tidy -diff) && git status --porcelain"); changed != "?? apphost-output/\n" {
+				t.Errorf("the project has changed:\n%s", changed)
+			}
+			t.Run("deploy", func(t *testing.T) { deploy(t, clone) })
+		})
+	}
+}
+
+// commitAndClone leaves behind whatever init wrote that git would not carry to another machine.
+func commitAndClone(t *testing.T, p *widget.Project) string {
+	clone := filepath.Join(t.TempDir(), "widget")
+	shell(t, p.Dir, `
+		apphost init
+		git init --quiet && git add --all && git -c user.name=test -c user.email=test@example.com commit --quiet -m "Add an AppHost"
+		git clone --quiet . "$1" && rm -rf apphost`, clone)
+	if files := shell(t, clone, "git ls-files apphost"); files != "apphost/go.mod\napphost/go.sum\napphost/main.go\n" {
+		t.Errorf("init left these to commit:\n%s", files)
+	}
+	return clone
+}
+
+func deploy(t *testing.T, dir string) {
+	testenv.RequireContainers(t)
+	// Named here, so that the test can remove it whatever becomes of the deploy.
+	const cluster = "operatorhost-install-test"
+	t.Cleanup(func() { shell(t, dir, `docker rm --force --volumes "$1-control-plane"`, cluster) })
+	out := shell(t, dir, `sed -i.old "s/kind.AddCluster(app, \"chart\"/&, kind.WithName(\"$1\")/" apphost/main.go && apphost deploy`, cluster)
+	testenv.Contains(t, out, "Deployed revision 1", cluster)
+}
