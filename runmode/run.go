@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -85,6 +86,8 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 		return r.runCommand(ctx)
 	}
 	r.announce()
+	// Reading the projects took most of the memory that a run ever needs.
+	debug.FreeOSMemory()
 	<-ctx.Done()
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime/debug"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -91,9 +90,7 @@ func run(ctx context.Context, s settings) error {
 	if err := startControllers(ctx, loopback); err != nil {
 		return fmt.Errorf("starting the controllers: %w", err)
 	}
-	// The parent trades memory for a quick start by raising GOGC.
-	debug.SetGCPercent(100)
-	debug.FreeOSMemory()
+	go releaseWhenIdle()
 	<-ctx.Done()
 	return ctx.Err()
 }

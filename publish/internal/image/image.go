@@ -172,7 +172,8 @@ func compile(ctx context.Context, spec Spec, arch string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	build := spec.Build
-	build.Output = filepath.Join(dir, "program")
+	// A program that stays is not linked again if nothing has changed.
+	build.Output = filepath.Join(cmp.Or(build.Scratch, dir), "image", arch)
 	build.Env = slices.Concat(build.Env, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch})
 	// A stamp from git would give unchanged code a new tag at every commit.
 	build.Flags = slices.Concat(build.Flags, []string{"-trimpath", "-buildvcs=false"})

@@ -9,11 +9,15 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
 	"regexp"
 	"syscall"
+
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 )
 
 // comparison fills in one or more rows of the report.
@@ -50,6 +54,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "how many runs each median is taken of")
 	only := flag.String("only", "", "a regular expression for the names of the comparisons to make")
 	flag.Parse()
+	logf.SetLogger(zap.New(zap.WriteTo(io.Discard)))
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	b.ctx = ctx
 	err := b.all(*only)

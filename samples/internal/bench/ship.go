@@ -67,7 +67,7 @@ func (b *bench) deploy() (err error) {
 			words("docker build --tag "+image+" image"),
 			words("kind load docker-image --name "+cluster+" "+image),
 			words("helm upgrade --install --wait by-hand apphost-output/chart --create-namespace --namespace by-hand --set crds.enabled=false"+
-				" --set clusterPrefix=by-hand --set quickstart.image.repository="+cluster+",quickstart.image.tag="+tag),
+				" --set quickstart.clusterPrefix=by-hand --set quickstart.image.repository="+cluster+",quickstart.image.tag="+tag),
 		)()
 	}
 	medians, err := b.alternate(b.afterEdit(ours, words("apphost deploy --context kind-"+cluster)), byHand)
