@@ -116,6 +116,8 @@ type route struct {
 	access image.Access
 	// nodes are the nodes' architectures, if an image depends on them.
 	nodes []string
+	// loads says that the cluster is there, and takes images into its nodes.
+	loads bool
 }
 
 // route refuses a cluster that no build could be deployed to. With r nil, the
@@ -132,6 +134,7 @@ func (d *deployment) route(ctx context.Context, r *release) (to route, err error
 			return to, fmt.Errorf("environment %q: %w", r.target.name, err)
 		}
 	}
+	to.loads = to.prefix == ""
 	for _, img := range d.images {
 		switch {
 		case img.prebuilt:
@@ -166,9 +169,9 @@ func (d *deployment) build(ctx context.Context, to route) error {
 			continue
 		}
 		archs, err := to.archs(img.named)
-		if err == nil && !slices.Equal(archs, img.spec.Archs) {
+		if err == nil && (!slices.Equal(archs, img.spec.Archs) || img.spec.Uncompressed && !to.loads) {
 			step := d.app.Progress.Step("Building the image of %s for linux/%s", img.operator, strings.Join(archs, ", linux/"))
-			img.spec.Archs = archs
+			img.spec.Archs, img.spec.Uncompressed = archs, to.loads
 			img.built, err = image.Build(ctx, img.spec, to.access)
 			err = step.Done(err)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"strings"
+	"sync"
 
 	"k8s.io/client-go/rest"
 
@@ -16,19 +17,23 @@ import (
 // An empty name means the current context, if that is a known local cluster.
 func ForContext(contextName string) environments.Provider {
 	if contextName == "" {
-		return contextProvider{environments.NewKubeconfig()}
+		return &contextProvider{kubeconfig: environments.NewKubeconfig()}
 	}
-	return contextProvider{environments.NewKubeconfig(environments.WithContext(contextName))}
+	return &contextProvider{kubeconfig: environments.NewKubeconfig(environments.WithContext(contextName))}
 }
 
-type contextProvider struct{ kubeconfig environments.Provider }
+type contextProvider struct {
+	kubeconfig environments.Provider
+	// matched holds the clusters found on this machine, by authority. A deploy connects twice, and asking Docker is slow.
+	matched sync.Map
+}
 
 // Validate reports a context that has no name.
-func (p contextProvider) Validate() error {
+func (p *contextProvider) Validate() error {
 	return p.kubeconfig.(interface{ Validate() error }).Validate()
 }
 
-func (p contextProvider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
+func (p *contextProvider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
 	connected, err := p.kubeconfig.Connect(ctx, req)
 	if err != nil {
 		return nil, err
@@ -37,13 +42,25 @@ func (p contextProvider) Connect(ctx context.Context, req environments.Request) 
 	if !ok {
 		return connected, nil
 	}
-	// With no engine, the cluster is not ours to load into, but it answers all the same.
-	if engine, err := findEngine(ctx); err == nil {
-		if c := (&cluster{name: name, engine: engine}); c.is(connected) {
-			connected.LoadImage, connected.Local = c.loadImage, true
-		}
+	if c := p.match(ctx, name, connected); c != nil {
+		connected.LoadImage, connected.Local = c.loadImage, true
 	}
 	return connected, nil
+}
+
+// match returns nil with no engine too: the cluster is then not ours to load into, but it answers all the same.
+func (p *contextProvider) match(ctx context.Context, name string, connected *environments.Cluster) *cluster {
+	key := name + " " + string(authority(connected))
+	if known, ok := p.matched.Load(key); ok {
+		return known.(*cluster)
+	}
+	engine, err := findEngine(ctx)
+	c := &cluster{name: name, engine: engine}
+	if err != nil || !c.is(connected) {
+		return nil
+	}
+	p.matched.Store(key, c)
+	return c
 }
 
 // is compares authorities, since a context may be a tunnel to another machine's cluster of the same name.

@@ -21,7 +21,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-const pollInterval = 250 * time.Millisecond
+const pollInterval = 100 * time.Millisecond
 
 // nameFieldManager uses the helm program's name, so that Helm 4 can take over the fields with no conflict.
 var nameFieldManager = sync.OnceFunc(func() { kube.ManagedFieldsManager = "helm" })

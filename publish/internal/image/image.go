@@ -37,6 +37,8 @@ type Spec struct {
 	Base    string
 	WorkDir string
 	Files   Files
+	// Uncompressed saves a second, for an image that is only going to be saved.
+	Uncompressed bool
 }
 
 // Image is an assembled image.
@@ -134,7 +136,9 @@ func assemble(ctx context.Context, spec Spec, arch string, access Access) (img v
 		withFolders(layers)
 	}
 	layerType := types.DockerLayer
-	if mediaType, _ := img.MediaType(); mediaType == types.OCIManifestSchema1 {
+	if spec.Uncompressed {
+		layerType = types.DockerUncompressedLayer
+	} else if mediaType, _ := img.MediaType(); mediaType == types.OCIManifestSchema1 {
 		layerType = types.OCILayer
 	}
 	for _, files := range layers {

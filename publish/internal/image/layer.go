@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
@@ -65,6 +66,9 @@ func layer(files []file, mediaType types.MediaType) (v1.Layer, error) {
 	}
 	if err := w.Close(); err != nil {
 		return nil, err
+	}
+	if mediaType == types.DockerUncompressedLayer {
+		return static.NewLayer(archive.Bytes(), mediaType), nil
 	}
 	return tarball.LayerFromOpener(func() (io.ReadCloser, error) {
 		return io.NopCloser(bytes.NewReader(archive.Bytes())), nil
