@@ -67,7 +67,7 @@ func (k *kubeconfig) Connect(ctx context.Context, req Request) (*Cluster, error)
 	}
 	cluster, err := resolved.read()
 	if err == nil {
-		err = probe(ctx, cluster)
+		err = cluster.Probe(ctx)
 	}
 	if err != nil {
 		return nil, err

@@ -17,9 +17,9 @@ const (
 	loginTimeout = 2 * time.Minute
 )
 
-// probe checks that the server answers and accepts the credentials.
-func probe(ctx context.Context, cluster *Cluster) error {
-	config, err := cluster.RESTConfig()
+// Probe returns nil if the API server answers and accepts the credentials.
+func (c *Cluster) Probe(ctx context.Context) error {
+	config, err := c.RESTConfig()
 	if err != nil {
 		return err
 	}
@@ -27,7 +27,7 @@ func probe(ctx context.Context, cluster *Cluster) error {
 	if config.ExecProvider != nil {
 		// Without credentials, so that a server that is away is not mistaken for a slow login.
 		if err := getAPI(ctx, rest.AnonymousClientConfig(config), timeout); errors.Is(err, errSilent) {
-			return unreachable(cluster, err)
+			return unreachable(c, err)
 		}
 		timeout = loginTimeout
 	}
@@ -37,9 +37,9 @@ func probe(ctx context.Context, cluster *Cluster) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
-		return fmt.Errorf("%s does not accept your credentials (%w): log in to it again", cluster.Description, err)
+		return fmt.Errorf("%s does not accept your credentials (%w): log in to it again", c.Description, err)
 	default:
-		return unreachable(cluster, err)
+		return unreachable(c, err)
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // Provider connects an environment to a cluster. Implement it to add a kind of
@@ -38,9 +36,6 @@ const (
 // ErrNoCluster answers a ForExisting request for a cluster that does not exist.
 var ErrNoCluster = errors.New("the cluster does not exist")
 
-// Progress shows the user what a provider is doing. A nil *Progress is silent.
-type Progress = progress.Reporter
-
 // Request is what a provider is told when it connects.
 type Request struct {
 	// Name is the environment's name.
@@ -55,8 +50,8 @@ type Request struct {
 	// runs, is ignored by git, and may not exist yet.
 	StateDir string
 	Progress *Progress
-	// Publishing says that the environment is wanted as a deploy's target, and not a run's.
-	Publishing bool
+	// DeployTarget says that the environment is wanted as a deploy's target, and not a run's.
+	DeployTarget bool
 	// Workloads are what a deploy is about to install.
 	Workloads []Workload
 	// Confirm asks the user, unless --yes was given, and fails for anything but yes.

@@ -18,6 +18,3 @@ type Workload struct{ Name, Namespace, ServiceAccount string }
 
 // Identity is how a workload's pods are tied to an identity in a cloud.
 type Identity struct{ ServiceAccountAnnotations, PodLabels map[string]string }
-
-// Probe returns nil if the API server answers and accepts the credentials.
-func (c *Cluster) Probe(ctx context.Context) error { return probe(ctx, c) }

@@ -28,58 +28,85 @@ type destroyed struct {
 	Instances int `json:"instances"`
 	// Stranded describes the finalizers and conversion webhooks that nothing serves afterwards.
 	Stranded []string `json:"stranded"`
+	// Deprovisioned describes the cloud resources that --deprovision removed.
+	Deprovisioned []string `json:"deprovisioned,omitzero"`
 }
 
 // removal is what one destroy does.
 type removal struct {
-	destroyed
+	*destroyed
 	crds []doomed
 	// running says that the operator is there to run finalizers.
 	running bool
 }
 
-// destroy says what it will remove, asks, and uninstalls the release. The namespace stays, and so
-// do CRDs unless the flags say otherwise.
-func (t *target) destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
-	namespace, crds, err := t.footprint(ctx, app)
-	if err != nil {
+// Destroy is the destroy command, which the apphost package calls.
+func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
+	t, err := chartTarget(app, flags.Environment)
+	if err != nil && (!flags.Deprovision || app.Environment(flags.Environment) == nil) {
 		return err
 	}
-	m := &removal{destroyed: destroyed{Removed: []string{}, Kept: []string{}, Stranded: []string{}}}
+	var cloud *environments.Environment
+	if flags.Deprovision {
+		if cloud, err = provisioner(app, t, flags.Environment); err != nil {
+			return err
+		}
+	}
+	result := &destroyed{located: located{Environment: flags.Environment}, Removed: []string{}, Kept: []string{}, Stranded: []string{}}
+	text := ""
+	if t != nil {
+		if text, err = t.destroy(ctx, app, flags, result); err != nil {
+			return err
+		}
+	}
+	if cloud != nil {
+		app.Progress.Infof("%s", cmp.Or(text, "There is no release to destroy"))
+		if result.Deprovisioned, text, err = deprovision(ctx, app, cloud, t != nil); err != nil {
+			return err
+		}
+	}
+	return report(app, flags.JSON, result, text)
+}
+
+// destroy says what it will remove, asks, and uninstalls the release. The namespace stays, and so
+// do CRDs unless the flags say otherwise.
+func (t *target) destroy(ctx context.Context, app *model.App, flags model.DestroyFlags, result *destroyed) (text string, err error) {
+	namespace, crds, err := t.footprint(ctx, app)
+	if err != nil {
+		return "", err
+	}
+	m := &removal{destroyed: result}
 	r, err := t.connect(ctx, app, environments.ForExisting, namespace)
 	if errors.Is(err, environments.ErrNoCluster) {
 		m.located = located{Environment: t.name, Release: t.releaseName(), Namespace: namespace}
-		return report(app, flags.JSON, m.destroyed, fmt.Sprintf("Nothing to destroy: environment %q has no cluster", t.name))
+		return fmt.Sprintf("Nothing to destroy: environment %q has no cluster", t.name), nil
 	} else if err != nil {
-		return err
+		return "", err
 	}
 	defer r.close(ctx)
 	m.located = r.locate()
 	entry, err := r.recognize(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if flags.DeleteCRDs {
 		if m.crds, err = r.ownCRDs(ctx); err != nil {
-			return err
+			return "", err
 		}
 	}
-	text := fmt.Sprintf("Nothing to destroy: there is no %s", r)
+	text = fmt.Sprintf("Nothing to destroy: there is no %s", r)
 	if r.installed() || len(m.crds) > 0 {
 		if err := m.survey(ctx, r, crds); err != nil {
-			return err
+			return "", err
 		}
 		if err := m.confirm(r); err != nil {
-			return err
+			return "", err
 		}
 		if text, err = m.carryOut(ctx, r, cmp.Or(flags.Timeout, defaultTimeout)); err != nil {
-			return err
+			return "", err
 		}
 	}
-	if err := r.ledger().Remove(entry); err != nil {
-		return err
-	}
-	return report(app, flags.JSON, m.destroyed, text)
+	return text, r.ledger().Remove(entry)
 }
 
 // recognize refuses a cluster other than those that were deployed to from here, if there are any.

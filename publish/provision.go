@@ -15,7 +15,7 @@ import (
 
 func (t *target) request(app *model.App, purpose environments.Purpose) environments.Request {
 	req := app.Request(t.env, purpose)
-	req.Publishing, req.Workloads = true, t.workloads
+	req.DeployTarget, req.Workloads = true, t.workloads
 	return req
 }
 
@@ -59,39 +59,27 @@ func (d *deployment) previewProvisioning(ctx context.Context) ([]string, error) 
 	return steps, nil
 }
 
-// Destroy is the destroy command, which the apphost package calls.
-func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
-	t, err := chartTarget(app, flags.Environment)
-	if !flags.Deprovision {
-		if err != nil {
-			return err
-		}
-		return t.destroy(ctx, app, flags)
-	}
-	// An environment that is only run against has no release, and may have been provisioned all the same.
-	env := app.Environment(flags.Environment)
-	if err == nil {
+// provisioner returns the environment that --deprovision acts on. One that is only run
+// against has no target, and may have been provisioned all the same.
+func provisioner(app *model.App, t *target, name string) (*environments.Environment, error) {
+	env := app.Environment(name)
+	if t != nil {
 		env = t.env
-	} else if env == nil {
-		return err
 	}
-	cloud, ok := env.Provider().(environments.Provisioner)
-	if !ok {
-		return model.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", env.Name())}
+	if _, ok := env.Provider().(environments.Provisioner); !ok {
+		return nil, model.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", env.Name())}
 	}
+	return env, nil
+}
+
+func deprovision(ctx context.Context, app *model.App, env *environments.Environment, deployTarget bool) (removed []string, text string, err error) {
 	req := app.Request(env, environments.ForExisting)
-	if req.Publishing = t != nil; t != nil {
-		if err := t.destroy(ctx, app, flags); err != nil {
-			return err
-		}
+	req.DeployTarget = deployTarget
+	if removed, err = env.Provider().(environments.Provisioner).Deprovision(ctx, req); err != nil {
+		return nil, "", fmt.Errorf("environment %q: %w", env.Name(), err)
 	}
-	removed, err := cloud.Deprovision(ctx, req)
-	if err != nil {
-		return fmt.Errorf("environment %q: %w", env.Name(), err)
+	if len(removed) == 0 {
+		return []string{}, "Nothing to deprovision: no cloud resource is tagged as this AppHost's", nil
 	}
-	text := "Nothing to deprovision: no cloud resource is tagged as this AppHost's"
-	if len(removed) > 0 {
-		text = "Deprovisioned:\n  " + strings.Join(removed, "\n  ")
-	}
-	return report(app, flags.JSON, map[string][]string{"deprovisioned": append([]string{}, removed...)}, text)
+	return removed, "Deprovisioned:\n  " + strings.Join(removed, "\n  "), nil
 }

@@ -41,12 +41,15 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 		make dist VERSION=v9.9.9 PLATFORMS="$3/$4"
 		(cd dist && { sha256sum -c checksums.txt || shasum -a 256 -c checksums.txt; })
 		mkdir "$2/unpacked" "$2/dist" && tar -xzf "dist/apphost_v9.9.9_$3_$4.tar.gz" -C "$2/unpacked"
+		for module in Go k8s.io/kubernetes helm.sh/helm/v3; do grep -q "^==== $module: LICENSE" "$2/unpacked/THIRD-PARTY-NOTICES.txt"; done
 		ln -s "$2/unpacked/apphost" "$2/dist"
 		cd .. && rm -rf checkout`, testenv.Root(t), bin, runtime.GOOS, runtime.GOARCH)
 
 	// Go's cache stays, while ours starts empty.
 	t.Setenv("GOCACHE", strings.TrimSpace(shell(t, ".", "go env GOCACHE")))
 	t.Setenv("APPHOST_CONTROL_PLANE", "")
+	// A program of another release is passed over.
+	shell(t, bin, "cp go/apphost go/apphost-control-plane")
 	for way, prebuilt := range map[string]bool{"make": true, "dist": true, "go": false} {
 		t.Run(way, func(t *testing.T) {
 			t.Setenv("XDG_CACHE_HOME", t.TempDir())
@@ -57,8 +60,8 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 			clone := commitAndClone(t, widget.New(t))
 			out := shell(t, clone, "apphost run -- kubectl version")
 			testenv.Contains(t, out, "[widget] started", "Server Version: v1.")
-			if compiled := strings.Contains(out, "has to be compiled"); compiled == prebuilt {
-				t.Errorf("prebuilt is %t, and the run printed:\n%s", prebuilt, out)
+			if prebuilt && strings.Contains(out, "has to be compiled") {
+				t.Errorf("the prebuilt control plane was not used:\n%s", out)
 			}
 			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/chart/Chart.yaml"), "name: widget")
 			if changed := shell(t, clone, "(cd apphost && go mod tidy -diff) && git status --porcelain"); changed != "?? apphost-output/\n" {

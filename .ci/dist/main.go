@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -80,11 +81,17 @@ func build(goos, goarch, ldflags string) ([]file, error) {
 		exe = ".exe"
 	}
 	apphost, controlPlane := filepath.Join(dir, "apphost"+exe), filepath.Join(dir, "apphost-control-plane"+exe)
-	for _, cmd := range []*exec.Cmd{
-		exec.Command("go", "build", "-ldflags="+ldflags, "-o", apphost, "./cmd/apphost"),
-		exec.Command("sh", "environments/embedded/controlplane.sh", "go", "build", "-o", controlPlane),
+	inControlPlane := []string{"sh", "environments/embedded/controlplane.sh"}
+	var modules strings.Builder
+	for _, command := range [][]string{
+		{"go", "build", "-ldflags=" + ldflags, "-o", apphost, "./cmd/apphost"},
+		slices.Concat(inControlPlane, []string{"go", "build", "-o", controlPlane}),
+		slices.Concat(listModules, []string{"./cmd/apphost"}),
+		slices.Concat(inControlPlane, listModules),
+		{"go", "list", "-f", "Go {{.Root}}", "runtime"},
 	} {
-		cmd.Env, cmd.Stderr = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch), os.Stderr
+		cmd := exec.Command(command[0], command[1:]...)
+		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), "GOOS="+goos, "GOARCH="+goarch), &modules, os.Stderr
 		if err := cmd.Run(); err != nil {
 			return nil, err
 		}
@@ -96,5 +103,6 @@ func build(goos, goarch, ldflags string) ([]file, error) {
 		}
 		files[i].name = filepath.Base(f.name)
 	}
-	return files, nil
+	text, err := notices(modules.String())
+	return append(files, file{"THIRD-PARTY-NOTICES.txt", 0o644, text}), err
 }

@@ -81,12 +81,11 @@ func (i implicit) declare(app *apphost.App) error {
 
 	name := scaffold.OperatorName(dir)
 	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}
-	chart := app.AddEnvironment("chart", kind.ForContext(i.context)).WithHelm(helm)
-	var dev *environments.Environment
+	var chart, dev *environments.Environment
 	if i.context == "" {
-		dev = embedded.AddCluster(app, "dev")
+		chart, dev = app.AddEnvironment("chart", kind.ForCurrentContext()), embedded.AddCluster(app, "dev")
 	} else {
-		dev = app.AddEnvironment("dev", kind.ForContext(i.context))
+		chart, dev = app.AddEnvironment("chart", kind.ForContext(i.context)), app.AddEnvironment("dev", kind.ForContext(i.context))
 	}
 	operator := app.AddOperator(name, ".").
 		WithMain(i.main).
@@ -95,7 +94,7 @@ func (i implicit) declare(app *apphost.App) error {
 		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).
 		RunWithKubernetes(dev.WithHelm(helm), policies[policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
-		PublishAsKubernetesOperator(chart, publish.KeepServiceAccount())
+		PublishAsKubernetesOperator(chart.WithHelm(helm), publish.KeepServiceAccount())
 	for _, assignment := range i.env {
 		name, value, found := strings.Cut(assignment, "=")
 		if !found || model.CheckEnvName(name) != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -17,10 +18,16 @@ func initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Write an AppHost for the project",
 		Long: `Init writes apphost/main.go and its go.mod, for the project in the current folder
-or in --project. The AppHost starts out doing what the implicit one does. To put
-it elsewhere, use --apphost.`,
+or in --project. To put them elsewhere, use --apphost. The AppHost starts out
+running on an embedded cluster, and deploying to a kind cluster of its own. From
+then on, its code takes the place of the flags for projects with no AppHost.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			for _, name := range []string{"context", "namespace", "crds", "main", "manifests", "seed", "env", "arg", "tags", "ldflags"} {
+				if cmd.Flags().Changed(name) {
+					return model.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
+				}
+			}
 			project, _ := cmd.Flags().GetString("project")
 			dir, _ := cmd.Flags().GetString("apphost")
 			if dir == "" {

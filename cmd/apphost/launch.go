@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
@@ -21,15 +22,8 @@ func launch(dir string, args []string) error {
 	if err != nil {
 		return err
 	}
-	env := append(os.Environ(), declare.DirVariable+"="+dir)
-	if scaffold.UsesUnpacked(dir) {
-		if err := scaffold.Unpack(dir); err != nil {
-			return err
-		}
-		// The AppHost is of this program's release, so the control plane that came with it fits.
-		if found, _ := prebuilt.Find(); found != "" {
-			env = append(env, prebuilt.Variable+"="+found)
-		}
+	if err := scaffold.UnpackIfUsed(dir); err != nil {
+		return err
 	}
 	spec := gobuild.Spec{Dir: dir, Output: filepath.Join(stateDir, "bin", "apphost"), Env: []string{"GOWORK=off"}, Scratch: stateDir}
 	if runtime.GOOS == "windows" {
@@ -53,5 +47,9 @@ func launch(dir string, args []string) error {
 	if spec.PrivateModule {
 		report.Warnf("the AppHost's go.mod is out of date: run \"go mod tidy\" in %s", dir)
 	}
-	return become(spec.Output, args, env)
+	// The AppHost is in another folder, and looks on PATH for the control plane that came with this program.
+	if found := prebuilt.Beside(); found != "" && !slices.Contains(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(found)) {
+		_ = os.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(found))
+	}
+	return become(spec.Output, args, append(os.Environ(), declare.DirVariable+"="+dir))
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,9 +73,18 @@ func (l commandLine) appHost() (string, error) {
 }
 
 // needsNoDeclaration spares a build, and works while the AppHost does not compile.
-func (l commandLine) needsNoDeclaration() bool {
-	return slices.Contains([]string{
-		"", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd,
-		"status", "logs", "wait", "restart", "stop", "kubeconfig",
-	}, l.command)
+func (l commandLine) needsNoDeclaration(dir string) bool {
+	switch l.command {
+	case "", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
+		return true
+	case "status", "logs", "wait", "restart", "stop", "kubeconfig":
+		// A run is found by its AppHost's folders, which only one that moves them can tell.
+		return !slices.ContainsFunc(gobuild.SourceFiles(dir), func(path string) bool {
+			code, _ := os.ReadFile(path)
+			return movesFolders.Match(code)
+		})
+	}
+	return false
 }
+
+var movesFolders = regexp.MustCompile(`\bWith(State)?Dir\(`)

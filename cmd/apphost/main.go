@@ -14,7 +14,7 @@ import (
 func main() {
 	line := scan(os.Args[1:])
 	dir, err := line.appHost()
-	if err == nil && dir != "" && !line.needsNoDeclaration() {
+	if err == nil && dir != "" && !line.needsNoDeclaration(dir) {
 		err = launch(dir, line.rest)
 	}
 	if err != nil {

@@ -68,6 +68,7 @@ func TestBadCommandLines(t *testing.T) {
 	start(t, dir, "run", "--context", "absent").expect(1, `"absent"`)
 	start(t, dir, "deploy").expect(1, "--context")
 	start(t, t.TempDir(), "run").expect(1, "no main package")
+	start(t, dir, "init", "--namespace", "mine").expect(2, "init does not take --namespace")
 	start(t, t.TempDir(), "init").expect(1, "not a Go project")
 }
 
@@ -87,6 +88,11 @@ func TestInitWritesAnAppHostThatBuilds(t *testing.T) {
 	if p.Read("apphost/go.mod") != written || p.Read("apphost/.apphost/.gitignore") != "*\n" {
 		t.Error("go.mod changed, or the state folder does not ignore itself")
 	}
+
+	p.Edit("apphost/main.go", "apphost.New()", `apphost.New().WithStateDir("../state")`)
+	run := start(t, p.Dir, "run").ready()
+	start(t, p.Dir, "stop").expect(0)
+	run.expect(0)
 
 	p.Edit("apphost/main.go", "app.Run()", "app.Rn()")
 	start(t, p.Dir, "run").expect(1, "main.go:", "app.Rn undefined")

@@ -73,7 +73,8 @@ func lifecycle(t *testing.T, w *world) {
 	h.does("destroy --deprovision --yes", "ManagedClusters.BeginDelete Registries.BeginDelete UserAssignedIdentities.Delete")
 	testenv.Contains(t, h.output.String(), `"mine" stays, as it also holds theirs`)
 	delete(h.registries, "mine/theirs")
-	h.does("destroy --deprovision --yes", "ResourceGroups.BeginDelete")
+	h.does("destroy --deprovision --yes --json", "ResourceGroups.BeginDelete")
+	testenv.Contains(t, h.output.String(), `"stranded": [],`+"\n"+`  "deprovisioned": [`+"\n")
 	h.does("destroy --deprovision", "")
 }
 

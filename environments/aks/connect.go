@@ -67,7 +67,7 @@ func (p *plan) connect(ctx context.Context) (*environments.Cluster, error) {
 		return nil, explain("getting a kubeconfig, which takes the role Azure Kubernetes Service Cluster User", err)
 	}
 	cluster := &environments.Cluster{Description: p.describeCluster(), Kubeconfig: config, Close: func(context.Context) error { return nil }}
-	if p.req.Publishing {
+	if p.req.DeployTarget {
 		cluster.Registry, cluster.Identities = p.imageRegistry(), p.workloadIdentities()
 	}
 	if user := config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo]; user != nil && (user.Exec != nil || user.AuthProvider != nil) {

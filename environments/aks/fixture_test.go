@@ -150,7 +150,7 @@ func (h *host) does(line, writes string) {
 // provision does what a deploy asks of the provider, and no more.
 func (h *host) provision(ctx context.Context) error {
 	cluster, err := h.env.Provider().Connect(ctx, environments.Request{
-		Name: "aks", Dir: h.project.Dir, Purpose: environments.ForDeploy, Publishing: true, Confirm: func(string) error { return nil },
+		Name: "aks", Dir: h.project.Dir, Purpose: environments.ForDeploy, DeployTarget: true, Confirm: func(string) error { return nil },
 		Workloads: []environments.Workload{{Name: "widget", Namespace: "ns", ServiceAccount: "widget"}},
 	})
 	if err != nil {

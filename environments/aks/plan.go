@@ -43,7 +43,7 @@ func (p *plan) add(do func(context.Context) error, format string, args ...any) {
 func (s *session) survey(ctx context.Context) (*plan, error) {
 	p := &plan{session: s, clientIDs: map[string]string{}}
 	parts := []func(context.Context) error{p.planCluster}
-	if s.req.Publishing {
+	if s.req.DeployTarget {
 		parts = append(parts, p.planRegistry, p.planPull, p.planIdentities)
 	}
 	for _, part := range parts {

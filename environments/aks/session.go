@@ -69,7 +69,7 @@ func (p *provider) open(req environments.Request) (*session, error) {
 		location:     cmp.Or(p.location, os.Getenv("AZURE_LOCATION"), os.Getenv("AZURE_DEFAULTS_LOCATION"), os.Getenv("Azure__Location")),
 		cluster:      p.forRun, registry: p.registry,
 	}
-	if req.Publishing {
+	if req.DeployTarget {
 		s.cluster = p.forPublish
 	}
 	if s.subscription == "" {

@@ -14,10 +14,10 @@ import (
 
 	"golang.org/x/mod/modfile"
 
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
@@ -38,7 +38,7 @@ func compileFlags() []string {
 var buildEnv = []string{"GOGC=800", "GOWORK=off", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
 
 // build compiles source to program, which appears whole or not at all.
-func build(ctx context.Context, source map[string][]byte, program string, report *progress.Reporter) error {
+func build(ctx context.Context, source map[string][]byte, program string, report *environments.Progress) error {
 	dir := filepath.Join(filepath.Dir(program), "src")
 	for name, data := range source {
 		if err := state.WriteFile(filepath.Join(dir, name), data); err != nil {

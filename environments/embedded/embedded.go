@@ -4,8 +4,8 @@
 // nodes, so Pods are stored but never run.
 //
 // The control plane is compiled on first use, into the user's cache folder.
-// APPHOST_CONTROL_PLANE, or a file named apphost-control-plane next to the
-// running program, supplies one that is already built.
+// An installed apphost-control-plane of the same release spares that, and so
+// does one that APPHOST_CONTROL_PLANE names.
 package embedded
 
 import (

@@ -17,7 +17,6 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/internal/managed"
-	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // node is the cluster's one container, which may not exist. Once it does, it is
@@ -25,7 +24,7 @@ import (
 type node struct {
 	name, image string
 	docker      *testcontainers.DockerProvider
-	report      *progress.Reporter
+	report      *environments.Progress
 }
 
 func (n *node) RemoveHint() string { return "docker rm --force --volumes " + n.name }

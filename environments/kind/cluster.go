@@ -18,7 +18,6 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/internal/managed"
-	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // cluster is the kind cluster of one name, which may not exist.
@@ -26,7 +25,7 @@ type cluster struct {
 	name   string
 	image  string
 	engine *engine
-	report *progress.Reporter
+	report *environments.Progress
 }
 
 func (c *cluster) String() string { return fmt.Sprintf("kind cluster %q", c.name) }

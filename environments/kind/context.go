@@ -3,6 +3,8 @@ package kind
 import (
 	"bytes"
 	"context"
+	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,16 +16,18 @@ import (
 // ForContext returns the provider for a context in the user's kubeconfig. If
 // that is a "kind-" context whose cluster is on this machine, images are loaded
 // into its nodes and need no registry. It never creates or removes a cluster.
-// An empty name means the current context, if that is a known local cluster.
-func ForContext(contextName string) environments.Provider {
-	if contextName == "" {
-		return &contextProvider{kubeconfig: environments.NewKubeconfig()}
-	}
-	return &contextProvider{kubeconfig: environments.NewKubeconfig(environments.WithContext(contextName))}
+func ForContext(name string, opts ...environments.Option) environments.Provider {
+	return &contextProvider{kubeconfig: environments.NewKubeconfig(append(slices.Clip(opts), environments.WithContext(name))...), named: true}
+}
+
+// ForCurrentContext is ForContext for the current context, if that is a known local cluster.
+func ForCurrentContext(opts ...environments.Option) environments.Provider {
+	return &contextProvider{kubeconfig: environments.NewKubeconfig(opts...)}
 }
 
 type contextProvider struct {
 	kubeconfig environments.Provider
+	named      bool
 	// matched holds the clusters found on this machine, by authority. A deploy connects twice, and asking Docker is slow.
 	matched sync.Map
 }
@@ -42,35 +46,38 @@ func (p *contextProvider) Connect(ctx context.Context, req environments.Request)
 	if !ok {
 		return connected, nil
 	}
-	if c := p.match(ctx, name, connected); c != nil {
+	switch c, same := p.match(ctx, name, connected); {
+	case same:
 		connected.LoadImage, connected.Local = c.loadImage, true
+	case c != nil && !p.named:
+		return nil, fmt.Errorf("the current %s does not lead to this machine's %s, so it may be a tunnel: to use it all the same, name it with --context or kind.ForContext", connected.Description, c)
+	case c != nil:
+		connected.Local = false
 	}
 	return connected, nil
 }
 
-// match returns nil with no engine too: the cluster is then not ours to load into, but it answers all the same.
-func (p *contextProvider) match(ctx context.Context, name string, connected *environments.Cluster) *cluster {
-	key := name + " " + string(authority(connected))
+// match returns this machine's cluster of that name, if it has one, and whether that is the connected one.
+// It compares authorities, since a context may be a tunnel to another machine's cluster of the same name.
+func (p *contextProvider) match(ctx context.Context, name string, connected *environments.Cluster) (c *cluster, same bool) {
+	theirs := authority(connected)
+	key := name + " " + string(theirs)
 	if known, ok := p.matched.Load(key); ok {
-		return known.(*cluster)
+		return known.(*cluster), true
 	}
 	engine, err := findEngine(ctx)
-	c := &cluster{name: name, engine: engine}
-	if err != nil || !c.is(connected) {
-		return nil
+	if err != nil {
+		return nil, false
 	}
-	p.matched.Store(key, c)
-	return c
-}
-
-// is compares authorities, since a context may be a tunnel to another machine's cluster of the same name.
-func (c *cluster) is(other *environments.Cluster) bool {
+	c = &cluster{name: name, engine: engine}
 	own, err := c.kubeconfig()
 	if err != nil {
-		return false
+		return nil, false
 	}
-	ours, theirs := authority(&environments.Cluster{Kubeconfig: own}), authority(other)
-	return len(ours) > 0 && bytes.Equal(ours, theirs)
+	if same = len(theirs) > 0 && bytes.Equal(theirs, authority(&environments.Cluster{Kubeconfig: own})); same {
+		p.matched.Store(key, c)
+	}
+	return c, same
 }
 
 func authority(cluster *environments.Cluster) []byte {

@@ -13,9 +13,9 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/internal/managed"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // engine is the container program, and kind set up to use it.
@@ -72,7 +72,7 @@ func (e *engine) run(ctx context.Context, args ...string) ([]byte, error) {
 }
 
 // pull fetches a missing image, because kind's own download cannot be interrupted.
-func (e *engine) pull(ctx context.Context, image string, report *progress.Reporter) error {
+func (e *engine) pull(ctx context.Context, image string, report *environments.Progress) error {
 	if _, err := e.run(ctx, "image", "inspect", "--", image); err == nil {
 		return nil
 	}

@@ -239,16 +239,20 @@ func TestDeployTargetIsKept(t *testing.T) {
 		expectError(t, cluster.LoadImage(t.Context(), path), "into node "+c.node())
 	})
 
-	t.Run("another cluster under its name gets no images", func(t *testing.T) {
+	t.Run("another cluster under its name is not local", func(t *testing.T) {
 		other.Contexts["kind-"+c.name] = other.Contexts[other.CurrentContext]
 		path := filepath.Join(t.TempDir(), "config")
 		t.Setenv("KUBECONFIG", path)
 		check(t, clientcmd.WriteToFile(*other, path))
 		cluster, err := kind.ForContext("kind-"+c.name).Connect(t.Context(), environments.Request{})
 		check(t, err)
-		if cluster.LoadImage != nil {
-			t.Error("images would go into the wrong cluster")
+		if cluster.LoadImage != nil || cluster.Local {
+			t.Error("it is taken for the cluster on this machine")
 		}
+		other.CurrentContext = "kind-" + c.name
+		check(t, clientcmd.WriteToFile(*other, path))
+		_, err = kind.ForCurrentContext().Connect(t.Context(), environments.Request{})
+		expectError(t, err, "may be a tunnel")
 	})
 
 	c.docker("kill", c.node())

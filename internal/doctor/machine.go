@@ -65,10 +65,13 @@ func exists(path string) bool {
 
 func checkControlPlane() Finding {
 	const check = "control plane"
-	if found, err := prebuilt.Find(); err != nil {
+	if found, err := prebuilt.Named(); err != nil {
 		return note(check, err.Error(), "before using an embedded cluster, correct or unset it")
 	} else if found != "" {
 		return ok(check, found)
+	}
+	if installed := prebuilt.Installed(); len(installed) > 0 {
+		return ok(check, installed[0]+"; if that is of another release, a run builds its own")
 	}
 	cache := filepath.Join(state.UserDir(), "controlplane")
 	builds, _ := os.ReadDir(cache)

@@ -60,7 +60,7 @@ func Build(ctx context.Context, spec Spec) error {
 		return context.Cause(ctx)
 	}
 	// A rebuild is mostly the linker, which keeps nearly all that it allocates, so collecting gains little.
-	if exists(spec.Output) && spec.getenv("GOGC") == "" {
+	if exists(spec.Output) && !spec.Debug && spec.getenv("GOGC") == "" {
 		spec.Env = append(slices.Clip(spec.Env), "GOGC=1000")
 	}
 	_, err := spec.run(ctx, "build", append(flags, ".")...)

@@ -53,7 +53,7 @@ func Inputs(ctx context.Context, spec Spec) ([]string, error) {
 			inputs.add(root, "vendor/modules.txt")
 		}
 	}
-	if work := spec.workFile(); work != "" {
+	if work := spec.WorkFile(); work != "" {
 		inputs[work] = true
 	}
 	packages, err := spec.list(ctx)
@@ -123,7 +123,8 @@ func (s pathSet) addEmbedded(dir, pattern string) {
 	}
 }
 
-func (s Spec) workFile() string {
+// WorkFile returns the go.work that applies to the build, or "".
+func (s Spec) WorkFile() string {
 	switch work := s.getenv("GOWORK"); work {
 	case "off":
 		return ""

@@ -57,7 +57,7 @@ func (s Spec) moduleFlags() ([]string, error) {
 	if root == "" || s.Scratch == "" {
 		return nil, nil
 	}
-	if !s.PrivateModule && (exists(filepath.Join(root, "go.sum")) || exists(filepath.Join(root, "vendor")) || inWorkspace(root)) {
+	if !s.PrivateModule && (exists(filepath.Join(root, "go.sum")) || exists(filepath.Join(root, "vendor")) || s.WorkFile() != "") {
 		return nil, nil
 	}
 	mod, err := os.ReadFile(filepath.Join(root, "go.mod"))
@@ -82,13 +82,6 @@ func (s Spec) moduleFlags() ([]string, error) {
 		}
 	}
 	return []string{"-modfile=" + private, "-mod=mod"}, nil
-}
-
-func inWorkspace(dir string) bool {
-	if work := os.Getenv("GOWORK"); work != "" && work != "auto" {
-		return work != "off"
-	}
-	return findUp(dir, "go.work") != ""
 }
 
 // ModuleDir downloads a module, at the version that the spec's module selects unless it has an @version, and returns its folder.

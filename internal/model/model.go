@@ -69,7 +69,7 @@ func (a *App) Owner() string {
 func (a *App) Request(env *environments.Environment, purpose environments.Purpose) environments.Request {
 	return environments.Request{
 		Name: env.Name(), AppID: a.ID, Purpose: purpose, Dir: a.Dir,
-		StateDir: filepath.Join(a.StateDir, "environments", env.Name()), Progress: a.Progress, Confirm: a.Confirm,
+		StateDir: filepath.Join(a.StateDir, "environments", env.Name()), Progress: (*environments.Progress)(a.Progress), Confirm: a.Confirm,
 	}
 }
 

@@ -2,10 +2,14 @@
 package prebuilt
 
 import (
+	"debug/buildinfo"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 )
 
 // Variable names the control plane's program.
@@ -19,23 +23,50 @@ func Name() string {
 	return "apphost-control-plane"
 }
 
-// Find returns the absolute path of the one that Variable names, else of the one next to this program, else "".
-func Find() (string, error) {
-	if named := os.Getenv(Variable); named != "" {
-		if !IsFile(named) {
-			return "", fmt.Errorf("%s names %s, which is not a file", Variable, named)
+// Named returns the absolute path of the one that Variable names, or "".
+func Named() (string, error) {
+	named := os.Getenv(Variable)
+	if named == "" {
+		return "", nil
+	}
+	if !IsFile(named) {
+		return "", fmt.Errorf("%s names %s, which is not a file", Variable, named)
+	}
+	return filepath.Abs(named)
+}
+
+// Beside returns the one next to this program, or "".
+func Beside() string {
+	self, _ := os.Executable()
+	return nextTo(self)
+}
+
+// Installed returns those next to this program, next to the apphost on PATH, and on PATH. They may be of any release.
+func Installed() []string {
+	apphost, _ := exec.LookPath("apphost")
+	found := []string{Beside(), nextTo(apphost)}
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if filepath.IsAbs(dir) {
+			found = append(found, filepath.Join(dir, Name()))
 		}
-		return filepath.Abs(named)
 	}
-	self, err := os.Executable()
-	if err == nil {
-		// What is on PATH may be a link into the unpacked archive.
-		self, err = filepath.EvalSymlinks(self)
+	return slices.DeleteFunc(found, func(path string) bool { return !IsFile(path) })
+}
+
+// nextTo follows links, as what is on PATH may lead into an unpacked archive.
+func nextTo(program string) string {
+	program, err := filepath.EvalSymlinks(program)
+	if path := filepath.Join(filepath.Dir(program), Name()); err == nil && filepath.IsAbs(path) && IsFile(path) {
+		return path
 	}
-	if beside := filepath.Join(filepath.Dir(self), Name()); err == nil && IsFile(beside) {
-		return beside, nil
-	}
-	return "", nil
+	return ""
+}
+
+// BuiltFrom reports whether a program is of the source with this hash. controlplane.sh
+// records that as a build tag, which can be read without running the program.
+func BuiltFrom(program, hash string) bool {
+	info, err := buildinfo.ReadFile(program)
+	return err == nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-tags", Value: "source_" + hash})
 }
 
 // IsFile reports whether path leads to a regular file.

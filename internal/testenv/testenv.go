@@ -43,7 +43,7 @@ var running atomic.Pointer[environments.Cluster]
 
 var shared = sync.OnceValues(func() (*environments.Cluster, error) {
 	cluster, err := embedded.AddCluster(Host{}, "test").Provider().Connect(context.Background(),
-		environments.Request{Name: "test", Progress: progress.New(os.Stderr)})
+		environments.Request{Name: "test", Progress: (*environments.Progress)(progress.New(os.Stderr))})
 	running.Store(cluster)
 	return cluster, err
 })

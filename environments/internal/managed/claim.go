@@ -9,11 +9,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/gofrs/flock"
 
-	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/filelock"
 	statefile "github.com/operatorhost/operatorhost/internal/state"
 )
 
@@ -44,18 +44,10 @@ func openClaim(tool, cluster string) (*Claim, error) {
 }
 
 // lockChanges must be held to create, keep or remove the cluster.
-func (c *Claim) lockChanges(ctx context.Context, report *progress.Reporter) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(c.dir, "changes.lock"))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		step := report.Step("Waiting for another run to finish with %s", c.what)
-		_, err = lock.TryLockContext(ctx, 200*time.Millisecond)
-		err = step.Done(err)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("locking %s: %w", lock.Path(), err)
-	}
-	return func() { _ = lock.Close() }, nil
+func (c *Claim) lockChanges(ctx context.Context, report *environments.Progress) (unlock func(), err error) {
+	return filelock.Lock(ctx, filepath.Join(c.dir, "changes.lock"), func() *environments.Step {
+		return report.Step("Waiting for another run to finish with %s", c.what)
+	})
 }
 
 // take makes a new claim.

@@ -6,14 +6,13 @@ import (
 	"fmt"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // cluster is the cluster of one name, which may not exist.
 type cluster struct {
 	driver Driver
 	claim  *Claim
-	report *progress.Reporter
+	report *environments.Progress
 }
 
 func (c *cluster) String() string { return c.claim.what }

@@ -170,20 +170,27 @@ func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
 }
 
 func compile(ctx context.Context, spec Spec, arch string) ([]byte, error) {
-	dir, err := os.MkdirTemp("", "apphost-build-*")
+	build := spec.Build
+	if err := os.MkdirAll(cmp.Or(build.Scratch, "."), 0o700); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(build.Scratch, "apphost-build-*")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	build := spec.Build
-	// A program that stays is not linked again if nothing has changed.
-	build.Output = filepath.Join(cmp.Or(build.Scratch, dir), "image", arch)
+	build.Output = filepath.Join(dir, "program")
+	// The last program is not linked again if nothing has changed. It is moved
+	// away for the build, so that no other deploy finds one that is half written.
+	last := filepath.Join(cmp.Or(build.Scratch, dir), "image-"+arch)
+	_ = os.Rename(last, build.Output)
 	build.Env = slices.Concat(build.Env, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch})
 	// A stamp from git would give unchanged code a new tag at every commit.
 	build.Flags = slices.Concat(build.Flags, []string{"-trimpath", "-buildvcs=false"})
 	if err := gobuild.Build(ctx, build); err != nil {
 		return nil, err
 	}
+	defer func() { _ = os.Rename(build.Output, last) }()
 	return os.ReadFile(build.Output)
 }
 

@@ -1,14 +1,12 @@
 package launch
 
 import (
-	"fmt"
 	"maps"
 	"net"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -17,33 +15,6 @@ const loopback = "127.0.0.1"
 
 // Ports gives each container port a free local one, the same at every reload. Its zero value is ready for use.
 type Ports struct{ local map[int32]int }
-
-// handedOut keeps two operators from being given one port before either listens on it.
-var handedOut sync.Map
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort() (int, error) {
-	for {
-		l, err := net.Listen("tcp", loopback+":0")
-		if err != nil {
-			return 0, fmt.Errorf("finding a free port: %w", err)
-		}
-		port := l.Addr().(*net.TCPAddr).Port
-		_ = l.Close()
-		if _, taken := handedOut.LoadOrStore(port, true); !taken {
-			return port, nil
-		}
-	}
-}
-
-// InUse reports whether something listens on a local port.
-func InUse(port int) bool {
-	l, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
-	if err == nil {
-		_ = l.Close()
-	}
-	return err != nil
-}
 
 func (p *Ports) get(port int32) (int, error) {
 	if local, ok := p.local[port]; ok {

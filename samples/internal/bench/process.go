@@ -44,21 +44,28 @@ func start(dir string, command ...string) (*process, error) {
 // run makes each command in turn.
 func run(ctx context.Context, dir string, commands ...[]string) error {
 	for _, command := range commands {
-		p, err := start(dir, command...)
-		if err != nil {
+		if _, err := output(ctx, dir, command); err != nil {
 			return err
-		}
-		select {
-		case <-p.done:
-			if p.err != nil {
-				return p.failure(p.err)
-			}
-		case <-ctx.Done():
-			p.interrupt()
-			return context.Cause(ctx)
 		}
 	}
 	return nil
+}
+
+func output(ctx context.Context, dir string, command []string) (string, error) {
+	p, err := start(dir, command...)
+	if err != nil {
+		return "", err
+	}
+	select {
+	case <-p.done:
+		if p.err != nil {
+			return "", p.failure(p.err)
+		}
+		return p.printed(), nil
+	case <-ctx.Done():
+		p.interrupt()
+		return "", context.Cause(ctx)
+	}
 }
 
 func words(line string) []string { return strings.Fields(line) }

@@ -17,14 +17,11 @@ import (
 
 const unpackedPath = "./" + state.Name + "/operatorhost"
 
-// UsesUnpacked reports whether the go.mod in dir looks for the library in the state folder.
-func UsesUnpacked(dir string) bool {
-	mod, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
-	return bytes.Contains(mod, []byte(unpackedPath))
-}
-
-// Unpack brings the library's source in the state folder up to date.
-func Unpack(dir string) error {
+// UnpackIfUsed brings the library's source up to date, if the go.mod in dir looks for it in the state folder.
+func UnpackIfUsed(dir string) error {
+	if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); !bytes.Contains(mod, []byte(unpackedPath)) {
+		return nil
+	}
 	stateDir, err := state.Open(dir)
 	if err != nil {
 		return err

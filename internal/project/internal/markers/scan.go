@@ -61,8 +61,8 @@ func scan(dir string) (*source, error) {
 		return &source{}, nil
 	}
 	s := &scanner{digest: sha256.New(), markers: sha256.New()}
-	for _, name := range []string{"go.mod", "go.sum", "go.work"} {
-		fmt.Fprintln(io.MultiWriter(s.digest, s.markers), fingerprint(filepath.Join(root, name)))
+	for _, path := range []string{filepath.Join(root, "go.mod"), filepath.Join(root, "go.sum"), gobuild.Spec{Dir: root}.WorkFile()} {
+		fmt.Fprintln(io.MultiWriter(s.digest, s.markers), fingerprint(path))
 	}
 	mod, err := readModule(root)
 	if err != nil {
@@ -155,7 +155,4 @@ var byteOrderMark = []byte("\ufeff")
 
 func hidden(name string) bool { return name[0] == '.' || name[0] == '_' }
 
-func isSource(entry os.DirEntry) bool {
-	name := entry.Name()
-	return !entry.IsDir() && !hidden(name) && strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
-}
+func isSource(entry os.DirEntry) bool { return !entry.IsDir() && gobuild.IsSource(entry.Name()) }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package launch
+
+import "net"
+
+func release(l net.Listener) { _ = l.Close() }
