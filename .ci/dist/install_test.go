@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/testenv"
-	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 var tryInstalls = flag.Bool("install", false, "install the last commit in each way, which takes minutes and downloads what go mod tidy reads")
@@ -50,6 +50,7 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 	t.Setenv("APPHOST_CONTROL_PLANE", "")
 	// A program of another release is passed over.
 	shell(t, bin, "cp go/apphost go/apphost-control-plane")
+	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", "--volumes", cluster+"-control-plane").Run() })
 	for way, prebuilt := range map[string]bool{"make": true, "dist": true, "go": false} {
 		t.Run(way, func(t *testing.T) {
 			t.Setenv("XDG_CACHE_HOME", t.TempDir())
@@ -57,13 +58,14 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 			if prebuilt {
 				testenv.Contains(t, shell(t, ".", "apphost version"), "v9.9.9")
 			}
-			clone := commitAndClone(t, widget.New(t))
-			out := shell(t, clone, "apphost run -- kubectl version")
-			testenv.Contains(t, out, "[widget] started", "Server Version: v1.")
+			clone := project(t)
+			out := shell(t, clone, `apphost run -- sh -ec '
+				kubectl version && kubectl apply -f examples && kubectl wait --for=condition=Ready --timeout=3m greeting/hello'`)
+			testenv.Contains(t, out, "condition met", "Server Version: v1.")
 			if prebuilt && strings.Contains(out, "has to be compiled") {
 				t.Errorf("the prebuilt control plane was not used:\n%s", out)
 			}
-			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/chart/Chart.yaml"), "name: widget")
+			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/chart/Chart.yaml"), "name: greeter")
 			if changed := shell(t, clone, "(cd apphost && go mod tidy -diff) && git status --porcelain"); changed != "?? apphost-output/\n" {
 				t.Errorf("the project has changed:\n%s", changed)
 			}
@@ -72,24 +74,32 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 	}
 }
 
-// commitAndClone leaves behind whatever init wrote that git would not carry to another machine.
-func commitAndClone(t *testing.T, p *widget.Project) string {
-	clone := filepath.Join(t.TempDir(), "widget")
-	shell(t, p.Dir, `
-		apphost init
+// project makes the quickstart somebody else's module, with an AppHost from init. It returns
+// a clone, which lacks whatever init wrote that git would not carry to another machine.
+func project(t *testing.T) string {
+	dir := t.TempDir()
+	files := shell(t, dir, `
+		mkdir greeter && git -C "$1" archive HEAD:samples/quickstart | tar -x -C greeter
+		cd greeter && rm -r apphost && cp "$1"/samples/go.mod "$1"/samples/go.sum .
+		go mod edit -module example.com/greeter -droprequire "$2" -dropreplace "$2"
+		for file in $(grep -rl "$2" .); do sed -i.old "s|$2/samples/quickstart|example.com/greeter|" "$file" && rm "$file.old"; done
+		apphost init >/dev/null 2>&1
 		git init --quiet && git add --all && git -c user.name=test -c user.email=test@example.com commit --quiet -m "Add an AppHost"
-		git clone --quiet . "$1" && rm -rf apphost`, clone)
-	if files := shell(t, clone, "git ls-files apphost"); files != "apphost/go.mod\napphost/go.sum\napphost/main.go\n" {
+		cd .. && git clone --quiet greeter "my clone" && rm -rf greeter
+		git -C "my clone" ls-files apphost`, testenv.Root(t), declare.Module)
+	if files != "apphost/go.mod\napphost/go.sum\napphost/main.go\n" {
 		t.Errorf("init left these to commit:\n%s", files)
 	}
-	return clone
+	return filepath.Join(dir, "my clone")
 }
+
+// cluster is named, so that the deploys share it and the test can remove it.
+const cluster = "operatorhost-install-test"
 
 func deploy(t *testing.T, dir string) {
 	testenv.RequireContainers(t)
-	// Named here, so that the test can remove it whatever becomes of the deploy.
-	const cluster = "operatorhost-install-test"
-	t.Cleanup(func() { shell(t, dir, `docker rm --force --volumes "$1-control-plane"`, cluster) })
-	out := shell(t, dir, `sed -i.old "s/kind.AddCluster(app, \"chart\"/&, kind.WithName(\"$1\")/" apphost/main.go && apphost deploy`, cluster)
+	out := shell(t, dir, `
+		sed -i.old "s/kind.AddCluster(app, \"chart\"/&, kind.WithName(\"$1\")/" apphost/main.go
+		apphost deploy && apphost destroy --yes`, cluster)
 	testenv.Contains(t, out, "Deployed revision 1", cluster)
 }
