@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/operatorhost/operatorhost/apphost"
@@ -29,10 +30,9 @@ type implicit struct {
 	manifests, seeds, env, args, tags                []string
 }
 
-func addImplicit(app *apphost.App, root *cobra.Command) {
-	var i implicit
-	flags := root.PersistentFlags()
-	flags.StringVar(&i.project, "project", ".", "with no AppHost: the operator's `DIR`")
+// declarationFlags are those whose place an AppHost's code takes.
+func (i *implicit) declarationFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.StringVar(&i.context, "context", "", "with no AppHost: the kubeconfig context `NAME` to run against or deploy to")
 	flags.StringVar(&i.namespace, "namespace", "", "with no AppHost: the operator's namespace `NAME`")
 	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent, require or skip")
@@ -43,6 +43,13 @@ func addImplicit(app *apphost.App, root *cobra.Command) {
 	flags.StringArrayVar(&i.args, "arg", nil, "with no AppHost: an `ARGUMENT` for the operator")
 	flags.StringSliceVar(&i.tags, "tags", nil, "with no AppHost: build `TAGS`")
 	flags.StringVar(&i.ldflags, "ldflags", "", "with no AppHost: `FLAGS` for the linker")
+	return flags
+}
+
+func addImplicit(app *apphost.App, root *cobra.Command) {
+	var i implicit
+	root.PersistentFlags().StringVar(&i.project, "project", ".", "with no AppHost: the operator's `DIR`")
+	root.PersistentFlags().AddFlagSet(i.declarationFlags())
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if cmd.Parent() != root || slices.Contains([]string{"init", "help", "version"}, cmd.Name()) {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
@@ -23,10 +24,8 @@ running on an embedded cluster, and deploying to a kind cluster of its own. From
 then on, its code takes the place of the flags for projects with no AppHost.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			for _, name := range []string{"context", "namespace", "crds", "main", "manifests", "seed", "env", "arg", "tags", "ldflags"} {
-				if cmd.Flags().Changed(name) {
-					return model.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
-				}
+			if name := declarationFlag(cmd); name != "" {
+				return model.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
 			}
 			project, _ := cmd.Flags().GetString("project")
 			dir, _ := cmd.Flags().GetString("apphost")
@@ -41,6 +40,18 @@ then on, its code takes the place of the flags for projects with no AppHost.`,
 			return err
 		},
 	}
+}
+
+// declarationFlag returns the first of the declarationFlags that was given, or "".
+func declarationFlag(cmd *cobra.Command) (name string) {
+	flags := new(implicit).declarationFlags()
+	flags.SortFlags = false
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if name == "" && cmd.Flags().Changed(flag.Name) {
+			name = flag.Name
+		}
+	})
+	return name
 }
 
 // tidy may fail, as it does offline: the go.mod then requires more than it needs, and builds all the same.
