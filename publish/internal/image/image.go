@@ -28,6 +28,7 @@ const binFolder = "/usr/local/bin"
 
 // Spec is one operator's image.
 type Spec struct {
+	// Build needs a Scratch, where the last program is kept.
 	Build gobuild.Spec
 	// Path is the program's place in the image.
 	Path string
@@ -171,7 +172,7 @@ func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
 
 func compile(ctx context.Context, spec Spec, arch string) ([]byte, error) {
 	build := spec.Build
-	if err := os.MkdirAll(cmp.Or(build.Scratch, "."), 0o700); err != nil {
+	if err := os.MkdirAll(build.Scratch, 0o700); err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp(build.Scratch, "apphost-build-*")
@@ -182,7 +183,7 @@ func compile(ctx context.Context, spec Spec, arch string) ([]byte, error) {
 	build.Output = filepath.Join(dir, "program")
 	// The last program is not linked again if nothing has changed. It is moved
 	// away for the build, so that no other deploy finds one that is half written.
-	last := filepath.Join(cmp.Or(build.Scratch, dir), "image-"+arch)
+	last := filepath.Join(build.Scratch, "image-"+arch)
 	_ = os.Rename(last, build.Output)
 	build.Env = slices.Concat(build.Env, []string{"CGO_ENABLED=0", "GOOS=linux", "GOARCH=" + arch})
 	// A stamp from git would give unchanged code a new tag at every commit.

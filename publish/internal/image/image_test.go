@@ -33,7 +33,7 @@ func build(t *testing.T, message string) *image.Image {
 	dir := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module operator\n\ngo 1.26\n"), 0o644))
 	check(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte("package main\n\nfunc main() { println(`"+message+"`) }\n"), 0o644))
-	img, err := image.Build(t.Context(), image.Spec{Build: gobuild.Spec{Dir: dir}, Path: "/app/manager", Archs: []string{runtime.GOARCH}}, image.Access{})
+	img, err := image.Build(t.Context(), image.Spec{Build: gobuild.Spec{Dir: dir, Scratch: t.TempDir()}, Path: "/app/manager", Archs: []string{runtime.GOARCH}}, image.Access{})
 	check(t, err)
 	return img
 }
