@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
 const (
@@ -71,7 +73,7 @@ func freeAddress(address string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("the debugger cannot listen at %s: %w: stop what uses the address, or name another with --debug=ADDRESS", address, err)
 	}
-	defer listener.Close()
+	defer launch.Release(listener)
 	_, port, err = net.SplitHostPort(listener.Addr().String())
 	return net.JoinHostPort(host, port), err
 }

@@ -18,7 +18,7 @@ func FreePort() (int, error) {
 			return 0, fmt.Errorf("finding a free port: %w", err)
 		}
 		port := l.Addr().(*net.TCPAddr).Port
-		release(l)
+		Release(l)
 		if _, taken := handedOut.LoadOrStore(port, true); !taken {
 			return port, nil
 		}
@@ -29,7 +29,7 @@ func FreePort() (int, error) {
 func InUse(port int) bool {
 	l, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port)))
 	if err == nil {
-		release(l)
+		Release(l)
 	}
 	return err != nil
 }

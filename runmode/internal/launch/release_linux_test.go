@@ -17,7 +17,7 @@ func TestAnInheritedListenerDoesNotHoldItsPort(t *testing.T) {
 	defer inherited.Close()
 	port := l.Addr().(*net.TCPAddr).Port
 	before := InUse(port)
-	release(l)
+	Release(l)
 	if after := InUse(port); !before || after {
 		t.Errorf("in use before the release: %t, and after: %t", before, after)
 	}

@@ -4,4 +4,5 @@ package launch
 
 import "net"
 
-func release(l net.Listener) { _ = l.Close() }
+// Release closes a listener that only probed its port.
+func Release(l net.Listener) { _ = l.Close() }
