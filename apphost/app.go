@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -21,7 +22,9 @@ type App struct {
 	operators     []*Operator
 	resources     []*declaration
 	parameters    []*Parameter
-	customize     []func(*cobra.Command)
+	// containers is nil until a container is declared.
+	containers container.Runner
+	customize  []func(*cobra.Command)
 }
 
 type declaredEnvironment struct {

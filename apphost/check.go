@@ -12,14 +12,15 @@ import (
 	"github.com/operatorhost/operatorhost/internal/declare"
 )
 
-func (a *App) checkDeclared(env *environments.Environment) error {
+// environmentName fails for an environment that is not this AppHost's.
+func (a *App) environmentName(env *environments.Environment) (string, error) {
 	if env == nil {
-		return errors.New("its environment is nil: pass one that was added to the AppHost")
+		return "", errors.New("its environment is nil: pass one that was added to the AppHost")
 	}
 	if !slices.ContainsFunc(a.environments, func(d declaredEnvironment) bool { return d.Environment == env }) {
-		return fmt.Errorf("the environment %q was not added to this AppHost", env.Name())
+		return "", fmt.Errorf("the environment %q was not added to this AppHost", env.Name())
 	}
-	return nil
+	return env.Name(), nil
 }
 
 // check returns every mistake in the declaration.
@@ -30,7 +31,7 @@ func (a *App) check() error {
 		errs = append(errs, envNames.add("environment", env.Name(), env.site), env.Validate())
 		if env.Provider() == nil {
 			errs = append(errs, env.site.Errorf("environment %q has no provider", env.Name()))
-		} else if v, ok := env.Provider().(interface{ Validate() error }); ok {
+		} else if v, ok := env.Provider().(environments.Validator); ok {
 			if err := v.Validate(); err != nil {
 				errs = append(errs, env.site.Errorf("environment %q: %w", env.Name(), err))
 			}
@@ -39,7 +40,7 @@ func (a *App) check() error {
 	for _, o := range a.operators {
 		errs = append(append(errs, operatorNames.add("operator", o.spec.Name, o.site)), o.mistakes...)
 		for _, target := range o.spec.Publish {
-			if _, taken := envNames[o.spec.Name]; taken && target.Environment == nil {
+			if _, taken := envNames[o.spec.Name]; taken && target.Environment == "" {
 				errs = append(errs, o.targets[target].Errorf("operator %q and the environment of that name would be published to one folder: rename either", o.spec.Name))
 			}
 		}
@@ -84,7 +85,7 @@ func (a *App) checkNamespaces(env *environments.Environment) []error {
 	for _, o := range a.operators {
 		for _, target := range o.spec.Publish {
 			switch {
-			case target.Environment != env || target.Namespace == "":
+			case target.Environment != env.Name() || target.Namespace == "":
 			case namespace == "":
 				namespace, setBy = target.Namespace, fmt.Sprintf("operator %q", o.spec.Name)
 			case target.Namespace != namespace:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // node is an operator or a resource, as far as wiring goes.
@@ -50,7 +50,7 @@ func (a *App) nodes() []node {
 func (a *App) declared() *model.App {
 	app := &model.App{}
 	for _, env := range a.environments {
-		app.Environments = append(app.Environments, env.Environment)
+		app.Environments = append(app.Environments, &model.Environment{Name: env.Name(), Helm: model.Helm(env.Helm())})
 	}
 	for _, d := range a.resources {
 		app.Resources = append(app.Resources, &d.spec)
@@ -66,7 +66,7 @@ func (a *App) checkWiring() []error {
 	app, nodes := a.declared(), a.nodes()
 	for _, n := range nodes {
 		for _, text := range n.texts {
-			if _, err := ref.Expand(text, func(r ref.Ref) (string, error) { return "", app.CheckRef(r) }); err != nil {
+			if _, err := wire.Expand(text, func(r wire.Ref) (string, error) { return "", wire.Check(app, r) }); err != nil {
 				errs = append(errs, n.site.Errorf("%q: %w", n.name, err))
 			}
 		}
@@ -80,8 +80,8 @@ func (a *App) checkWiring() []error {
 		if d.spec.HealthPath != "" && len(d.spec.Endpoints) == 0 {
 			errs = append(errs, d.site.Errorf("resource %q has a health check and no endpoint: add one with WithHTTPEndpoint", d.spec.Name))
 		}
-		if _, err := ref.Expand(d.spec.URL, func(r ref.Ref) (string, error) {
-			if r.Field != ref.Value {
+		if _, err := wire.Expand(d.spec.URL, func(r wire.Ref) (string, error) {
+			if r.Field != wire.Value {
 				return "", fmt.Errorf("its URL may refer to parameters only, not %s", r)
 			}
 			return "", nil

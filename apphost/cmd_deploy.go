@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish"
 )
 
@@ -15,7 +14,7 @@ func environmentFlag(cmd *cobra.Command, name *string) {
 }
 
 func (a *App) deployCommand() *cobra.Command {
-	var flags model.DeployFlags
+	var flags publish.DeploySettings
 	cmd := &cobra.Command{
 		Use:   "deploy",
 		Short: "Build the images and install the chart",
@@ -27,8 +26,8 @@ webhooks answer. A failed upgrade is rolled back.`,
   apphost deploy -e prod --registry registry.example.com/team --set operator.replicas=2
   apphost deploy -e prod --image registry.example.com/team/operator:v1 -f prod.yaml`,
 		Args: cobra.NoArgs,
-		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
-			return publish.Deploy(cmd.Context(), app, flags)
+		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+			return publish.Deploy(cmd.Context(), s.publishInput(), flags)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
@@ -55,7 +54,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 }
 
 func (a *App) destroyCommand() *cobra.Command {
-	var flags model.DestroyFlags
+	var flags publish.DestroySettings
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Uninstall the release, keeping CRDs",
@@ -64,8 +63,8 @@ CRDs and the resources stored in them stay, unless --delete-crds is given. It
 refuses any cluster but the one that was deployed to, and never removes that.`,
 		Example: "  apphost destroy -e prod --yes",
 		Args:    cobra.NoArgs,
-		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
-			return publish.Destroy(cmd.Context(), app, flags)
+		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+			return publish.Destroy(cmd.Context(), s.publishInput(), flags)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/internal/doctor"
+	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 func (a *App) doctorCommand() *cobra.Command {
@@ -51,11 +52,12 @@ func (a *App) examine(cmd *cobra.Command) (doctor.Report, error) {
 	}
 	defer os.RemoveAll(scratch)
 	apart := *a
-	app, err := apart.WithStateDir(scratch).resolve(cmd)
+	app, err := apart.WithStateDir(scratch).resolve()
 	findings := append(doctor.Machine(ctx), doctor.Declaration(app, err))
 	if err == nil {
+		reporter := progress.New(cmd.ErrOrStderr())
 		for _, o := range app.Operators {
-			step := app.Progress.Step("Checking %s", o.Name)
+			step := reporter.Step("Checking %s", o.Name)
 			findings = append(findings, doctor.Operator(ctx, *o)...)
 			_ = step.Done(ctx.Err())
 		}

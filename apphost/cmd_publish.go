@@ -6,12 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish"
 )
 
 func (a *App) publishCommand() *cobra.Command {
-	var flags model.PublishFlags
+	var flags publish.WriteSettings
 	cmd := &cobra.Command{
 		Use:   "publish",
 		Short: "Write Helm charts and plain YAML",
@@ -20,7 +19,7 @@ are published to, and DIR/<operator>/ for each operator published as plain YAML.
 It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 		Example: "  apphost publish -o dist\n  apphost publish -o dist --check\n  apphost publish --push oci://registry.example.com/charts",
 		Args:    cobra.NoArgs,
-		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) (err error) {
+		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) (err error) {
 			if flags.Output == "" {
 				return usageError(cmd, errors.New("--output is empty"))
 			}
@@ -30,7 +29,7 @@ It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 			if flags.Output, err = filepath.Abs(flags.Output); err != nil {
 				return err
 			}
-			return publish.Write(cmd.Context(), app, flags)
+			return publish.Write(cmd.Context(), s.publishInput(), flags)
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Output, "output", "o", "apphost-output", "the `DIR` to write into")

@@ -6,12 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/runmode"
 )
 
 func (a *App) runCommand() *cobra.Command {
-	var flags model.RunFlags
+	var flags runmode.Settings
 	cmd := &cobra.Command{
 		Use:   "run [-- COMMAND...]",
 		Short: "Run the operators as local processes",
@@ -33,9 +32,9 @@ set, tears down, and exits with the command's code.`,
 			}
 			return nil
 		},
-		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, args []string) error {
+		RunE: a.withSession(func(cmd *cobra.Command, s session, args []string) error {
 			flags.Command = args
-			return runmode.Run(cmd.Context(), app, flags)
+			return runmode.Run(cmd.Context(), s.runInput(), flags)
 		}),
 	}
 	set := cmd.Flags()
@@ -53,7 +52,7 @@ set, tears down, and exits with the command's code.`,
 }
 
 func (a *App) cleanCommand() *cobra.Command {
-	var flags model.CleanFlags
+	var flags runmode.CleanSettings
 	cmd := &cobra.Command{
 		Use:   "clean",
 		Short: "Remove what a killed run left",
@@ -62,8 +61,8 @@ against, asks, and removes it, webhooks first. What a live run uses, and what
 somebody has applied since, stays.`,
 		Example: "  apphost clean --yes",
 		Args:    cobra.NoArgs,
-		RunE: a.withApp(func(cmd *cobra.Command, app *model.App, _ []string) error {
-			return runmode.Clean(cmd.Context(), app, flags)
+		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+			return runmode.Clean(cmd.Context(), s.runInput(), flags)
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Environment, "environment", "e", "", "look only in the environment `NAME`")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/declare"
-	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 func (a *App) command() *cobra.Command {
@@ -45,7 +45,7 @@ func (a *App) command() *cobra.Command {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
-	return model.UsageError{Err: fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())}
+	return console.UsageError{Err: fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())}
 }
 
 func markUsageErrors(cmd *cobra.Command) {
@@ -62,17 +62,6 @@ func markUsageErrors(cmd *cobra.Command) {
 	}
 	for _, sub := range cmd.Commands() {
 		markUsageErrors(sub)
-	}
-}
-
-// withApp gives a command the checked declaration.
-func (a *App) withApp(do func(cmd *cobra.Command, app *model.App, args []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		app, err := a.resolve(cmd)
-		if err != nil {
-			return err
-		}
-		return app.Progress.RedactError(do(cmd, app, args))
 	}
 }
 

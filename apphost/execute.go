@@ -8,8 +8,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/declare"
-	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // Run executes the command line and exits: with 0, with 1 for a failure, with 2
@@ -39,7 +39,7 @@ func ExitCode(err error) int {
 	if code, _ := commandFailure(err); code != 0 {
 		return code
 	}
-	if _, usage := errors.AsType[model.UsageError](err); usage {
+	if _, usage := errors.AsType[console.UsageError](err); usage {
 		return 2
 	}
 	if err != nil {
@@ -51,7 +51,7 @@ func ExitCode(err error) int {
 // commandFailure finds the exit code of the user's command, and reports whether
 // nothing else went wrong, in which case the command has said all there is to say.
 func commandFailure(err error) (code int, only bool) {
-	exit, found := errors.AsType[model.ExitError](err)
+	exit, found := errors.AsType[console.ExitError](err)
 	return exit.Code, found && err.Error() == exit.Error()
 }
 

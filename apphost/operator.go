@@ -13,8 +13,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/runmode"
 )
@@ -33,7 +33,7 @@ type Operator struct {
 func (a *App) AddOperator(name, projectDir string) *Operator {
 	o := &Operator{
 		app: a, site: declare.Caller(), targets: map[*model.Publish]declare.Site{},
-		spec: model.Operator{Name: name, Source: project.Spec{Name: name, Dir: projectDir}},
+		spec: model.Operator{Name: name, Source: model.Source{Name: name, Dir: projectDir}},
 	}
 	a.operators = append(a.operators, o)
 	return o
@@ -53,42 +53,44 @@ func (o *Operator) RunWithKubernetes(env *environments.Environment, opts ...runm
 	if o.spec.Run != nil {
 		o.note(errors.New("RunWithKubernetes is called twice: to run against two clusters, add the operator twice"))
 	}
-	run := &model.Run{Environment: env}
+	environment, err := o.app.environmentName(env)
+	run := &model.RunOptions{Run: model.Run{Environment: environment}}
 	for _, opt := range opts {
 		opt(run)
 	}
-	o.note(append(run.Mistakes, o.app.checkDeclared(env))...)
-	o.spec.Run = run
+	o.note(append(run.Mistakes, err)...)
+	o.spec.Run = &run.Run
 	return o
 }
 
 // PublishAsKubernetesOperator puts the operator in env's chart, which "publish" writes and "deploy" installs.
 func (o *Operator) PublishAsKubernetesOperator(env *environments.Environment, opts ...publish.Option) *Operator {
-	if err := o.app.checkDeclared(env); err != nil {
+	environment, err := o.app.environmentName(env)
+	if err != nil {
 		o.note(err)
 		return o
 	}
-	return o.publishTo(env, fmt.Sprintf("to the environment %q", env.Name()), opts)
+	return o.publishTo(environment, fmt.Sprintf("to the environment %q", environment), opts)
 }
 
 // PublishAsKubernetesManifests makes "publish" write the operator as plain YAML with a kustomization.
 func (o *Operator) PublishAsKubernetesManifests(opts ...publish.Option) *Operator {
-	return o.publishTo(nil, "as plain manifests", opts)
+	return o.publishTo("", "as plain manifests", opts)
 }
 
-func (o *Operator) publishTo(env *environments.Environment, how string, opts []publish.Option) *Operator {
+func (o *Operator) publishTo(environment, how string, opts []publish.Option) *Operator {
 	for _, earlier := range o.spec.Publish {
-		if earlier.Environment == env {
+		if earlier.Environment == environment {
 			o.note(fmt.Errorf("it is published %s twice: give all options in one call", how))
 		}
 	}
-	target := &model.Publish{Environment: env}
+	target := &model.PublishOptions{Publish: model.Publish{Environment: environment}}
 	for _, opt := range opts {
 		opt(target)
 	}
 	o.note(target.Mistakes...)
-	o.spec.Publish = append(o.spec.Publish, target)
-	o.targets[target] = declare.Caller()
+	o.spec.Publish = append(o.spec.Publish, &target.Publish)
+	o.targets[&target.Publish] = declare.Caller()
 	return o
 }
 
@@ -207,7 +209,7 @@ func (o *Operator) ConfigureDeployment(configure func(*appsv1.Deployment)) *Oper
 // WithObjects adds objects to the operator's manifests. One with no namespace goes to the operator's.
 func (o *Operator) WithObjects(objects ...runtime.Object) *Operator {
 	for _, typed := range objects {
-		object, err := model.NewObject(typed, declare.Caller().String())
+		object, err := manifest.NewObject(typed, declare.Caller().String())
 		o.note(err)
 		o.spec.Objects = append(o.spec.Objects, object)
 	}

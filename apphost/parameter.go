@@ -3,7 +3,7 @@ package apphost
 import (
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // Parameter is a value that is given when the AppHost is used: by --param NAME=VALUE, else
@@ -34,4 +34,4 @@ func (p *Parameter) WithDefault(value string) *Parameter {
 }
 
 // Value returns a placeholder, which may be put into any variable, argument, Secret, added object or seed.
-func (p *Parameter) Value() string { return ref.Ref{Name: p.spec.Name}.String() }
+func (p *Parameter) Value() string { return wire.Ref{Name: p.spec.Name}.String() }

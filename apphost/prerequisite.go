@@ -24,11 +24,13 @@ type HelmChart struct {
 
 // AddHelmChart declares a release that env needs, under the given name.
 func (a *App) AddHelmChart(name string, env *environments.Environment, chart HelmChart) *Prerequisite {
-	d := a.declare(model.Resource{Name: name, Kind: model.HelmChart, Environment: env, Chart: model.Chart{
+	environment, err := a.environmentName(env)
+	d := a.declare(model.Resource{Name: name, Kind: model.HelmChart, Environment: environment, Chart: model.Chart{
 		Ref: chart.Chart, Repository: chart.Repository, Version: chart.Version, Namespace: chart.Namespace,
 		Values: chart.Set, StringValues: chart.SetString, ValueFiles: chart.ValueFiles,
 	}})
-	if d.note(a.checkDeclared(env)); chart.Chart == "" {
+	d.note(err)
+	if chart.Chart == "" {
 		d.note(errors.New("HelmChart.Chart is empty"))
 	}
 	return &Prerequisite{d}
@@ -37,8 +39,10 @@ func (a *App) AddHelmChart(name string, env *environments.Environment, chart Hel
 // AddManifests declares objects that env needs, from files, folders or
 // kustomizations relative to the AppHost's folder. They may hold placeholders.
 func (a *App) AddManifests(name string, env *environments.Environment, paths ...string) *Prerequisite {
-	d := a.declare(model.Resource{Name: name, Kind: model.Manifests, Environment: env, Paths: paths})
-	if d.note(a.checkDeclared(env)); len(paths) == 0 {
+	environment, err := a.environmentName(env)
+	d := a.declare(model.Resource{Name: name, Kind: model.Manifests, Environment: environment, Paths: paths})
+	d.note(err)
+	if len(paths) == 0 {
 		d.note(errors.New("it has no paths"))
 	}
 	return &Prerequisite{d}

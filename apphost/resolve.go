@@ -1,25 +1,22 @@
 package apphost
 
 import (
-	"bufio"
 	"cmp"
-	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
 // resolve checks the declaration and returns it as a command needs it.
-func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
+func (a *App) resolve() (*model.App, error) {
 	if err := a.check(); err != nil {
 		return nil, err
 	}
@@ -27,15 +24,7 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 	if err != nil {
 		return nil, err
 	}
-	app := &model.App{
-		ID: a.id(dir), Dir: dir, Progress: progress.New(cmd.ErrOrStderr()),
-		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
-	}
-	app.Confirm = func(question string) error {
-		// A run asks while it builds, and the spinner would write over the question.
-		defer app.Progress.Pause()()
-		return confirm(cmd, question)
-	}
+	app := &model.App{ID: a.id(dir), Dir: dir}
 	var missing []error
 	for _, o := range a.operators {
 		spec := o.spec
@@ -67,12 +56,19 @@ func (a *App) resolve(cmd *cobra.Command) (*model.App, error) {
 	}
 	declared := a.declared()
 	app.Environments, app.Parameters = declared.Environments, declared.Parameters
-	values, err := newParameterValues(app, cmd)
-	if err != nil {
-		return nil, err
-	}
-	app.Value = values.get
+	app.Owner = owner(app.Operators)
 	return app, nil
+}
+
+// owner is a stored format: objects in clusters are labelled with it.
+func owner(operators []*model.Operator) string {
+	var lines []string
+	for _, o := range operators {
+		lines = append(lines, o.Name+" "+gobuild.ModulePath(o.Source.Dir))
+	}
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return hex.EncodeToString(sum[:8])
 }
 
 // resolve makes a resource's paths absolute.
@@ -100,28 +96,4 @@ func (d *declaration) resolve(dir string) (*model.Resource, error) {
 		r.Command = existing(r.Command)
 	}
 	return &r, errors.Join(errs...)
-}
-
-func confirm(cmd *cobra.Command, question string) error {
-	if yes, _ := cmd.Flags().GetBool("yes"); yes {
-		return nil
-	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "%s [y/N] ", question)
-	answers := make(chan string, 1)
-	go func() {
-		line, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			fmt.Fprintln(cmd.ErrOrStderr())
-		}
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-cmd.Context().Done():
-		return context.Cause(cmd.Context())
-	case answer := <-answers:
-		if answer == "y" || answer == "yes" {
-			return nil
-		}
-		return errors.New("nothing was changed: answer y, or pass --yes")
-	}
 }

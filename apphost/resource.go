@@ -12,9 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // Resource is a program that runs beside the operators, or a service that they call.
@@ -54,8 +55,9 @@ func (a *App) AddExecutable(name, command string, args ...string) *Resource {
 }
 
 // AddContainerResource is for the containers package, whose AddContainer an AppHost calls.
-func (a *App) AddContainerResource(name, image string, runner model.ContainerRunner) *Resource {
-	r := &Resource{a.declare(model.Resource{Name: name, Kind: model.Container, Image: image, Runner: runner})}
+func (a *App) AddContainerResource(name, image string, runner container.Runner) *Resource {
+	r := &Resource{a.declare(model.Resource{Name: name, Kind: model.Container, Image: image})}
+	a.containers = runner
 	r.note(checkImage(image))
 	return r
 }
@@ -158,9 +160,10 @@ func (r *Resource) RunOnly() *Resource {
 // PublishTo puts the resource in the charts of these environments only. By default it is in all.
 func (r *Resource) PublishTo(envs ...*environments.Environment) *Resource {
 	for _, env := range envs {
-		r.note(r.app.checkDeclared(env))
+		name, err := r.app.environmentName(env)
+		r.note(err)
+		r.spec.PublishTo = append(r.spec.PublishTo, name)
 	}
-	r.spec.PublishTo = append(r.spec.PublishTo, envs...)
 	return r
 }
 
@@ -172,14 +175,14 @@ type Endpoint struct{ resource, name string }
 func (r *Resource) Endpoint(name string) Endpoint { return Endpoint{resource: r.spec.Name, name: name} }
 
 // URL stands for scheme://host:port.
-func (e Endpoint) URL() string { return e.field(ref.URL) }
+func (e Endpoint) URL() string { return e.field(wire.URL) }
 
 // Host stands for the host name or address.
-func (e Endpoint) Host() string { return e.field(ref.Host) }
+func (e Endpoint) Host() string { return e.field(wire.Host) }
 
 // Port stands for the port number.
-func (e Endpoint) Port() string { return e.field(ref.Port) }
+func (e Endpoint) Port() string { return e.field(wire.Port) }
 
-func (e Endpoint) field(f ref.Field) string {
-	return ref.Ref{Name: e.resource, Endpoint: e.name, Field: f}.String()
+func (e Endpoint) field(f wire.Field) string {
+	return wire.Ref{Name: e.resource, Endpoint: e.name, Field: f}.String()
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/internal/testenv/widget"
@@ -130,7 +131,7 @@ func TestSeveralOperatorsAndEnvironments(t *testing.T) {
 
 func readBack(t *testing.T, dir string) *project.Project {
 	t.Helper()
-	p, err := project.Load(t.Context(), project.Spec{Name: "read", Dir: dir, Manifests: []string{dir}})
+	p, err := project.Load(t.Context(), model.Source{Name: "read", Dir: dir, Manifests: []string{dir}})
 	testenv.Must(t, err)
 	return p
 }

@@ -5,7 +5,7 @@ package environments
 
 import (
 	"github.com/operatorhost/operatorhost/internal/declare"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // Host is what a provider's AddCluster function needs of an AppHost. *apphost.App implements it.
@@ -59,10 +59,10 @@ func (e *Environment) Provider() Provider { return e.provider }
 
 // Kubeconfig returns a placeholder, which a run replaces by the text of a kubeconfig for the environment.
 func (e *Environment) Kubeconfig() string {
-	return ref.Ref{Name: e.name, Field: ref.Kubeconfig}.String()
+	return wire.Ref{Name: e.name, Field: wire.Kubeconfig}.String()
 }
 
 // KubeconfigPath is Kubeconfig for the path of a private file.
 func (e *Environment) KubeconfigPath() string {
-	return ref.Ref{Name: e.name, Field: ref.KubeconfigPath}.String()
+	return wire.Ref{Name: e.name, Field: wire.KubeconfigPath}.String()
 }

@@ -11,13 +11,23 @@ import (
 )
 
 // Provider connects an environment to a cluster. Implement it to add a kind of
-// cluster, and pass it to App.AddEnvironment. A provider that also has a
-// method "Validate() error" has its options checked with the other declarations,
-// and one with "CheckDeploy(name string) error" may refuse a deploy before anything is built.
+// cluster, and pass it to App.AddEnvironment. A provider may also be a
+// [Validator], a [DeployChecker] or a [Provisioner].
 type Provider interface {
 	// Connect returns once the API server answers. When it fails, it leaves
 	// nothing behind. The cluster outlives ctx, until Close.
 	Connect(ctx context.Context, req Request) (*Cluster, error)
+}
+
+// Validator is a Provider whose options are checked with the other declarations.
+type Validator interface {
+	Validate() error
+}
+
+// DeployChecker is a Provider that may refuse a deploy before anything is built.
+type DeployChecker interface {
+	// CheckDeploy is given the environment's name.
+	CheckDeploy(name string) error
 }
 
 // Purpose says why a cluster is wanted.

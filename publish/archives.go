@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/state"
 )
 
@@ -21,7 +21,7 @@ func pushAddress(text string) (*url.URL, error) {
 	}
 	address, err := url.Parse(text)
 	if err != nil || address.Scheme != "oci" || address.Host == "" || address.User != nil {
-		return nil, model.UsageError{Err: errors.New("--push takes an address such as oci://registry.example.com/charts, with no credentials in it")}
+		return nil, console.UsageError{Err: errors.New("--push takes an address such as oci://registry.example.com/charts, with no credentials in it")}
 	}
 	return address, nil
 }
@@ -48,7 +48,7 @@ func pack(outputs []*output) (err error) {
 }
 
 // deliver writes a chart's archive beside its folder, and pushes it if there is an address.
-func (out *output) deliver(ctx context.Context, app *model.App, to *url.URL) (lines []string, err error) {
+func (out *output) deliver(ctx context.Context, app *Input, to *url.URL) (lines []string, err error) {
 	if out.archive.Data == nil {
 		return nil, nil
 	}

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/imagename"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
@@ -20,8 +20,8 @@ import (
 
 // deployment is what one deploy installs.
 type deployment struct {
-	app    *model.App
-	flags  model.DeployFlags
+	app    *Input
+	flags  DeploySettings
 	target *target
 	bundle *bundle.Bundle
 	chart  *chart.Chart
@@ -39,7 +39,7 @@ type deployed struct {
 
 // Deploy is the deploy command, which the apphost package calls. It builds the
 // images, delivers them, and installs or upgrades the chart that Write writes.
-func Deploy(ctx context.Context, app *model.App, flags model.DeployFlags) error {
+func Deploy(ctx context.Context, app *Input, flags DeploySettings) error {
 	d, err := plan(ctx, app, flags)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (d *deployment) imageNames() map[string]string {
 }
 
 // plan needs no cluster and compiles nothing.
-func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deployment, error) {
+func plan(ctx context.Context, app *Input, flags DeploySettings) (*deployment, error) {
 	t, err := chartTarget(app, flags.Environment)
 	if err != nil {
 		return nil, err
@@ -100,16 +100,16 @@ func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deploy
 	d := &deployment{app: app, flags: flags, target: t}
 	prebuilt, err := t.prebuiltImages(app, flags.Images)
 	if err != nil {
-		return nil, model.UsageError{Err: err}
+		return nil, console.UsageError{Err: err}
 	}
 	if err := imagename.CheckPrefix(flags.Registry); flags.Registry != "" && err != nil {
-		return nil, model.UsageError{Err: fmt.Errorf("--registry: %w", err)}
+		return nil, console.UsageError{Err: fmt.Errorf("--registry: %w", err)}
 	}
 	if d.overrides, err = helm.Overrides(flags.ValueFiles, flags.Set, flags.SetString); err != nil {
-		return nil, model.UsageError{Err: err}
+		return nil, console.UsageError{Err: err}
 	}
 	// A provider that never has nodes can say so before minutes go into a build.
-	if provider, ok := t.env.Provider().(interface{ CheckDeploy(name string) error }); ok {
+	if provider, ok := app.Connector.Provider(t.name).(environments.DeployChecker); ok {
 		if err := provider.CheckDeploy(t.name); err != nil {
 			return nil, fmt.Errorf("environment %q: %w", t.name, err)
 		}
@@ -143,14 +143,14 @@ func plan(ctx context.Context, app *model.App, flags model.DeployFlags) (*deploy
 		d.images = append(d.images, img)
 	}
 	d.describeWorkloads()
-	if err := d.askParameters(); err != nil {
+	if err := d.askParameters(ctx); err != nil {
 		return nil, err
 	}
 	return d, d.checkOverrides()
 }
 
 // existing returns the release in a cluster that is already there, or nil. The caller closes it.
-func (d *deployment) existing(ctx context.Context, app *model.App) (*release, error) {
+func (d *deployment) existing(ctx context.Context, app *Input) (*release, error) {
 	r, err := d.target.connect(ctx, app, environments.ForExisting, d.bundle.Namespace)
 	if errors.Is(err, environments.ErrNoCluster) {
 		return nil, nil
@@ -160,7 +160,7 @@ func (d *deployment) existing(ctx context.Context, app *model.App) (*release, er
 
 func (d *deployment) buildAhead(ctx context.Context) error {
 	quiet := *d.app
-	quiet.Progress = nil
+	quiet.Console = &console.Console{Confirm: d.app.Confirm}
 	r, err := d.existing(ctx, &quiet)
 	if err != nil {
 		return err

@@ -130,7 +130,7 @@ func (r *release) heldByRun(ctx context.Context, ref ownership.Ref, ephemeral bo
 	if ephemeral {
 		hold = "created it as ephemeral"
 	}
-	run, err := ownership.New(r.Config, r.app.Owner())
+	run, err := ownership.New(r.Config, r.app.Owner)
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func TestDeployThroughARegistry(t *testing.T) {
 	_, err := s.deploy()
 	fails(t, err, "several architectures", "--registry")
 
-	flags := model.DeployFlags{Registry: address + "/team"}
+	flags := publish.DeploySettings{Registry: address + "/team"}
 	_, err = s.deployWith(flags)
 	fails(t, err, "docker login "+address)
 	s.untouched()
@@ -93,8 +93,8 @@ func TestDeployThroughARegistry(t *testing.T) {
 	}
 
 	kubeconfig, contextName := testenv.Kubeconfig(t)
-	s.op.Publish[0].Environment = environments.New("test", environments.NewKubeconfig(
-		environments.WithKubeconfig(kubeconfig), environments.WithContext(contextName), environments.WithRegistry(flags.Registry)))
+	s.op.Publish[0].Environment = s.declare(environments.New("test", environments.NewKubeconfig(
+		environments.WithKubeconfig(kubeconfig), environments.WithContext(contextName), environments.WithRegistry(flags.Registry))))
 	equal(t, "the image of another build", must(s.deploy())(t).Images["pushed"], pushed)
 }
 
@@ -134,7 +134,7 @@ func TestPrebuiltImage(t *testing.T) {
 	s.edit(s.op, "main.go", "not Go")
 	must(s.deploy())(t)
 	equal(t, "the AppHost's image", s.manager().Image, "registry.test/prebuilt:1.10")
-	must(s.deployWith(model.DeployFlags{Images: []string{"registry.test:5000/other"}}))(t)
+	must(s.deployWith(publish.DeploySettings{Images: []string{"registry.test:5000/other"}}))(t)
 	equal(t, "the flag's image, and its variable", []string{s.manager().Image, s.manager().Env[0].Value}, []string{"registry.test:5000/other", "registry.test:5000/other"})
 }
 
@@ -146,7 +146,7 @@ func TestImageOptionMistakes(t *testing.T) {
 		"absolute path":  {publish.WithImageWorkDir("service")},
 		"name both":      {publish.WithImageFiles("chart", "")},
 	} {
-		var p model.Publish
+		var p model.PublishOptions
 		for _, option := range options {
 			option(&p)
 		}

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -10,13 +11,13 @@ import (
 )
 
 // askParameters adds to the user's values those of the chart's parameters that they leave open.
-func (d *deployment) askParameters() error {
+func (d *deployment) askParameters(ctx context.Context) error {
 	for _, p := range d.chart.Parameters {
 		given, existing := p.Given(d.overrides)
 		if existing && given == nil {
 			continue
 		}
-		value, err := d.parameter(p.Parameter)
+		value, err := d.parameter(ctx, p.Parameter)
 		if err != nil {
 			return err
 		}
@@ -28,10 +29,10 @@ func (d *deployment) askParameters() error {
 }
 
 // parameter prefers -f and --set to the usual sources. A secret's default is for runs only.
-func (d *deployment) parameter(p *model.Parameter) (string, error) {
+func (d *deployment) parameter(ctx context.Context, p *model.Parameter) (string, error) {
 	given, _ := (&chart.Parameter{Parameter: p}).Given(d.overrides)
 	if given == nil {
-		return d.app.Value(p, !p.Secret)
+		return d.app.Value(ctx, p, !p.Secret)
 	}
 	text, ok := given.(string)
 	if !ok {

@@ -10,16 +10,17 @@ import (
 )
 
 func (d *deployment) prerequisites() []*model.Resource {
-	return slices.DeleteFunc(slices.Clone(d.app.Resources), func(r *model.Resource) bool { return r.Environment != d.target.env || r.RunOnly })
+	return slices.DeleteFunc(slices.Clone(d.app.Resources), func(r *model.Resource) bool { return r.Environment != d.target.name || r.RunOnly })
 }
 
 // installPrerequisites comes before the checks, which look for the kinds that prerequisites bring.
 // All are read first, so that a mistake in the last leaves the cluster as it was.
 func (d *deployment) installPrerequisites(ctx context.Context, r *release) error {
+	parameter := func(p *model.Parameter) (string, error) { return d.parameter(ctx, p) }
 	var loaded []*prerequisite.Loaded
 	for _, resource := range d.prerequisites() {
 		l, err := prerequisite.Load(prerequisite.Input{
-			Resource: resource, Config: r.Config, Progress: d.app.Progress, Resolve: d.bundle.Resolver(r.Namespace, d.parameter),
+			Resource: resource, Config: r.Config, Progress: d.app.Progress, Resolve: d.bundle.Resolver(r.Namespace, parameter),
 		})
 		if err != nil {
 			return fmt.Errorf("resource %q: %w", resource.Name, err)

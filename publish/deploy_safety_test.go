@@ -22,21 +22,20 @@ import (
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
 )
 
 func (h *host) destroyCRDs(timeout time.Duration) error {
-	return publish.Destroy(h.t.Context(), h.App, model.DestroyFlags{DeleteCRDs: true, Timeout: timeout})
+	return publish.Destroy(h.t.Context(), h.Input, publish.DestroySettings{DeleteCRDs: true, Timeout: timeout})
 }
 
-func (h *host) dryRun(flags model.DeployFlags) string {
+func (h *host) dryRun(flags publish.DeploySettings) string {
 	h.t.Helper()
 	h.stdout.Reset()
 	flags.DryRun = true
-	check(h.t, publish.Deploy(h.t.Context(), h.App, flags))
+	check(h.t, publish.Deploy(h.t.Context(), h.Input, flags))
 	return h.stdout.String()
 }
 
@@ -67,13 +66,13 @@ func TestDeployAfterARun(t *testing.T) {
 	_, err = s.deploy()
 	fails(t, err, `the Helm release "theirs" in namespace far`)
 	s.untouched()
-	must(s.deployWith(model.DeployFlags{Set: []string{"crds.enabled=false"}}))(t)
+	must(s.deployWith(publish.DeploySettings{Set: []string{"crds.enabled=false"}}))(t)
 	check(t, s.destroyCRDs(0))
 
 	s.patchCRD(`{"metadata":{"annotations":null}}`)
 	uid := must(s.crd())(t).GetUID()
 	s.edit(s.op, "all.yaml", withColour(unhooked(t, "adopted")))
-	mentions(t, s.dryRun(model.DeployFlags{}), "colour:", "1 to update")
+	mentions(t, s.dryRun(publish.DeploySettings{}), "colour:", "1 to update")
 	must(s.deploy())(t)
 	crd := must(s.crd())(t)
 	equal(t, "the CRD is the run's, upgraded and kept", []any{crd.GetUID(), s.hasColour(), crd.GetAnnotations()["helm.sh/resource-policy"]}, []any{uid, true, "keep"})
@@ -92,12 +91,12 @@ func TestDeployTakesValues(t *testing.T) {
 	s := newSite(t, "valued")
 	file := filepath.Join(t.TempDir(), "my values.yaml")
 	check(t, os.WriteFile(file, []byte("\ufeffvalued:\r\n  image: {tag: mine}\r\n  podLabels: {a: file, b: file}\r\ncrds: {keep: false}\r\n"), 0o644))
-	result := must(s.deployWith(model.DeployFlags{ValueFiles: []string{file}, Set: []string{"valued.podLabels.b=set"}, SetString: []string{"valued.podLabels.c=1.10"}}))(t)
+	result := must(s.deployWith(publish.DeploySettings{ValueFiles: []string{file}, Set: []string{"valued.podLabels.b=set"}, SetString: []string{"valued.podLabels.c=1.10"}}))(t)
 	equal(t, "the pod's labels", must(s.deployment(t.Context()))(t).Spec.Template.Labels, map[string]string{"app": "valued", "a": "file", "b": "set", "c": "1.10"})
 	equal(t, "the image", s.manager().Image, result.Images["valued"])
 	mentions(t, s.notes.String(), "valued.image.tag is not used")
 
-	must(s.deployWith(model.DeployFlags{Set: []string{"crds.enabled=false"}}))(t)
+	must(s.deployWith(publish.DeploySettings{Set: []string{"crds.enabled=false"}}))(t)
 	equal(t, "the deletion time of a CRD that is switched off", must(s.crd())(t).GetDeletionTimestamp(), nil)
 }
 
@@ -109,7 +108,7 @@ func TestDeployWithNoCertManager(t *testing.T) {
 {apiVersion: cert-manager.io/v1, kind: Certificate, metadata: {name: serving, namespace: bare-system},
  spec: {secretName: serving, dnsNames: [bare-webhook.bare-system.svc], issuerRef: {name: own}}}
 `)
-	_, err := s.deployWith(model.DeployFlags{Set: []string{"global.bare.certificates=cert-manager"}})
+	_, err := s.deployWith(publish.DeploySettings{Set: []string{"global.bare.certificates=cert-manager"}})
 	fails(t, err, "need cert-manager")
 	must(s.deploy())(t)
 	mentions(t, s.notes.String(), "no cert-manager, so the chart generates")
@@ -119,18 +118,18 @@ func TestDeployWithNoCertManager(t *testing.T) {
 func TestDryRun(t *testing.T) {
 	s := newSite(t, "dry")
 	s.absent = true
-	shown := s.dryRun(model.DeployFlags{})
+	shown := s.dryRun(publish.DeploySettings{})
 	mentions(t, shown, "+kind: Deployment", "token: (masked)", "would be created")
 	equal(t, "no cluster was made", s.absent, true)
 	s.absent = false
-	shown += s.dryRun(model.DeployFlags{})
+	shown += s.dryRun(publish.DeploySettings{})
 	s.untouched()
 	equal(t, "the state folder", readFolder(t, s.StateDir), map[string][]byte{})
 
 	must(s.deploy())(t)
-	mentions(t, s.dryRun(model.DeployFlags{}), "0 to create, 0 to update, 0 to delete")
+	mentions(t, s.dryRun(publish.DeploySettings{}), "0 to create, 0 to update, 0 to delete")
 	s.edit(s.op, "all.yaml", strings.NewReplacer("open-sesame", "open-barley", "--level=1", "--level=2", "dry-auth-reader", "dry-reader").Replace(unhooked(t, "dry")))
-	shown += s.dryRun(model.DeployFlags{})
+	shown += s.dryRun(publish.DeploySettings{})
 	mentions(t, shown, "-        - --level=1", "+        - --level=2", "+  token: (masked, changed)", "1 to create, 2 to update, 1 to delete")
 	for _, secret := range []string{"open-sesame", "open-barley", "\x00\x01\x02sesame"} {
 		if strings.Contains(shown, secret) || strings.Contains(shown, base64.StdEncoding.EncodeToString([]byte(secret))) {
@@ -172,9 +171,9 @@ func TestPendingReleaseIsRecovered(t *testing.T) {
 		s.killDeploy(status == "pending-upgrade")
 		_, err := s.deploy()
 		fails(t, err, status, "killed", "--recover")
-		s.dryRun(model.DeployFlags{Recover: true})
+		s.dryRun(publish.DeploySettings{Recover: true})
 		equal(t, "the status after a dry run", must(s.helm().Last())(t).Status, status)
-		must(s.deployWith(model.DeployFlags{Recover: true}))(t)
+		must(s.deployWith(publish.DeploySettings{Recover: true}))(t)
 		equal(t, "the status", must(s.helm().Last())(t).Status, "deployed")
 		for _, env := range s.manager().Env {
 			equal(t, "the killed deploy's variable is left", env.Name == "KILLED", false)
@@ -208,7 +207,7 @@ func TestDestroyDeletesCRDsWhenAsked(t *testing.T) {
 		"apiVersion": "purged.test/v1", "kind": "Gadget", "metadata": values{"name": "held", "finalizers": []any{"purged.test/cleanup"}},
 	}}, metav1.CreateOptions{}))(t)
 	declined := errors.New("declined")
-	s.Confirm = func(question string) error {
+	s.Confirm = func(_ context.Context, question string) error {
 		mentions(t, question, "1 CRD with 1 instance")
 		return declined
 	}
@@ -216,7 +215,7 @@ func TestDestroyDeletesCRDsWhenAsked(t *testing.T) {
 	equal(t, "the instance's deletion time", must(s.gadgets().Get(ctx, "held", get))(t).GetDeletionTimestamp(), nil)
 
 	// The Deployment is available, but nothing runs the finalizer.
-	s.Confirm = func(string) error { return nil }
+	s.Confirm = func(context.Context, string) error { return nil }
 	fails(t, s.destroyCRDs(time.Millisecond), "default/held", "purged.test/cleanup", "still there")
 	equal(t, "the CRD's deletion time", must(s.crd())(t).GetDeletionTimestamp(), nil)
 

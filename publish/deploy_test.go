@@ -131,18 +131,20 @@ type deployed struct {
 	Images   map[string]string
 }
 
-func (h *host) deploy() (deployed, error) { return h.deployWith(model.DeployFlags{}) }
+func (h *host) deploy() (deployed, error) { return h.deployWith(publish.DeploySettings{}) }
 
-func (h *host) deployWith(flags model.DeployFlags) (result deployed, err error) {
+func (h *host) deployWith(flags publish.DeploySettings) (result deployed, err error) {
 	h.stdout.Reset()
 	flags.JSON = true
-	if err := publish.Deploy(h.t.Context(), h.App, flags); err != nil {
+	if err := publish.Deploy(h.t.Context(), h.Input, flags); err != nil {
 		return result, err
 	}
 	return result, json.Unmarshal(h.stdout.Bytes(), &result)
 }
 
-func (h *host) destroy() error { return publish.Destroy(h.t.Context(), h.App, model.DestroyFlags{}) }
+func (h *host) destroy() error {
+	return publish.Destroy(h.t.Context(), h.Input, publish.DestroySettings{})
+}
 
 func (s *site) helm() helm.Client {
 	return helm.Client{Config: testenv.Config(s.t), Name: s.name, Namespace: s.namespace}
@@ -221,14 +223,14 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 
 	declined := errors.New("declined")
 	s.notes.Reset()
-	s.Confirm = func(string) error {
+	s.Confirm = func(context.Context, string) error {
 		mentions(t, s.notes.String(), "Deployment cycle-controller", "finalizer cycle.test/cleanup", "default/mine")
 		return declined
 	}
 	equal(t, "destroy asks", errors.Is(s.destroy(), declined), true)
 	must(s.deployment(ctx))(t)
 
-	s.Confirm = func(string) error { return nil }
+	s.Confirm = func(context.Context, string) error { return nil }
 	check(t, s.destroy())
 	check(t, gone(s.deployment(ctx)))
 	check(t, gone(s.kube.RbacV1().ClusterRoles().Get(ctx, "cycle:manager", get)))
@@ -237,7 +239,7 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 	mentions(t, s.stdout.String(), "Nothing to destroy")
 
 	equal(t, "the revision of a deploy that takes the CRD back", must(s.deploy())(t).Revision, 1)
-	publish.SkipCRDs()(s.op.Publish[0])
+	s.op.Publish[0].SkipCRDs = true
 	must(s.deploy())(t)
 	equal(t, "the CRD's deletion time once it is skipped", must(s.crd())(t).GetDeletionTimestamp(), nil)
 }
@@ -269,7 +271,7 @@ func TestInterruptedInstallIsUndone(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.interrupt.Store(&cancel)
-	err := publish.Deploy(ctx, s.App, model.DeployFlags{})
+	err := publish.Deploy(ctx, s.Input, publish.DeploySettings{})
 	fails(t, err, "The install was undone")
 	equal(t, "the cause is the interrupt", errors.Is(err, context.Canceled), true)
 	check(t, gone(s.deployment(t.Context())))
@@ -345,7 +347,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	})
 	t.Run("bad flags", func(t *testing.T) {
 		s := newSite(t, "flags")
-		for want, flags := range map[string]model.DeployFlags{
+		for want, flags := range map[string]publish.DeploySettings{
 			"--registry":        {Registry: "https://registry.test"},
 			"--image":           {Images: []string{"other=registry.test/op:v1"}},
 			"--set takes":       {Set: []string{"flags.replicas"}},

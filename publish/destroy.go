@@ -41,12 +41,12 @@ type removal struct {
 }
 
 // Destroy is the destroy command, which the apphost package calls.
-func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) error {
+func Destroy(ctx context.Context, app *Input, flags DestroySettings) error {
 	t, err := chartTarget(app, flags.Environment)
 	if err != nil && (!flags.Deprovision || app.Environment(flags.Environment) == nil) {
 		return err
 	}
-	var cloud *environments.Environment
+	var cloud *model.Environment
 	if flags.Deprovision {
 		if cloud, err = provisioner(app, t, flags.Environment); err != nil {
 			return err
@@ -70,7 +70,7 @@ func Destroy(ctx context.Context, app *model.App, flags model.DestroyFlags) erro
 
 // destroy says what it will remove, asks, and uninstalls the release. The namespace stays, and so
 // do CRDs unless the flags say otherwise.
-func (t *target) destroy(ctx context.Context, app *model.App, flags model.DestroyFlags, result *destroyed) (text string, err error) {
+func (t *target) destroy(ctx context.Context, app *Input, flags DestroySettings, result *destroyed) (text string, err error) {
 	namespace, crds, err := t.footprint(ctx, app)
 	if err != nil {
 		return "", err
@@ -99,7 +99,7 @@ func (t *target) destroy(ctx context.Context, app *model.App, flags model.Destro
 		if err := m.survey(ctx, r, crds); err != nil {
 			return "", err
 		}
-		if err := m.confirm(r); err != nil {
+		if err := m.confirm(ctx, r); err != nil {
 			return "", err
 		}
 		if text, err = m.carryOut(ctx, r, cmp.Or(flags.Timeout, defaultTimeout)); err != nil {
@@ -176,7 +176,7 @@ func (m *removal) survey(ctx context.Context, r *release, crds []string) error {
 	return nil
 }
 
-func (m *removal) confirm(r *release) error {
+func (m *removal) confirm(ctx context.Context, r *release) error {
 	say := r.app.Progress.Infof
 	say("This removes %s:\n  %s", r, strings.Join(m.Removed, "\n  "))
 	say("It keeps:\n  %s", strings.Join(append([]string{"Namespace " + r.Namespace}, m.Kept...), "\n  "))
@@ -185,13 +185,13 @@ func (m *removal) confirm(r *release) error {
 	}
 	warn(r.app, m.Stranded)
 	if len(m.crds) == 0 {
-		return r.app.Confirm(fmt.Sprintf("Uninstall %s?", r))
+		return r.app.Confirm(ctx, fmt.Sprintf("Uninstall %s?", r))
 	}
 	instances := counted(m.Instances, "instance")
 	if slices.ContainsFunc(m.crds, func(d doomed) bool { return d.uncounted != nil }) {
 		instances = "an unknown number of instances"
 	}
-	return r.app.Confirm(fmt.Sprintf("Destroy %s, and delete %s with %s for good?", r, counted(len(m.crds), "CRD"), instances))
+	return r.app.Confirm(ctx, fmt.Sprintf("Destroy %s, and delete %s with %s for good?", r, counted(len(m.crds), "CRD"), instances))
 }
 
 // carryOut returns what it did.
@@ -226,7 +226,7 @@ func (m *removal) carryOut(ctx context.Context, r *release, timeout time.Duratio
 // footprint returns the release's namespace, and the operators' CRDs, which the
 // release lacks if they were skipped. Broken manifests stop a destroy only when
 // nothing else names the namespace.
-func (t *target) footprint(ctx context.Context, app *model.App) (namespace string, crds []string, err error) {
+func (t *target) footprint(ctx context.Context, app *Input) (namespace string, crds []string, err error) {
 	b, err := t.load(ctx, app)
 	if err != nil {
 		if t.namespace() == "" || ctx.Err() != nil {

@@ -2,10 +2,12 @@ package publish_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
 )
@@ -35,18 +37,51 @@ type values = map[string]any
 
 // host is an AppHost whose output a test can read.
 type host struct {
-	*model.App
+	*publish.Input
+	providers     map[string]environments.Provider
 	t             *testing.T
 	stdout, notes bytes.Buffer
 }
 
 func newHost(t *testing.T) *host {
-	h := &host{t: t}
-	h.App = &model.App{
-		ID: "publish-test", Dir: t.TempDir(), StateDir: t.TempDir(),
-		Progress: progress.New(&h.notes), Stdout: &h.stdout, Confirm: func(string) error { return nil },
+	h := &host{t: t, providers: map[string]environments.Provider{}}
+	h.Input = &publish.Input{
+		App: &model.App{ID: "publish-test", Owner: "publish-test", Dir: t.TempDir(), StateDir: t.TempDir()},
+		Console: &console.Console{
+			Progress: progress.New(&h.notes), Stdout: &h.stdout, Confirm: func(context.Context, string) error { return nil },
+		},
+		Connector: h,
 	}
 	return h
+}
+
+// declare adds an environment in place of any of its name, and returns that name. Nil stands for plain YAML.
+func (h *host) declare(env *environments.Environment) string {
+	if env == nil {
+		return ""
+	}
+	h.Environments = slices.DeleteFunc(h.Environments, func(e *model.Environment) bool { return e.Name == env.Name() })
+	h.Environments = append(h.Environments, &model.Environment{Name: env.Name(), Helm: model.Helm(env.Helm())})
+	h.providers[env.Name()] = env.Provider()
+	return env.Name()
+}
+
+func (h *host) Provider(name string) environments.Provider { return h.providers[name] }
+
+func (h *host) Request(ctx context.Context, name string, purpose environments.Purpose) environments.Request {
+	return environments.Request{
+		Name: name, AppID: h.ID, Purpose: purpose, Dir: h.Dir, StateDir: filepath.Join(h.StateDir, "environments", name),
+		Progress: (*environments.Progress)(h.Progress),
+		Confirm:  func(question string) error { return h.Confirm(ctx, question) },
+	}
+}
+
+func (h *host) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
+	cluster, err := h.providers[req.Name].Connect(ctx, req)
+	if err == nil && cluster.Close == nil {
+		cluster.Close = func(context.Context) error { return nil }
+	}
+	return cluster, err
 }
 
 // widgets returns the fixture, with name wherever it says "widgets".
@@ -57,16 +92,16 @@ func widgets(t *testing.T, name string) string {
 // add declares an operator with these manifests, and a program that compiles at once.
 func (h *host) add(name, manifests string, env *environments.Environment, options ...publish.Option) *model.Operator {
 	dir := filepath.Join(h.t.TempDir(), "my project")
-	op := &model.Operator{Name: name, Source: project.Spec{Name: name, Dir: dir, Manifests: []string{filepath.Join(dir, "all.yaml")}, CacheDir: h.t.TempDir()}}
+	op := &model.Operator{Name: name, Source: model.Source{Name: name, Dir: dir, Manifests: []string{filepath.Join(dir, "all.yaml")}, CacheDir: h.t.TempDir()}}
 	h.edit(op, "all.yaml", manifests)
 	h.edit(op, "go.mod", "module operator\n\ngo 1.26\n")
 	h.edit(op, "main.go", "package main\n\nfunc main() { println(\"one\") }\n")
-	target := &model.Publish{Environment: env}
+	target := &model.PublishOptions{Publish: model.Publish{Environment: h.declare(env)}}
 	for _, option := range options {
 		option(target)
 	}
 	check(h.t, errors.Join(target.Mistakes...))
-	op.Publish = append(op.Publish, target)
+	op.Publish = append(op.Publish, &target.Publish)
 	h.Operators = append(h.Operators, op)
 	return op
 }
@@ -79,7 +114,7 @@ func (h *host) edit(op *model.Operator, file, text string) {
 func (h *host) output(name string) string { return filepath.Join(h.Dir, "out put", name) }
 
 func (h *host) write() error {
-	return publish.Write(h.t.Context(), h.App, model.PublishFlags{Output: h.output("")})
+	return publish.Write(h.t.Context(), h.Input, publish.WriteSettings{Output: h.output("")})
 }
 
 // publish writes everything and returns the files of one target.

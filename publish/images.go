@@ -12,6 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/image"
 )
@@ -31,7 +32,7 @@ type operatorImage struct {
 func (img *operatorImage) String() string { return fmt.Sprintf("%s %q", img.noun, img.operator) }
 
 // prebuiltImages reads --image, by operator or Go app.
-func (t *target) prebuiltImages(app *model.App, flags []string) (map[string]string, error) {
+func (t *target) prebuiltImages(app *Input, flags []string) (map[string]string, error) {
 	var operators []string
 	for _, member := range t.members {
 		operators = append(operators, member.Operator.Name)
@@ -65,7 +66,7 @@ func planImage(op *bundle.Operator, options model.Image) (img *operatorImage, er
 	container := *op.Container()
 	container.WorkingDir = cmp.Or(container.WorkingDir, options.WorkDir, "/")
 	img.spec = image.Spec{Base: options.Base, WorkDir: container.WorkingDir}
-	if img.spec.Build, err = op.Declared.Build(); err != nil {
+	if img.spec.Build, err = project.BuildSpec(op.Declared); err != nil {
 		return nil, err
 	}
 	img.spec.Build.Overlay = op.Overlay
@@ -84,8 +85,8 @@ func planImage(op *bundle.Operator, options model.Image) (img *operatorImage, er
 	return img, nil
 }
 
-func (t *target) goApps(app *model.App) []*model.Resource {
-	return slices.DeleteFunc(slices.Clone(app.Resources), func(r *model.Resource) bool { return r.Kind != model.GoApp || !bundle.Publishes(r, t.env) })
+func (t *target) goApps(app *Input) []*model.Resource {
+	return slices.DeleteFunc(slices.Clone(app.Resources), func(r *model.Resource) bool { return r.Kind != model.GoApp || !bundle.Publishes(r, t.name) })
 }
 
 func planAppImage(r *model.Resource, prebuilt string) (img *operatorImage, err error) {

@@ -21,9 +21,9 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/kind"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/internal/testenv/widget"
+	"github.com/operatorhost/operatorhost/publish"
 )
 
 // helmProgram returns a function that runs helm with none of the user's settings.
@@ -98,8 +98,8 @@ func TestKind(t *testing.T) {
 		h := newHost(t)
 		h.Operators = []*model.Operator{{
 			Name:    "quickstart",
-			Source:  project.Spec{Name: "quickstart", Dir: filepath.Join(testenv.Root(t), "samples", "quickstart"), CacheDir: t.TempDir()},
-			Publish: []*model.Publish{{Environment: env}},
+			Source:  model.Source{Name: "quickstart", Dir: filepath.Join(testenv.Root(t), "samples", "quickstart"), CacheDir: t.TempDir()},
+			Publish: []*model.Publish{{Environment: h.declare(env)}},
 		}}
 		repository, tag, _ := strings.Cut(must(h.deploy())(t).Images["quickstart"], ":")
 		pods := must(kube.CoreV1().Pods("quickstart-system").List(t.Context(), metav1.ListOptions{}))(t).Items
@@ -160,7 +160,7 @@ func testWebhooksOnKind(t *testing.T, env *environments.Environment, config *res
 	// The pod is ready well before its webhooks listen.
 	p.Edit("main.go", "go serveWebhooks(*webhookPort)", "time.AfterFunc(4*time.Second, func() { serveWebhooks(*webhookPort) })")
 	h.Operators = []*model.Operator{{
-		Name: "widget", Source: project.Spec{Name: "widget", Dir: p.Dir, CacheDir: t.TempDir()}, Publish: []*model.Publish{{Environment: env}},
+		Name: "widget", Source: model.Source{Name: "widget", Dir: p.Dir, CacheDir: t.TempDir()}, Publish: []*model.Publish{{Environment: h.declare(env)}},
 	}}
 	pod := func() corev1.Pod {
 		for _, pod := range must(kube.CoreV1().Pods(p.Namespace).List(ctx, metav1.ListOptions{}))(t).Items {
@@ -202,11 +202,11 @@ func testWebhooksOnKind(t *testing.T, env *environments.Environment, config *res
 	in.AwaitSeen("second", "second:7")
 
 	for _, failure := range []struct {
-		flags model.DeployFlags
+		flags publish.DeploySettings
 		want  []string
 	}{
-		{model.DeployFlags{Set: []string{"widget.extraEnv[0].name=WIDGET_FAIL,widget.extraEnv[0].value=out of widgets"}}, []string{"keeps exiting", "out of widgets", "rolled back to revision 3"}},
-		{model.DeployFlags{Images: []string{"apphost.local/absent:v1"}, Set: []string{"widget.image.pullPolicy=Never"}}, []string{"ErrImageNeverPull", "rolled back to revision 5"}},
+		{publish.DeploySettings{Set: []string{"widget.extraEnv[0].name=WIDGET_FAIL,widget.extraEnv[0].value=out of widgets"}}, []string{"keeps exiting", "out of widgets", "rolled back to revision 3"}},
+		{publish.DeploySettings{Images: []string{"apphost.local/absent:v1"}, Set: []string{"widget.image.pullPolicy=Never"}}, []string{"ErrImageNeverPull", "rolled back to revision 5"}},
 	} {
 		_, err = h.deployWith(failure.flags)
 		fails(t, err, failure.want...)
@@ -215,10 +215,10 @@ func testWebhooksOnKind(t *testing.T, env *environments.Environment, config *res
 	admits("third")
 	in.AwaitSeen("third", "second:7")
 
-	h.Confirm = func(string) error { return context.Canceled }
+	h.Confirm = func(context.Context, string) error { return context.Canceled }
 	fails(t, h.destroy())
 	mentions(t, h.notes.String(), "conversion webhook of widgets."+p.Group)
-	h.Confirm = func(question string) error {
+	h.Confirm = func(_ context.Context, question string) error {
 		mentions(t, question, "1 CRD with 3 instances")
 		return nil
 	}
@@ -233,10 +233,10 @@ func testServicesOnKind(t *testing.T, env *environments.Environment, config *res
 	h.answer(secretValue)
 	h.Parameters = []*model.Parameter{{Name: "api-token", Secret: true}}
 	h.Operators = []*model.Operator{{
-		Name: "quotes", Source: project.Spec{Name: "quotes", Dir: dir, CacheDir: t.TempDir()}, Env: token, Publish: []*model.Publish{{Environment: env}},
+		Name: "quotes", Source: model.Source{Name: "quotes", Dir: dir, CacheDir: t.TempDir()}, Env: token, Publish: []*model.Publish{{Environment: h.declare(env)}},
 		Wiring: model.Wiring{References: []string{"api"}, Waits: []model.Wait{{Name: "api"}, {Name: "task", Completion: true}}},
 	}}
-	task := &model.Operator{Source: project.Spec{Dir: t.TempDir()}}
+	task := &model.Operator{Source: model.Source{Dir: t.TempDir()}}
 	h.edit(task, "go.mod", "module task\n\ngo 1.26\n")
 	h.edit(task, "main.go", "package main\n\nimport \"os\"\n\nfunc main() {\n\tif os.Args[1] != \"--token=\"+os.Getenv(\"API_TOKEN\") {\n\t\tos.Exit(1)\n\t}\n}\n")
 	h.Resources = []*model.Resource{{

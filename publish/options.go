@@ -15,11 +15,11 @@ import (
 )
 
 // Option changes how one operator is published to one target.
-type Option func(*model.Publish)
+type Option func(*model.PublishOptions)
 
 // GenerateCRDs publishes the operator's CRDs. It is the default.
 func GenerateCRDs() Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		p.SkipCRDs = false
 		choose(p, "CRDs", "GenerateCRDs()")
 	}
@@ -27,7 +27,7 @@ func GenerateCRDs() Option {
 
 // SkipCRDs leaves the CRDs out, for clusters where something else installs them.
 func SkipCRDs() Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		p.SkipCRDs = true
 		choose(p, "CRDs", "SkipCRDs()")
 	}
@@ -35,7 +35,7 @@ func SkipCRDs() Option {
 
 // GenerateRBAC publishes the operator's roles and bindings. It is the default.
 func GenerateRBAC() Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		p.SkipRBAC = false
 		choose(p, "RBAC", "GenerateRBAC()")
 	}
@@ -43,7 +43,7 @@ func GenerateRBAC() Option {
 
 // SkipRBAC leaves roles and bindings out. The ServiceAccount stays, for others to bind.
 func SkipRBAC() Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		p.SkipRBAC = true
 		choose(p, "RBAC", "SkipRBAC()")
 	}
@@ -52,7 +52,7 @@ func SkipRBAC() Option {
 // WithServiceAccount names the pod's ServiceAccount, and every binding follows.
 // The default is the operator's name.
 func WithServiceAccount(name string) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		call := fmt.Sprintf("WithServiceAccount(%q)", name)
 		if valid(p, call, validation.IsDNS1123Subdomain(name)) {
 			p.ServiceAccount = name
@@ -64,7 +64,7 @@ func WithServiceAccount(name string) Option {
 // KeepServiceAccount leaves the pod's ServiceAccount with the name that the
 // manifests give it, for when bindings outside them rely on that.
 func KeepServiceAccount() Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		p.KeepServiceAccount = true
 		choose(p, "ServiceAccount", "KeepServiceAccount()")
 	}
@@ -74,7 +74,7 @@ func KeepServiceAccount() Option {
 // default is the environment's Helm.Namespace, else the manifests' own, else
 // "<operator>-system".
 func WithNamespace(name string) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		call := fmt.Sprintf("WithNamespace(%q)", name)
 		if valid(p, call, validation.IsDNS1123Label(name)) {
 			p.Namespace = name
@@ -83,7 +83,7 @@ func WithNamespace(name string) Option {
 	}
 }
 
-func valid(p *model.Publish, call string, problems []string) bool {
+func valid(p *model.PublishOptions, call string, problems []string) bool {
 	if len(problems) > 0 {
 		p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s: the name is not valid: %s", call, strings.Join(problems, "; ")))
 	}
@@ -91,7 +91,7 @@ func valid(p *model.Publish, call string, problems []string) bool {
 }
 
 // choose records which call settled a setting, so that a contrary one is a mistake.
-func choose(p *model.Publish, setting, call string) {
+func choose(p *model.PublishOptions, setting, call string) {
 	if earlier, ok := p.Chosen[setting]; ok && earlier != call {
 		p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s conflicts with publish.%s: remove one of them", call, earlier))
 	}

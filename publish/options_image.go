@@ -16,7 +16,7 @@ var knownArchs = []string{"amd64", "arm64", "ppc64le", "s390x"}
 // WithPlatforms names what deploy builds for, as in "linux/arm64". The default
 // is every architecture among the cluster's Linux nodes.
 func WithPlatforms(platforms ...string) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		var archs []string
 		for _, platform := range platforms {
 			archs = append(archs, strings.TrimPrefix(platform, "linux/"))
@@ -45,7 +45,7 @@ func WithPrebuiltImage(image string) Option {
 }
 
 func imageOption(option, image string, set func(*model.Image)) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		call := fmt.Sprintf("%s(%q)", option, image)
 		if _, err := imagename.Parse(image); err != nil {
 			imageMistake(p, call, err)
@@ -61,7 +61,7 @@ func imageOption(option, image string, set func(*model.Image)) Option {
 // relative from starts at the project's folder, and a relative to at the
 // program's working directory. Call it once for each.
 func WithImageFiles(from, to string) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		if from == "" || to == "" {
 			imageMistake(p, fmt.Sprintf("WithImageFiles(%q, %q)", from, to), errors.New("name both a path in the project and its place in the image"))
 			return
@@ -73,7 +73,7 @@ func WithImageFiles(from, to string) Option {
 // WithImageWorkDir sets the image's working directory, which is "/" by default.
 // A container's own workingDir comes first.
 func WithImageWorkDir(dir string) Option {
-	return func(p *model.Publish) {
+	return func(p *model.PublishOptions) {
 		call := fmt.Sprintf("WithImageWorkDir(%q)", dir)
 		if !path.IsAbs(dir) {
 			imageMistake(p, call, errors.New("give an absolute path, such as /app"))
@@ -84,6 +84,6 @@ func WithImageWorkDir(dir string) Option {
 	}
 }
 
-func imageMistake(p *model.Publish, call string, err error) {
+func imageMistake(p *model.PublishOptions, call string, err error) {
 	p.Mistakes = append(p.Mistakes, fmt.Errorf("publish.%s: %w", call, err))
 }

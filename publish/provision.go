@@ -8,13 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 )
 
-func (t *target) request(app *model.App, purpose environments.Purpose) environments.Request {
-	req := app.Request(t.env, purpose)
+func (t *target) request(ctx context.Context, app *Input, purpose environments.Purpose) environments.Request {
+	req := app.Connector.Request(ctx, t.name, purpose)
 	req.DeployTarget, req.Workloads = true, t.workloads
 	return req
 }
@@ -48,11 +49,11 @@ func (r *release) addIdentities(values map[string]any) {
 
 // previewProvisioning returns what a deploy would create in a cloud.
 func (d *deployment) previewProvisioning(ctx context.Context) ([]string, error) {
-	cloud, ok := d.target.env.Provider().(environments.Provisioner)
+	cloud, ok := d.app.Connector.Provider(d.target.name).(environments.Provisioner)
 	if !ok {
 		return nil, nil
 	}
-	steps, err := cloud.Plan(ctx, d.target.request(d.app, environments.ForDeploy))
+	steps, err := cloud.Plan(ctx, d.target.request(ctx, d.app, environments.ForDeploy))
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", d.target.name, err)
 	}
@@ -61,22 +62,22 @@ func (d *deployment) previewProvisioning(ctx context.Context) ([]string, error) 
 
 // provisioner returns the environment that --deprovision acts on. One that is only run
 // against has no target, and may have been provisioned all the same.
-func provisioner(app *model.App, t *target, name string) (*environments.Environment, error) {
+func provisioner(app *Input, t *target, name string) (*model.Environment, error) {
 	env := app.Environment(name)
 	if t != nil {
 		env = t.env
 	}
-	if _, ok := env.Provider().(environments.Provisioner); !ok {
-		return nil, model.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", env.Name())}
+	if _, ok := app.Connector.Provider(env.Name).(environments.Provisioner); !ok {
+		return nil, console.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", env.Name)}
 	}
 	return env, nil
 }
 
-func deprovision(ctx context.Context, app *model.App, env *environments.Environment, deployTarget bool) (removed []string, text string, err error) {
-	req := app.Request(env, environments.ForExisting)
+func deprovision(ctx context.Context, app *Input, env *model.Environment, deployTarget bool) (removed []string, text string, err error) {
+	req := app.Connector.Request(ctx, env.Name, environments.ForExisting)
 	req.DeployTarget = deployTarget
-	if removed, err = env.Provider().(environments.Provisioner).Deprovision(ctx, req); err != nil {
-		return nil, "", fmt.Errorf("environment %q: %w", env.Name(), err)
+	if removed, err = app.Connector.Provider(env.Name).(environments.Provisioner).Deprovision(ctx, req); err != nil {
+		return nil, "", fmt.Errorf("environment %q: %w", env.Name, err)
 	}
 	if len(removed) == 0 {
 		return []string{}, "Nothing to deprovision: no cloud resource is tagged as this AppHost's", nil

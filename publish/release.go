@@ -16,7 +16,6 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
 )
@@ -26,7 +25,7 @@ var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Ver
 // release is a target's Helm release in a cluster, whether or not it is installed.
 type release struct {
 	helm.Client
-	app     *model.App
+	app     *Input
 	target  *target
 	cluster *environments.Cluster
 	kube    kubernetes.Interface
@@ -37,8 +36,10 @@ type release struct {
 }
 
 // connect finds the release, and refuses one that is not ours. The caller closes it.
-func (t *target) connect(ctx context.Context, app *model.App, purpose environments.Purpose, namespace string) (*release, error) {
-	cluster, err := app.Connect(ctx, t.env, t.request(app, purpose))
+func (t *target) connect(ctx context.Context, app *Input, purpose environments.Purpose, namespace string) (*release, error) {
+	req := t.request(ctx, app, purpose)
+	req.Progress = (*environments.Progress)(app.Progress)
+	cluster, err := app.Connector.Connect(ctx, req)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package publish_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,7 +15,9 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/publish"
 )
 
 const (
@@ -40,14 +43,14 @@ func wired(t *testing.T, env *environments.Environment) (*host, *model.Operator)
 		{Name: "migrate", Kind: model.GoApp, Args: []string{"--region=" + regionRef}},
 		{Name: "billing", Kind: model.External, URL: "https://" + regionRef + ".billing.test", Endpoints: []model.Endpoint{{Name: "https", Scheme: "https"}}},
 		{Name: "mock", Kind: model.GoApp, Endpoints: http, RunOnly: true},
-		{Name: "elsewhere", Kind: model.GoApp, Endpoints: http, PublishTo: []*environments.Environment{offline("other")}},
+		{Name: "elsewhere", Kind: model.GoApp, Endpoints: http, PublishTo: []string{"other"}},
 	}
 	op.Wiring = model.Wiring{References: []string{"api", "db", "billing", "mock", "elsewhere"}, Waits: []model.Wait{{Name: "migrate", Completion: true}}}
 	return h, op
 }
 
 func addObject(t *testing.T, op *model.Operator, o runtime.Object) {
-	op.Objects = append(op.Objects, must(model.NewObject(o, "test"))(t))
+	op.Objects = append(op.Objects, must(manifest.NewObject(o, "test"))(t))
 }
 
 // env returns an object's variables. One from a Secret is "NAME/KEY".
@@ -170,7 +173,6 @@ func TestPlaceholdersThatCannotBePublished(t *testing.T) {
 	} {
 		env := offline("prod")
 		h, op := wired(t, env)
-		h.Environments = append(h.Environments, env)
 		addObject(t, op, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "wired"}, Data: map[string]string{"text": text}})
 		fails(t, h.write(), "ConfigMap wired", want)
 	}
@@ -190,7 +192,7 @@ func TestPlaceholdersInPlainYAML(t *testing.T) {
 // answer gives every parameter a value as the command line would, and returns the names that were asked for.
 func (h *host) answer(value string) *[]string {
 	var asked []string
-	h.Value = func(p *model.Parameter, useDefault bool) (string, error) {
+	h.Value = func(_ context.Context, p *model.Parameter, useDefault bool) (string, error) {
 		equal(h.t, "whether the default may be used", useDefault, !p.Secret)
 		if asked = append(asked, p.Name); p.Secret {
 			h.Progress.Conceal(value)
@@ -223,7 +225,7 @@ func TestDeployWithParametersAndPrerequisites(t *testing.T) {
 		{Name: "first", Kind: model.Manifests, Environment: env, Paths: []string{first}},
 		{Name: "local", Kind: model.Manifests, Environment: env, Paths: []string{"absent"}, RunOnly: true},
 	}
-	asked, flags := s.answer(secretValue), model.DeployFlags{Set: []string{"global.parameters.region=south"}}
+	asked, flags := s.answer(secretValue), publish.DeploySettings{Set: []string{"global.parameters.region=south"}}
 	configMaps, secrets := s.kube.CoreV1().ConfigMaps("default"), s.kube.CoreV1().Secrets(s.namespace)
 
 	mentions(t, s.dryRun(flags), "parameter-api-token", "(masked)")

@@ -17,9 +17,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
 )
@@ -93,7 +93,7 @@ func TestWhatCannotFitIsRefusedWithTheRemedy(t *testing.T) {
 	fails(t, h.write(), "the release's record would be", "SkipCRDs", "s.huge.test")
 	equal(t, "the old output", readFolder(t, h.output("prod")), before)
 
-	publish.SkipCRDs()(op.Publish[0])
+	op.Publish[0].SkipCRDs = true
 	op.Publish = append(op.Publish, &model.Publish{})
 	check(t, h.write())
 }
@@ -107,15 +107,16 @@ func BenchmarkPublish(b *testing.B) {
 				testenv.Must(b, os.WriteFile(file, []byte(manifests), 0o644))
 				target := &model.Publish{}
 				if format == "chart" {
-					target.Environment = offline("prod")
+					target.Environment = "prod"
 				}
-				app := &model.App{Stdout: io.Discard, Operators: []*model.Operator{{
-					Name: "op", Source: project.Spec{Name: "op", Dir: dir, Manifests: []string{file}}, Publish: []*model.Publish{target},
+				app := &model.App{Environments: []*model.Environment{{Name: "prod"}}, Operators: []*model.Operator{{
+					Name: "op", Source: model.Source{Name: "op", Dir: dir, Manifests: []string{file}}, Publish: []*model.Publish{target},
 				}}}
+				in := &publish.Input{App: app, Console: &console.Console{Stdout: io.Discard}}
 				b.SetBytes(int64(len(manifests)))
 				b.ReportAllocs()
 				for b.Loop() {
-					testenv.Must(b, publish.Write(b.Context(), app, model.PublishFlags{Output: filepath.Join(dir, "out")}))
+					testenv.Must(b, publish.Write(b.Context(), in, publish.WriteSettings{Output: filepath.Join(dir, "out")}))
 				}
 			})
 		}

@@ -4,12 +4,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/folder"
 )
 
 // checkFresh is "publish --check": it writes nothing, and fails if publish would change anything.
-func checkFresh(app *model.App, outputs []*output, asJSON bool) (err error) {
+func checkFresh(app *Input, outputs []*output, asJSON bool) (err error) {
 	var lines, stale []string
 	for _, out := range outputs {
 		if out.Stale, err = folder.Compare(out.Path, out.files); err != nil {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
@@ -19,24 +20,24 @@ import (
 type target struct {
 	name string
 	// env is nil for plain YAML.
-	env     *environments.Environment
+	env     *model.Environment
 	members []bundle.Member
 	// workloads is set during a deploy.
 	workloads []environments.Workload
 }
 
-func targets(app *model.App) []*target {
+func targets(app *Input) []*target {
 	var all []*target
 	for _, op := range app.Operators {
 		for _, options := range op.Publish {
 			member := bundle.Member{Operator: op, Options: options}
-			env := options.Environment
+			env := app.Environment(options.Environment)
 			if env == nil {
 				all = append(all, &target{name: op.Name, members: []bundle.Member{member}})
 			} else if i := slices.IndexFunc(all, func(t *target) bool { return t.env == env }); i >= 0 {
 				all[i].members = append(all[i].members, member)
 			} else {
-				all = append(all, &target{name: env.Name(), env: env, members: []bundle.Member{member}})
+				all = append(all, &target{name: env.Name, env: env, members: []bundle.Member{member}})
 			}
 		}
 	}
@@ -44,7 +45,7 @@ func targets(app *model.App) []*target {
 }
 
 // chartTarget returns the environment that -e names, or the only one.
-func chartTarget(app *model.App, name string) (*target, error) {
+func chartTarget(app *Input, name string) (*target, error) {
 	charts := slices.DeleteFunc(targets(app), func(t *target) bool { return t.env == nil })
 	var names []string
 	for _, t := range charts {
@@ -57,20 +58,20 @@ func chartTarget(app *model.App, name string) (*target, error) {
 	case len(charts) == 0:
 		return nil, errors.New("no operator is published to an environment: call PublishAsKubernetesOperator in the AppHost")
 	case name == "":
-		return nil, model.UsageError{Err: fmt.Errorf("operators are published to several environments: choose with -e, from %s", choices)}
+		return nil, console.UsageError{Err: fmt.Errorf("operators are published to several environments: choose with -e, from %s", choices)}
 	default:
-		return nil, model.UsageError{Err: fmt.Errorf("no operator is published to an environment named %q: choose with -e, from %s", name, choices)}
+		return nil, console.UsageError{Err: fmt.Errorf("no operator is published to an environment named %q: choose with -e, from %s", name, choices)}
 	}
 }
 
 func (t *target) chartName() string {
-	return cmp.Or(t.env.Helm().ChartName, t.members[0].Operator.Name)
+	return cmp.Or(t.env.Helm.ChartName, t.members[0].Operator.Name)
 }
 
 func (t *target) releaseName() string {
 	// Helm's limit, which only a name that comes from an operator's can pass.
 	const limit = 53
-	name := cmp.Or(t.env.Helm().ReleaseName, t.chartName())
+	name := cmp.Or(t.env.Helm.ReleaseName, t.chartName())
 	if len(name) <= limit {
 		return name
 	}
@@ -88,21 +89,21 @@ func (t *target) namespace() string {
 	if t.env == nil {
 		return ""
 	}
-	return t.env.Helm().Namespace
+	return t.env.Helm.Namespace
 }
 
-func (t *target) load(ctx context.Context, app *model.App) (*bundle.Bundle, error) {
+func (t *target) load(ctx context.Context, app *Input) (*bundle.Bundle, error) {
 	step := app.Progress.Step("Reading the manifests for %q", t.name)
 	b, err := bundle.Load(ctx, t.members, t.namespace())
 	if err == nil {
-		err = b.AddResources(app, t.env)
+		err = b.AddResources(app.App, t.members[0].Options.Environment)
 	}
 	return b, step.Done(err)
 }
 
 // chart is the one source of charts, so that deploy installs what publish writes.
 func (t *target) chart(b *bundle.Bundle) (*chart.Chart, error) {
-	settings := t.env.Helm()
+	settings := t.env.Helm
 	b.Version, b.AppVersion, b.Description = settings.ChartVersion, settings.AppVersion, settings.Description
 	c, err := chart.Build(t.chartName(), b)
 	if err == nil {
@@ -114,7 +115,7 @@ func (t *target) chart(b *bundle.Bundle) (*chart.Chart, error) {
 	return c, nil
 }
 
-func warn(app *model.App, warnings ...[]string) {
+func warn(app *Input, warnings ...[]string) {
 	for _, warning := range slices.Concat(warnings...) {
 		app.Progress.Warnf("%s", warning)
 	}

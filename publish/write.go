@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/folder"
 	"github.com/operatorhost/operatorhost/publish/internal/plain"
 )
@@ -34,7 +33,7 @@ type output struct {
 
 // Write is the publish command, which the apphost package calls. It writes a
 // folder for each target, once all of them are known to be good.
-func Write(ctx context.Context, app *model.App, flags model.PublishFlags) error {
+func Write(ctx context.Context, app *Input, flags WriteSettings) error {
 	pushTo, err := pushAddress(flags.Push)
 	if err != nil {
 		return err
@@ -69,7 +68,7 @@ func Write(ctx context.Context, app *model.App, flags model.PublishFlags) error 
 	return report(app, flags.JSON, map[string][]*output{"outputs": outputs}, strings.Join(lines, "\n"))
 }
 
-func buildOutputs(ctx context.Context, app *model.App, flags model.PublishFlags) ([]*output, error) {
+func buildOutputs(ctx context.Context, app *Input, flags WriteSettings) ([]*output, error) {
 	all := targets(app)
 	if flags.Environment != "" {
 		only, err := chartTarget(app, flags.Environment)
@@ -102,7 +101,7 @@ func buildOutputs(ctx context.Context, app *model.App, flags model.PublishFlags)
 	return outputs, context.Cause(ctx)
 }
 
-func (t *target) output(ctx context.Context, app *model.App) (*output, error) {
+func (t *target) output(ctx context.Context, app *Input) (*output, error) {
 	b, err := t.load(ctx, app)
 	if err != nil {
 		return nil, err
@@ -130,7 +129,7 @@ func (t *target) output(ctx context.Context, app *model.App) (*output, error) {
 }
 
 // report prints a command's result.
-func report(app *model.App, asJSON bool, result any, text string) error {
+func report(app *Input, asJSON bool, result any, text string) error {
 	if !asJSON {
 		_, err := fmt.Fprintln(app.Stdout, text)
 		return err

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish"
 )
@@ -47,7 +48,7 @@ func TestOptionsHoldForBothFormats(t *testing.T) {
 			for account, options := range map[string][]publish.Option{
 				"widgets":         {publish.GenerateCRDs(), publish.GenerateRBAC()},
 				"mine":            {publish.WithServiceAccount("mine")},
-				"widgets-manager": {func(p *model.Publish) { p.KeepServiceAccount = true }},
+				"widgets-manager": {publish.KeepServiceAccount()},
 			} {
 				h, got := build(t, options...)
 				equal(t, "the account", got.at("ServiceAccount "+account, "metadata.name"), []any{account})
@@ -76,7 +77,7 @@ func TestOptionMistakes(t *testing.T) {
 		`WithNamespace("a.b"): the name is not valid`:      {publish.WithNamespace("a.b")},
 		`WithServiceAccount(""): the name is not valid`:    {publish.WithServiceAccount("")},
 	} {
-		var p model.Publish
+		var p model.PublishOptions
 		for _, option := range options {
 			option(&p)
 		}
@@ -89,7 +90,7 @@ func TestSeveralTargets(t *testing.T) {
 	h.add("a", widgets(t, "a"), offline("dev"), publish.WithNamespace("named"))
 	h.add("b", widgets(t, "b"), offline("prod").WithHelm(environments.Helm{ChartName: "suite", Namespace: "helm"}))
 	h.add("c", widgets(t, "c"), nil)
-	check(t, publish.Write(t.Context(), h.App, model.PublishFlags{Output: h.output(""), JSON: true}))
+	check(t, publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: h.output(""), JSON: true}))
 	type output struct{ Name, Format, Path, Namespace string }
 	var result struct{ Outputs []output }
 	check(t, json.Unmarshal(h.stdout.Bytes(), &result))
@@ -99,16 +100,16 @@ func TestSeveralTargets(t *testing.T) {
 	mentions(t, string(readFolder(t, h.output("prod"))["Chart.yaml"]), "name: suite\n")
 
 	only := t.TempDir()
-	check(t, publish.Write(t.Context(), h.App, model.PublishFlags{Output: only, Environment: "prod"}))
+	check(t, publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "prod"}))
 	equal(t, "folders with -e", len(must(os.ReadDir(only))(t)), 1)
 
 	for _, err := range []error{
-		publish.Write(t.Context(), h.App, model.PublishFlags{Output: only, Environment: "typo"}),
-		publish.Deploy(t.Context(), h.App, model.DeployFlags{}),
-		publish.Destroy(t.Context(), h.App, model.DestroyFlags{}),
+		publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "typo"}),
+		publish.Deploy(t.Context(), h.Input, publish.DeploySettings{}),
+		publish.Destroy(t.Context(), h.Input, publish.DestroySettings{}),
 	} {
 		fails(t, err, "-e", "dev, prod")
-		equal(t, "a usage error", errors.As(err, &model.UsageError{}), true)
+		equal(t, "a usage error", errors.As(err, &console.UsageError{}), true)
 	}
 	h.add("dev", widgets(t, "d"), nil)
 	fails(t, h.write(), `two publish targets are named "dev"`)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/rundir"
 )
@@ -20,36 +21,34 @@ type cleaned struct {
 }
 
 // Clean is the clean command. It is called by the apphost package, not by an AppHost.
-func Clean(ctx context.Context, app *model.App, flags model.CleanFlags) error {
+func Clean(ctx context.Context, app *Input, flags CleanSettings) error {
 	// This also removes the private folders of dead runs.
 	if _, err := rundir.Live(app.ID); err != nil {
 		return err
 	}
-	targets := slices.DeleteFunc(slices.Clone(app.Environments), func(env *environments.Environment) bool {
+	targets := slices.DeleteFunc(slices.Clone(app.Environments), func(env *model.Environment) bool {
 		if flags.Environment != "" {
-			return env.Name() != flags.Environment
+			return env.Name != flags.Environment
 		}
-		return !slices.ContainsFunc(app.Operators, func(o *model.Operator) bool { return o.Run != nil && o.Run.Environment == env })
+		return !slices.ContainsFunc(app.Operators, func(o *model.Operator) bool { return o.Run != nil && o.Run.Environment == env.Name })
 	})
 	if flags.Environment != "" && len(targets) == 0 {
-		return model.UsageError{Err: fmt.Errorf("the AppHost has no environment %q", flags.Environment)}
+		return console.UsageError{Err: fmt.Errorf("the AppHost has no environment %q", flags.Environment)}
 	}
 	results := []cleaned{}
 	var errs []error
 	for _, env := range targets {
 		removed, err := (&cluster{env: env, progress: app.Progress}).clean(ctx, app, flags.All)
 		if errs = append(errs, err); len(removed) > 0 {
-			results = append(results, cleaned{Environment: env.Name(), Removed: removed})
+			results = append(results, cleaned{Environment: env.Name, Removed: removed})
 		}
 	}
-	for _, resource := range app.Resources {
-		// All runners are alike, and a leftover container holds nothing to ask about.
-		if resource.Runner != nil && flags.Environment == "" {
-			removed, err := resource.Runner.RemoveLeftovers(ctx, app.ID)
-			if errs = append(errs, err); len(removed) > 0 {
-				results = append(results, cleaned{Removed: removed})
-			}
-			break
+	// Nobody is asked, as a leftover container holds no data.
+	if app.Containers != nil && flags.Environment == "" {
+		removed, err := app.Containers.RemoveLeftovers(ctx, app.ID)
+		errs = append(errs, err)
+		if len(removed) > 0 {
+			results = append(results, cleaned{Removed: removed})
 		}
 	}
 	err := errors.Join(errs...)
@@ -69,7 +68,7 @@ func Clean(ctx context.Context, app *model.App, flags model.CleanFlags) error {
 	return err
 }
 
-func (c *cluster) clean(ctx context.Context, app *model.App, anyOwner bool) (removed []string, err error) {
+func (c *cluster) clean(ctx context.Context, app *Input, anyOwner bool) (removed []string, err error) {
 	err = c.connect(ctx, app, environments.ForExisting)
 	if errors.Is(err, environments.ErrNoCluster) {
 		return nil, nil
@@ -79,7 +78,7 @@ func (c *cluster) clean(ctx context.Context, app *model.App, anyOwner bool) (rem
 	}
 	defer func() { err = errors.Join(err, c.Close(context.WithoutCancel(ctx))) }()
 	if c.RemoveAbandoned != nil {
-		if err := app.Confirm(fmt.Sprintf("A killed run left %s. Remove it?", c.Description)); err != nil {
+		if err := app.Confirm(ctx, fmt.Sprintf("A killed run left %s. Remove it?", c.Description)); err != nil {
 			return nil, err
 		}
 		if err := c.progress.Step("Removing %s", c.Description).Done(c.RemoveAbandoned(ctx)); err != nil {
@@ -107,7 +106,7 @@ func (c *cluster) clean(ctx context.Context, app *model.App, anyOwner bool) (rem
 		items = append(items, "the Lease "+run)
 	}
 	c.progress.Infof("Dead runs left this in %s:\n  %s", c.Description, strings.Join(items, "\n  "))
-	if err := app.Confirm("Remove it?"); err != nil {
+	if err := app.Confirm(ctx, "Remove it?"); err != nil {
 		return nil, err
 	}
 	first, err := c.owner.TakeOver(ctx, remains)

@@ -20,7 +20,7 @@ import (
 
 // cluster is an environment during a run.
 type cluster struct {
-	env        *environments.Environment
+	env        *model.Environment
 	progress   *progress.Reporter
 	once       sync.Once
 	connectErr error
@@ -36,7 +36,7 @@ type cluster struct {
 	crds    *crdlifecycle.Session
 }
 
-func (c *cluster) connectOnce(ctx context.Context, app *model.App) error {
+func (c *cluster) connectOnce(ctx context.Context, app *Input) error {
 	c.once.Do(func() {
 		c.connectErr = c.connect(ctx, app, environments.ForRun)
 		c.used.Store(c.Cluster != nil)
@@ -44,8 +44,8 @@ func (c *cluster) connectOnce(ctx context.Context, app *model.App) error {
 	return c.connectErr
 }
 
-func (c *cluster) connect(ctx context.Context, app *model.App, purpose environments.Purpose) (err error) {
-	if c.Cluster, err = app.Connect(ctx, c.env, app.Request(c.env, purpose)); err != nil {
+func (c *cluster) connect(ctx context.Context, app *Input, purpose environments.Purpose) (err error) {
+	if c.Cluster, err = app.Connector.Connect(ctx, app.Connector.Request(ctx, c.env.Name, purpose)); err != nil {
 		return err
 	}
 	if c.config, err = c.RESTConfig(); err != nil {
@@ -57,7 +57,7 @@ func (c *cluster) connect(ctx context.Context, app *model.App, purpose environme
 	if c.creator, err = kube.NewCreator(c.config, c.client); err != nil {
 		return err
 	}
-	if c.owner, err = ownership.New(c.config, app.Owner()); err != nil {
+	if c.owner, err = ownership.New(c.config, app.Owner); err != nil {
 		return err
 	}
 	c.crds = crdlifecycle.Join(c.owner)
@@ -79,7 +79,7 @@ func (c *cluster) takeOver(ctx context.Context) error {
 		printReport(c.progress, report)
 	}
 	if err != nil {
-		return fmt.Errorf("environment %q: %w", c.env.Name(), err)
+		return fmt.Errorf("environment %q: %w", c.env.Name, err)
 	}
 	return nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/process"
 )
 
@@ -48,9 +48,9 @@ func (r *run) runCommand(ctx context.Context) error {
 	err = p.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			return model.ExitError{Code: 128 + int(status.Signal())}
+			return console.ExitError{Code: 128 + int(status.Signal())}
 		}
-		return model.ExitError{Code: exit.ExitCode()}
+		return console.ExitError{Code: exit.ExitCode()}
 	}
 	return err
 }

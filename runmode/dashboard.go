@@ -33,7 +33,7 @@ func (o *operator) showInstalled(v *version) {
 		crds = append(crds, crd.Name)
 	}
 	o.show(func(view *dashboard.Operator) {
-		view.Name, view.Environment, view.Policy, view.Config = o.Name, o.cluster.env.Name(), o.policy.String(), o.cluster.config
+		view.Name, view.Environment, view.Policy, view.Config = o.Name, o.cluster.env.Name, o.policy.String(), o.cluster.config
 		view.Namespace, view.CRDs = v.project.Namespace, crds
 	})
 }

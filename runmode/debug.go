@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 
-	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/runmode/internal/delve"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
@@ -21,7 +21,7 @@ func (r *run) prepareDebugging(ctx context.Context) error {
 	host, portText, _ := net.SplitHostPort(r.flags.Debug)
 	port, err := strconv.Atoi(portText)
 	if err != nil || port < 0 || port > 65535 {
-		return model.UsageError{Err: fmt.Errorf("--debug=%s: write the address as 127.0.0.1:2345", r.flags.Debug)}
+		return console.UsageError{Err: fmt.Errorf("--debug=%s: write the address as 127.0.0.1:2345", r.flags.Debug)}
 	}
 	if host == "" {
 		// A debugger runs any code that it is sent, so all interfaces must be asked for by name.
@@ -44,7 +44,7 @@ func (r *run) prepareDebugging(ctx context.Context) error {
 	return err
 }
 
-func (o *operator) spawn(cmd *exec.Cmd) (model.Child, error) {
+func (o *operator) spawn(cmd *exec.Cmd) (process.Child, error) {
 	if o.debugAddress != "" {
 		return delve.Start(cmd, o.run.debugger, o.debugAddress)
 	}

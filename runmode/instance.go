@@ -15,6 +15,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
@@ -35,7 +36,7 @@ var errEdited = errors.New("its source has changed again")
 
 // instance is one process or container.
 type instance struct {
-	model.Child
+	process.Child
 	plan *launch.Plan
 	// webhookPorts are local ports that must speak TLS before it is ready.
 	webhookPorts []int

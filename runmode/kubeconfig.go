@@ -13,9 +13,9 @@ import (
 func (c *cluster) addContext(config *clientcmdapi.Config, namespace string) error {
 	from := c.Kubeconfig.Contexts[c.Kubeconfig.CurrentContext]
 	if from == nil || c.Kubeconfig.Clusters[from.Cluster] == nil {
-		return fmt.Errorf("environment %q: its provider gave a kubeconfig with no current context", c.env.Name())
+		return fmt.Errorf("environment %q: its provider gave a kubeconfig with no current context", c.env.Name)
 	}
-	name := c.env.Name()
+	name := c.env.Name
 	config.Clusters[name] = c.Kubeconfig.Clusters[from.Cluster]
 	if config.AuthInfos[name] = c.Kubeconfig.AuthInfos[from.AuthInfo]; config.AuthInfos[name] == nil {
 		config.AuthInfos[name] = clientcmdapi.NewAuthInfo()
@@ -39,14 +39,14 @@ func saveKubeconfig(path string, config *clientcmdapi.Config) error {
 func (r *run) writeKubeconfig() error {
 	config := clientcmdapi.NewConfig()
 	for _, o := range r.operators {
-		if config.Contexts[o.cluster.env.Name()] == nil {
+		if config.Contexts[o.cluster.env.Name] == nil {
 			if err := o.cluster.addContext(config, o.current.project.Namespace); err != nil {
 				return err
 			}
 		}
 	}
 	for _, c := range r.connected() {
-		if config.Contexts[c.env.Name()] == nil {
+		if config.Contexts[c.env.Name] == nil {
 			if err := c.addContext(config, ""); err != nil {
 				return err
 			}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -54,10 +52,10 @@ func newOperator(r *run, spec *model.Operator) *operator {
 	wiring.Waits = slices.Concat(wiring.Waits, r.app.Prerequisites(spec.Run.Environment, nil))
 	o := &operator{
 		Operator: spec, node: newNode(r, spec.Name, "operator", wiring, spec.Run.ExplicitStart),
-		cluster: r.cluster(spec.Run.Environment), progress: r.app.Progress, policy: ptr.Deref(spec.Run.Policy, crdlifecycle.Ephemeral),
+		cluster: r.cluster(spec.Run.Environment), progress: r.app.Progress, policy: crdPolicies[spec.Run.Policy],
 		installed: make(chan struct{}), seeded: map[string]bool{},
 	}
-	o.status.Environment, o.status.Controllable = spec.Run.Environment.Name(), true
+	o.status.Environment, o.status.Controllable = spec.Run.Environment, true
 	return o
 }
 

@@ -15,26 +15,33 @@ import (
 
 // Option changes how an operator runs locally. It has no effect on the chart.
 // Paths are relative to the project's folder.
-type Option func(*model.Run)
+type Option func(*model.RunOptions)
 
 // WithEphemeralCRDs creates missing CRDs and removes only those when the run ends. It is the default.
-func WithEphemeralCRDs() Option { return withPolicy(crdlifecycle.Ephemeral) }
+func WithEphemeralCRDs() Option { return withPolicy(model.EphemeralCRDs) }
 
 // WithPersistentCRDs creates or updates the CRDs, and keeps them.
-func WithPersistentCRDs() Option { return withPolicy(crdlifecycle.Persistent) }
+func WithPersistentCRDs() Option { return withPolicy(model.PersistentCRDs) }
 
 // RequireExistingCRDs fails before the operator starts unless the cluster serves its CRDs.
-func RequireExistingCRDs() Option { return withPolicy(crdlifecycle.Require) }
+func RequireExistingCRDs() Option { return withPolicy(model.RequireCRDs) }
 
 // SkipCRDs neither checks nor manages CRDs.
-func SkipCRDs() Option { return withPolicy(crdlifecycle.Skip) }
+func SkipCRDs() Option { return withPolicy(model.SkipCRDs) }
 
-func withPolicy(policy crdlifecycle.Policy) Option {
-	return func(r *model.Run) {
-		if r.Policy != nil && *r.Policy != policy {
-			r.Mistakes = append(r.Mistakes, fmt.Errorf("the CRD policies %s and %s conflict: choose one", *r.Policy, policy))
+var crdPolicies = map[model.CRDPolicy]crdlifecycle.Policy{
+	model.EphemeralCRDs:  crdlifecycle.Ephemeral,
+	model.PersistentCRDs: crdlifecycle.Persistent,
+	model.RequireCRDs:    crdlifecycle.Require,
+	model.SkipCRDs:       crdlifecycle.Skip,
+}
+
+func withPolicy(policy model.CRDPolicy) Option {
+	return func(r *model.RunOptions) {
+		if r.PolicyChosen && r.Policy != policy {
+			r.Mistakes = append(r.Mistakes, fmt.Errorf("the CRD policies %s and %s conflict: choose one", crdPolicies[r.Policy], crdPolicies[policy]))
 		}
-		r.Policy = &policy
+		r.Policy, r.PolicyChosen = policy, true
 	}
 }
 
@@ -46,7 +53,7 @@ func WithCRDs(paths ...string) Option { return WithCRDsFromModule("", paths...) 
 // WithCRDsFromModule is WithCRDs for paths in a Go module, at the version that the
 // operator's go.mod selects, or at the one named as in "module@v1.2.3".
 func WithCRDsFromModule(module string, paths ...string) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		if len(paths) == 0 || strings.HasPrefix(module, "-") {
 			r.Mistakes = append(r.Mistakes, errors.New("third-party CRDs need a path, and a module's name where they come from one"))
 		}
@@ -58,15 +65,15 @@ func WithCRDsFromModule(module string, paths ...string) Option {
 
 // IncludeCRDs limits the run to the CRDs whose names match a pattern, such as "*.example.com".
 func IncludeCRDs(patterns ...string) Option {
-	return func(r *model.Run) { r.IncludeCRDs = appendPatterns(r, r.IncludeCRDs, patterns) }
+	return func(r *model.RunOptions) { r.IncludeCRDs = appendPatterns(r, r.IncludeCRDs, patterns) }
 }
 
 // ExcludeCRDs leaves the CRDs whose names match a pattern out of the run.
 func ExcludeCRDs(patterns ...string) Option {
-	return func(r *model.Run) { r.ExcludeCRDs = appendPatterns(r, r.ExcludeCRDs, patterns) }
+	return func(r *model.RunOptions) { r.ExcludeCRDs = appendPatterns(r, r.ExcludeCRDs, patterns) }
 }
 
-func appendPatterns(r *model.Run, list, patterns []string) []string {
+func appendPatterns(r *model.RunOptions, list, patterns []string) []string {
 	for _, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {
 			r.Mistakes = append(r.Mistakes, fmt.Errorf("the CRD pattern %q: %w", pattern, err))
@@ -79,12 +86,12 @@ func appendPatterns(r *model.Run, list, patterns []string) []string {
 // removed while the operator still runs, so that its finalizers do their work.
 // Those that are not done by the deadline are skipped.
 func WithFinalizersOnStop() Option {
-	return func(r *model.Run) { r.FinalizersOnStop = true }
+	return func(r *model.RunOptions) { r.FinalizersOnStop = true }
 }
 
 // WithFinalizerDeadline is WithFinalizersOnStop with another deadline than 30 seconds.
 func WithFinalizerDeadline(deadline time.Duration) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		if deadline <= 0 {
 			r.Mistakes = append(r.Mistakes, fmt.Errorf("the finalizer deadline of %s leaves no time", deadline))
 		}
@@ -95,5 +102,5 @@ func WithFinalizerDeadline(deadline time.Duration) Option {
 // WithSeed creates the objects in files, folders or kustomizations once the
 // operator is ready. An object that already exists is left as it is.
 func WithSeed(paths ...string) Option {
-	return func(r *model.Run) { r.Seeds = append(r.Seeds, paths...) }
+	return func(r *model.RunOptions) { r.Seeds = append(r.Seeds, paths...) }
 }

@@ -20,12 +20,12 @@ const (
 
 // WithArgs passes arguments to the local process. A flag replaces the Deployment's of the same name.
 func WithArgs(args ...string) Option {
-	return func(r *model.Run) { r.Args = append(r.Args, args...) }
+	return func(r *model.RunOptions) { r.Args = append(r.Args, args...) }
 }
 
 // WithEnv sets a variable for the local process, in place of the Deployment's.
 func WithEnv(name, value string) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		if err := model.CheckEnvName(name); err != nil {
 			r.Mistakes = append(r.Mistakes, err)
 		}
@@ -35,7 +35,7 @@ func WithEnv(name, value string) Option {
 
 // WithWorkingDir starts the process in dir instead of the project's folder.
 func WithWorkingDir(dir string) Option {
-	return func(r *model.Run) { r.WorkingDir = dir }
+	return func(r *model.RunOptions) { r.WorkingDir = dir }
 }
 
 // WithFile makes a local file or folder stand for a path in the container:
@@ -50,7 +50,7 @@ func WithFileText(containerPath, text string) Option {
 }
 
 func withFile(containerPath string, file model.File) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		if !path.IsAbs(containerPath) || path.Clean(containerPath) == "/" {
 			r.Mistakes = append(r.Mistakes, fmt.Errorf("%q is not a path in a container: write it as /etc/operator/config.yaml", containerPath))
 		}
@@ -63,17 +63,17 @@ func withFile(containerPath string, file model.File) Option {
 
 // WithExplicitStart prepares the cluster but leaves the process to "apphost restart".
 func WithExplicitStart() Option {
-	return func(r *model.Run) { r.ExplicitStart = true }
+	return func(r *model.RunOptions) { r.ExplicitStart = true }
 }
 
 // RunAsServiceAccount gives the process only the rights that the chart's RBAC
 // gives its pod. Each denial is reported once, with the marker that would fix it.
 func RunAsServiceAccount() Option {
-	return func(r *model.Run) { r.AsServiceAccount = true }
+	return func(r *model.RunOptions) { r.AsServiceAccount = true }
 }
 
 // AlongsideDeployed lets the run go ahead although the operator is also deployed
 // in a cluster that is not known to be local. Both will then reconcile.
 func AlongsideDeployed() Option {
-	return func(r *model.Run) { r.AlongsideDeployed = true }
+	return func(r *model.RunOptions) { r.AlongsideDeployed = true }
 }

@@ -19,7 +19,7 @@ func WithoutWebhooks() Option { return withWebhooks(false) }
 // a way that cannot be found, such as a tunnel. It calls host, at the port of
 // listen, which is the address on this machine where those calls arrive.
 func WithWebhookRoute(host, listen string) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		withWebhooks(true)(r)
 		if _, _, err := net.SplitHostPort(listen); err != nil || host == "" {
 			r.Mistakes = append(r.Mistakes, fmt.Errorf("WithWebhookRoute(%q, %q): give a host, and an address such as 127.0.0.1:8443", host, listen))
@@ -29,7 +29,7 @@ func WithWebhookRoute(host, listen string) Option {
 }
 
 func withWebhooks(on bool) Option {
-	return func(r *model.Run) {
+	return func(r *model.RunOptions) {
 		if r.Webhooks != nil && *r.Webhooks != on {
 			r.Mistakes = append(r.Mistakes, errors.New("webhooks are switched both on and off: choose one"))
 		}

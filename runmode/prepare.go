@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
 // prepare reads and builds the operator. It needs no cluster, and disturbs no running process.
 func (o *operator) prepare(ctx context.Context) (*version, error) {
-	spec, err := o.Build()
+	spec, err := project.BuildSpec(o.Operator)
 	if err != nil {
 		return nil, err
 	}

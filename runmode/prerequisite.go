@@ -21,7 +21,7 @@ type groundwork struct {
 func newGroundwork(r *run, spec *model.Resource) *groundwork {
 	wiring := model.Wiring{Waits: slices.Concat(spec.Waits, r.app.Prerequisites(spec.Environment, spec))}
 	g := &groundwork{node: newNode(r, spec.Name, string(spec.Kind), wiring, false), spec: spec}
-	g.status.Environment = spec.Environment.Name()
+	g.status.Environment = spec.Environment
 	return g
 }
 

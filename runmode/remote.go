@@ -31,7 +31,7 @@ func (r *run) Status() control.Status {
 	if status.Ready {
 		status.Kubeconfig = r.kubeconfigPath()
 		for _, c := range r.connected() {
-			status.Environments = append(status.Environments, control.Environment{Name: c.env.Name(), Cluster: c.Description})
+			status.Environments = append(status.Environments, control.Environment{Name: c.env.Name, Cluster: c.Description})
 		}
 	}
 	for _, m := range r.members {

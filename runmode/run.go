@@ -10,9 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/control"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/rundir"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
@@ -20,8 +18,8 @@ import (
 
 // run is one "apphost run".
 type run struct {
-	app   *model.App
-	flags model.RunFlags
+	app   *Input
+	flags Settings
 	dir   *rundir.Dir
 	logs  logs.Buffer
 	// end stops the run as a signal would. It closes ending.
@@ -40,7 +38,7 @@ type run struct {
 }
 
 // Run is the run command. It is called by the apphost package, not by an AppHost.
-func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) {
+func Run(ctx context.Context, app *Input, flags Settings) (err error) {
 	if err := checkCommand(flags.Command); err != nil {
 		return err
 	}
@@ -92,7 +90,7 @@ func Run(ctx context.Context, app *model.App, flags model.RunFlags) (err error) 
 	return nil
 }
 
-func newRun(app *model.App, flags model.RunFlags) *run {
+func newRun(app *Input, flags Settings) *run {
 	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{}), ports: map[[2]string]int{}}
 	for _, env := range app.Environments {
 		r.clusters = append(r.clusters, &cluster{env: env, progress: app.Progress})
@@ -106,7 +104,7 @@ func newRun(app *model.App, flags model.RunFlags) *run {
 		r.operators, r.members = append(r.operators, o), append(r.members, o)
 	}
 	for _, spec := range app.Resources {
-		if spec.Environment != nil {
+		if spec.Environment != "" {
 			r.members = append(r.members, newGroundwork(r, spec))
 		} else {
 			r.members = append(r.members, newService(r, spec))
@@ -117,8 +115,8 @@ func newRun(app *model.App, flags model.RunFlags) *run {
 
 const noRunTarget = "it has no run target; give it one with RunWithKubernetes"
 
-func (r *run) cluster(env *environments.Environment) *cluster {
-	return r.clusters[slices.Index(r.app.Environments, env)]
+func (r *run) cluster(environment string) *cluster {
+	return r.clusters[slices.Index(r.app.Environments, r.app.Environment(environment))]
 }
 
 // connected returns the clusters that the run uses.

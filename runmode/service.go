@@ -13,11 +13,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 const serviceGrace = 10 * time.Second
@@ -59,7 +60,7 @@ func (s *service) report(state control.State, message string) {
 func (s *service) prepare(ctx context.Context) error {
 	var endpoints []control.Endpoint
 	for _, e := range s.spec.Endpoints {
-		address, err := s.run.address(ctx, ref.Ref{Name: s.name, Endpoint: e.Name}, directly)
+		address, err := s.run.address(ctx, wire.Ref{Name: s.name, Endpoint: e.Name}, directly)
 		if err != nil {
 			return s.named(err)
 		}
@@ -74,7 +75,7 @@ func (s *service) prepare(ctx context.Context) error {
 	case s.spec.Kind == model.Executable:
 		_, err = exec.LookPath(s.program)
 	case s.spec.Kind == model.Container:
-		err = s.spec.Runner.Check(ctx)
+		err = s.run.app.Containers.Check(ctx)
 	}
 	return s.named(err)
 }
@@ -122,8 +123,8 @@ func (s *service) settings(ctx context.Context, via reach) (args, env []string, 
 	if len(s.spec.Endpoints) > 0 && !inContainer {
 		variables = append(variables, corev1.EnvVar{Name: "HOST", Value: "127.0.0.1"})
 	}
-	args, variables, err = expandAll(s.spec.Args, model.MergeEnv(variables, s.spec.Env), func(to ref.Ref) (string, error) {
-		if to.Name == s.name && to.Field == ref.Port && s.spec.Endpoint(to.Endpoint) != nil {
+	args, variables, err = expandAll(s.spec.Args, model.MergeEnv(variables, s.spec.Env), func(to wire.Ref) (string, error) {
+		if to.Name == s.name && to.Field == wire.Port && s.spec.Endpoint(to.Endpoint) != nil {
 			return ownPort(to.Endpoint), nil
 		}
 		return s.run.resolver(ctx, via)(to)
@@ -141,7 +142,7 @@ func (s *service) launch(ctx context.Context) (err error) {
 		for _, e := range s.spec.Endpoints {
 			ports[e.Port] = s.run.ports[[2]string{s.name, e.Name}]
 		}
-		p.Child, err = s.spec.Runner.Start(ctx, model.ContainerSpec{
+		p.Child, err = s.run.app.Containers.Start(ctx, container.Spec{
 			AppID: s.run.app.ID, RunDir: s.run.dir.Path, Name: s.name, Image: s.spec.Image, Ports: ports, Output: p.output,
 			Settings: func(via reach) ([]string, []string, error) { return s.settings(ctx, via) },
 		})

@@ -11,7 +11,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
@@ -28,7 +28,7 @@ func (s *service) healthy(ctx context.Context) error {
 	if len(s.spec.Endpoints) == 0 || (external && s.spec.HealthPath == "") {
 		return nil
 	}
-	address, err := s.run.address(ctx, ref.Ref{Name: s.name, Endpoint: s.spec.Endpoints[0].Name}, directly)
+	address, err := s.run.address(ctx, wire.Ref{Name: s.name, Endpoint: s.spec.Endpoints[0].Name}, directly)
 	if err != nil {
 		return err
 	}

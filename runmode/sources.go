@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/watch"
 )
 
@@ -35,7 +36,7 @@ func (o *operator) watch(ctx context.Context, v *version) {
 	if v != nil {
 		paths = slices.Clone(v.inputs)
 	}
-	spec, err := o.Build()
+	spec, err := project.BuildSpec(o.Operator)
 	if err == nil {
 		var code []string
 		code, err = gobuild.Inputs(ctx, spec)

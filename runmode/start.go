@@ -91,7 +91,9 @@ func (r *run) bringUp(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (o *operator) prerequisites() []model.Wait { return o.run.app.Prerequisites(o.cluster.env, nil) }
+func (o *operator) prerequisites() []model.Wait {
+	return o.run.app.Prerequisites(o.cluster.env.Name, nil)
+}
 
 // installFirst returns once every operator in the cluster is installed, since one may watch the kinds of another.
 func (o *operator) installFirst(ctx context.Context) error {

@@ -16,8 +16,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
 	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // reach says at which address a port on this machine's loopback is found.
@@ -26,24 +26,24 @@ type reach = func(port int) (host string, reachedPort int, err error)
 func directly(port int) (string, int, error) { return "127.0.0.1", port, nil }
 
 // resolver gives placeholders the values that they have in this run.
-func (r *run) resolver(ctx context.Context, via reach) func(ref.Ref) (string, error) {
-	return func(to ref.Ref) (string, error) {
-		if err := r.app.CheckRef(to); err != nil {
+func (r *run) resolver(ctx context.Context, via reach) wire.Resolver {
+	return func(to wire.Ref) (string, error) {
+		if err := wire.Check(r.app.App, to); err != nil {
 			return "", err
 		}
 		switch to.Field {
-		case ref.Value:
-			return r.app.Value(r.app.Parameter(to.Name), true)
-		case ref.Kubeconfig, ref.KubeconfigPath:
+		case wire.Value:
+			return r.app.Value(ctx, r.app.Parameter(to.Name), true)
+		case wire.Kubeconfig, wire.KubeconfigPath:
 			return r.kubeconfigOf(ctx, to)
 		}
 		address, err := r.address(ctx, to, via)
 		switch {
 		case err != nil:
 			return "", err
-		case to.Field == ref.Host:
+		case to.Field == wire.Host:
 			return address.Hostname(), nil
-		case to.Field == ref.Port:
+		case to.Field == wire.Port:
 			return portOf(address), nil
 		}
 		return address.String(), nil
@@ -60,13 +60,13 @@ func portOf(address *url.URL) string {
 	return "80"
 }
 
-func (r *run) address(ctx context.Context, to ref.Ref, via reach) (*url.URL, error) {
+func (r *run) address(ctx context.Context, to wire.Ref, via reach) (*url.URL, error) {
 	resource := r.app.Resource(to.Name)
 	if resource.Kind != model.External {
 		host, port, err := via(r.ports[[2]string{to.Name, to.Endpoint}])
 		return &url.URL{Scheme: resource.Endpoint(to.Endpoint).Scheme, Host: net.JoinHostPort(host, strconv.Itoa(port))}, err
 	}
-	text, err := ref.Expand(resource.URL, r.resolver(ctx, via))
+	text, err := wire.Expand(resource.URL, r.resolver(ctx, via))
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,8 @@ func (r *run) address(ctx context.Context, to ref.Ref, via reach) (*url.URL, err
 }
 
 // kubeconfigOf connects to an environment that nothing runs against, if need be.
-func (r *run) kubeconfigOf(ctx context.Context, to ref.Ref) (string, error) {
-	c := r.cluster(r.app.Environment(to.Name))
+func (r *run) kubeconfigOf(ctx context.Context, to wire.Ref) (string, error) {
+	c := r.cluster(to.Name)
 	config := clientcmdapi.NewConfig()
 	if err := c.connectOnce(ctx, r.app); err != nil {
 		return "", err
@@ -93,7 +93,7 @@ func (r *run) kubeconfigOf(ctx context.Context, to ref.Ref) (string, error) {
 		return "", err
 	}
 	data, err := clientcmd.Write(*config)
-	if err != nil || to.Field == ref.Kubeconfig {
+	if err != nil || to.Field == wire.Kubeconfig {
 		return string(data), err
 	}
 	path := filepath.Join(r.dir.Path, "environments", to.Name)
@@ -104,19 +104,19 @@ func (r *run) kubeconfigOf(ctx context.Context, to ref.Ref) (string, error) {
 func (r *run) referenceEnv(wiring model.Wiring) []corev1.EnvVar {
 	var env []corev1.EnvVar
 	for _, name := range wiring.References {
-		env = model.MergeEnv(env, r.app.Resource(name).ReferenceEnv())
+		env = model.MergeEnv(env, wire.ReferenceEnv(r.app.App, []string{name}))
 	}
 	return env
 }
 
 // expandAll returns copies with the placeholders replaced.
-func expandAll(args []string, env []corev1.EnvVar, resolve func(ref.Ref) (string, error)) (_ []string, _ []corev1.EnvVar, err error) {
+func expandAll(args []string, env []corev1.EnvVar, resolve wire.Resolver) (_ []string, _ []corev1.EnvVar, err error) {
 	args, env = slices.Clone(args), slices.Clone(env)
 	for i := 0; i < len(args) && err == nil; i++ {
-		args[i], err = ref.Expand(args[i], resolve)
+		args[i], err = wire.Expand(args[i], resolve)
 	}
 	for i := 0; i < len(env) && err == nil; i++ {
-		env[i].Value, err = ref.Expand(env[i].Value, resolve)
+		env[i].Value, err = wire.Expand(env[i].Value, resolve)
 	}
 	return args, env, err
 }

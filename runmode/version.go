@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
@@ -43,14 +43,14 @@ type version struct {
 }
 
 func (o *operator) load(ctx context.Context) (*version, error) {
-	p, err := o.Load(ctx)
+	p, err := project.LoadOperator(ctx, o.Operator)
 	if len(o.Source.Generate) > 0 {
 		o.sources.generated = digest(o.sources.paths)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if namespace := o.cluster.env.Helm().Namespace; namespace != "" {
+	if namespace := o.cluster.env.Helm.Namespace; namespace != "" {
 		p = p.InNamespace(namespace)
 	}
 	v := &version{
@@ -74,7 +74,7 @@ func (o *operator) load(ctx context.Context) (*version, error) {
 }
 
 // bind replaces the placeholders in all that the process or the cluster will be given.
-func (o *operator) bind(v *version, resolve func(ref.Ref) (string, error)) (err error) {
+func (o *operator) bind(v *version, resolve wire.Resolver) (err error) {
 	references := slices.DeleteFunc(o.run.referenceEnv(o.Wiring), func(v corev1.EnvVar) bool {
 		return slices.ContainsFunc(o.Env, func(own corev1.EnvVar) bool { return own.Name == v.Name })
 	})
@@ -88,18 +88,18 @@ func (o *operator) bind(v *version, resolve func(ref.Ref) (string, error)) (err 
 			c.Env[i].Value = ""
 		}
 	}
-	c.Args, c.Env, err = expandAll(c.Args, c.Env, func(to ref.Ref) (string, error) {
+	c.Args, c.Env, err = expandAll(c.Args, c.Env, func(to wire.Ref) (string, error) {
 		// The container's settings are still to be searched for $(VAR).
 		value, err := resolve(to)
 		return strings.ReplaceAll(value, "$", "$$"), err
 	})
 	for name, text := range v.texts {
 		if err == nil {
-			v.texts[name], err = ref.Expand(text, resolve)
+			v.texts[name], err = wire.Expand(text, resolve)
 		}
 	}
 	for _, object := range slices.Concat(manifest.Select(v.project.Objects, manifest.ConfigMap, manifest.Secret), v.seeds) {
-		if _, objectErr := ref.ExpandAll(object.Object, resolve); objectErr != nil {
+		if _, objectErr := wire.ExpandAll(object.Object, resolve); objectErr != nil {
 			return fmt.Errorf("%s: %w", object.Source, objectErr)
 		}
 	}

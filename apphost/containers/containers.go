@@ -11,14 +11,15 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/moby/moby/api/types/container"
+	moby "github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 
 	"github.com/operatorhost/operatorhost/apphost"
+	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/docker"
-	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/rundir"
 )
 
@@ -77,7 +78,7 @@ func (runner) RemoveLeftovers(ctx context.Context, appID string) (removed []stri
 	return removed, nil
 }
 
-func (r runner) Start(ctx context.Context, spec model.ContainerSpec) (_ model.Child, err error) {
+func (r runner) Start(ctx context.Context, spec container.Spec) (_ process.Child, err error) {
 	// Two containers that start together may race for a leftover.
 	_, _ = r.RemoveLeftovers(ctx, spec.AppID)
 	daemon, err := connect(ctx)
@@ -113,7 +114,7 @@ func (r runner) Start(ctx context.Context, spec model.ContainerSpec) (_ model.Ch
 		request.ExposedPorts = append(request.ExposedPorts, port)
 		bindings[network.MustParsePort(port)] = []network.PortBinding{{HostIP: netip.AddrFrom4([4]byte{127, 0, 0, 1}), HostPort: strconv.Itoa(outside)}}
 	}
-	request.HostConfigModifier = func(config *container.HostConfig) { config.PortBindings, config.Init = bindings, new(true) }
+	request.HostConfigModifier = func(config *moby.HostConfig) { config.PortBindings, config.Init = bindings, new(true) }
 	created, err := daemon.CreateContainer(ctx, request)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/state"
 	"github.com/operatorhost/operatorhost/publish"
@@ -55,7 +56,7 @@ func addImplicit(app *apphost.App, root *cobra.Command) {
 			return nil
 		}
 		if cmd.Flags().Changed("context") && i.context == "" {
-			return model.UsageError{Err: errors.New("--context is empty: name a context, or leave the flag out")}
+			return console.UsageError{Err: errors.New("--context is empty: name a context, or leave the flag out")}
 		}
 		return i.declare(app)
 	}
@@ -71,10 +72,10 @@ var policies = map[crdlifecycle.Policy]func() runmode.Option{
 func (i implicit) declare(app *apphost.App) error {
 	policy, err := crdlifecycle.ParsePolicy(i.crds)
 	if err != nil {
-		return model.UsageError{Err: fmt.Errorf("--crds: %w", err)}
+		return console.UsageError{Err: fmt.Errorf("--crds: %w", err)}
 	}
 	if problems := validation.IsDNS1123Label(i.namespace); i.namespace != "" && len(problems) > 0 {
-		return model.UsageError{Err: fmt.Errorf("--namespace %q is not valid: %s", i.namespace, strings.Join(problems, "; "))}
+		return console.UsageError{Err: fmt.Errorf("--namespace %q is not valid: %s", i.namespace, strings.Join(problems, "; "))}
 	}
 	dir, err := filepath.Abs(i.project)
 	if err != nil {
@@ -105,7 +106,7 @@ func (i implicit) declare(app *apphost.App) error {
 	for _, assignment := range i.env {
 		name, value, found := strings.Cut(assignment, "=")
 		if !found || model.CheckEnvName(name) != nil {
-			return model.UsageError{Err: errors.New("--env takes NAME=VALUE")}
+			return console.UsageError{Err: errors.New("--env takes NAME=VALUE")}
 		}
 		operator.WithEnv(name, value)
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -25,7 +25,7 @@ then on, its code takes the place of the flags for projects with no AppHost.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if name := declarationFlag(cmd); name != "" {
-				return model.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
+				return console.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
 			}
 			project, _ := cmd.Flags().GetString("project")
 			dir, _ := cmd.Flags().GetString("apphost")

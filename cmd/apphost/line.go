@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // commandLine is what must be known of the arguments before it is clear whose they are to parse.
@@ -56,9 +56,9 @@ func (l commandLine) appHost() (string, error) {
 	switch {
 	case l.command == "init":
 	case l.namesDir && l.hasProject:
-		return "", model.UsageError{Err: errors.New("--apphost and --project conflict: an AppHost names its own projects")}
+		return "", console.UsageError{Err: errors.New("--apphost and --project conflict: an AppHost names its own projects")}
 	case l.namesDir && l.dir == "":
-		return "", model.UsageError{Err: errors.New("--apphost needs a folder")}
+		return "", console.UsageError{Err: errors.New("--apphost needs a folder")}
 	case l.namesDir:
 		if dir = gobuild.FindAppHost(l.dir); dir == "" {
 			return "", fmt.Errorf("%s holds no AppHost, which is a main package that imports the apphost package: \"apphost init\" writes one", l.dir)

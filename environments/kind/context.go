@@ -34,7 +34,7 @@ type contextProvider struct {
 
 // Validate reports a context that has no name.
 func (p *contextProvider) Validate() error {
-	return p.kubeconfig.(interface{ Validate() error }).Validate()
+	return p.kubeconfig.(environments.Validator).Validate()
 }
 
 func (p *contextProvider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {

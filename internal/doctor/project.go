@@ -9,6 +9,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
 )
 
 // Declaration reports what came of checking the AppHost's declaration.
@@ -34,13 +35,13 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 		o.Source.Generate = nil
 		add(note("generate", "its generate command was not run, as that writes to the project", "if a check below fails, first run: "+strings.Join(command, " ")))
 	}
-	spec, mainErr := o.Build()
+	spec, mainErr := project.BuildSpec(&o)
 	if mainErr != nil {
 		add(failed("main package", mainErr.Error(), "name it with WithMain, or with --main where there is no AppHost"))
 	} else {
 		add(ok("main package", spec.Dir))
 	}
-	if p, err := o.Load(ctx); err != nil {
+	if p, err := project.LoadOperator(ctx, &o); err != nil {
 		add(failed("manifests", err.Error(), "correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
 	} else {
 		add(ok("manifests", fmt.Sprintf("Deployment %s/%s, %d CRD(s), %d object(s) in all",

@@ -1,11 +1,9 @@
 package model
 
-import "github.com/operatorhost/operatorhost/environments"
-
 // Publish is how one operator is published to one target.
 type Publish struct {
-	// Environment is nil for plain YAML.
-	Environment *environments.Environment
+	// Environment is empty for plain YAML.
+	Environment string
 	SkipCRDs    bool
 	SkipRBAC    bool
 	// ServiceAccount is empty for the default, the operator's name.
@@ -15,21 +13,13 @@ type Publish struct {
 	Namespace          string
 
 	Image Image
+}
 
+// PublishOptions is a Publish while its options are applied.
+type PublishOptions struct {
+	Publish
 	// Chosen holds, for each setting, the option that settled it.
 	Chosen map[string]string
 	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
 	Mistakes []error
-}
-
-// PublishFlags is the command line of publish.
-type PublishFlags struct {
-	// Output is an absolute path.
-	Output string
-	// Environment, if set, limits the output to one chart.
-	Environment    string
-	JSON           bool
-	Check, Package bool
-	// Push is an oci:// address, or empty.
-	Push string
 }

@@ -1,14 +1,6 @@
 package model
 
-import (
-	"context"
-	"io"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/operatorhost/operatorhost/environments"
-)
+import corev1 "k8s.io/api/core/v1"
 
 // Kind is what sort of thing a resource is. Its text is what status shows.
 type Kind string
@@ -24,7 +16,7 @@ const (
 )
 
 // Resource is something that runs beside the operators, or that a cluster needs
-// first. Its Args, Env, URL and ConnectionString may hold placeholders: see the ref package.
+// first. Its Args, Env, URL and ConnectionString may hold placeholders: see the wire package.
 type Resource struct {
 	Name string
 	Kind Kind
@@ -39,8 +31,7 @@ type Resource struct {
 	// Env does not include what References or Endpoints set.
 	Env []corev1.EnvVar
 
-	Image  string
-	Runner ContainerRunner
+	Image string
 
 	// URL is an external service's. It has one endpoint, named "http" or "https" after the scheme if that is known, else "http".
 	URL       string
@@ -53,10 +44,10 @@ type Resource struct {
 	// RunOnly keeps it out of every chart. It is set for every executable.
 	RunOnly bool
 	// PublishTo limits it to the charts of some environments. Empty means all.
-	PublishTo []*environments.Environment
+	PublishTo []string
 
-	// Environment is where a chart or manifests are installed, by run and by deploy.
-	Environment *environments.Environment
+	// Environment is where a chart or manifests are installed, by run and by deploy. Other kinds have none.
+	Environment string
 	// Paths are the manifests, as absolute paths.
 	Paths []string
 	Chart Chart
@@ -83,7 +74,7 @@ type Chart struct {
 
 // Wiring is how an operator or a resource depends on others.
 type Wiring struct {
-	// References are names of resources. See Resource.ReferenceEnv.
+	// References are names of resources. See wire.Refer.
 	References []string
 	Waits      []Wait
 }
@@ -99,38 +90,4 @@ type Parameter struct {
 	Name    string
 	Secret  bool
 	Default *string
-}
-
-// Child is a running process or container.
-type Child interface {
-	// PID is 0 for a container.
-	PID() int
-	// Done is closed once it has exited and its output has been copied.
-	Done() <-chan struct{}
-	// Wait returns nil for exit code 0.
-	Wait() error
-	Stop(grace time.Duration) (killed bool)
-}
-
-// ContainerRunner keeps the container SDK out of AppHosts that declare no container.
-type ContainerRunner interface {
-	// Check fails if containers cannot be run here, and changes nothing.
-	Check(ctx context.Context) error
-	// RemoveLeftovers removes the containers of an AppHost's dead runs, and names them.
-	RemoveLeftovers(ctx context.Context, appID string) ([]string, error)
-	// Start runs a container that outlives ctx, and not the AppHost.
-	Start(ctx context.Context, spec ContainerSpec) (Child, error)
-}
-
-// ContainerSpec is one container to run.
-type ContainerSpec struct {
-	// AppID, RunDir and Name identify it. It is a leftover once RunDir is no live run's.
-	AppID, RunDir, Name string
-	Image               string
-	// Ports maps a port in the container to the loopback port to publish it on.
-	Ports map[int32]int
-	// Settings returns the arguments and the NAME=VALUE variables. It calls reach for
-	// each loopback port of this machine that they name, to learn the container's address for it.
-	Settings func(reach func(port int) (host string, reachedPort int, err error)) (args, env []string, err error)
-	Output   io.Writer
 }

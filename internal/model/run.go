@@ -1,20 +1,15 @@
 package model
 
 import (
-	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-
-	"github.com/operatorhost/operatorhost/crdlifecycle"
-	"github.com/operatorhost/operatorhost/environments"
 )
 
 // Run is how one operator runs as a local process.
 type Run struct {
-	Environment *environments.Environment
-	// Policy is nil for the default.
-	Policy                   *crdlifecycle.Policy
+	Environment              string
+	Policy                   CRDPolicy
 	ExtraCRDs                []CRDSource
 	IncludeCRDs, ExcludeCRDs []string
 	FinalizersOnStop         bool
@@ -34,10 +29,27 @@ type Run struct {
 
 	// Seeds are paths of manifests, relative to the project's folder.
 	Seeds []string
+}
 
+// RunOptions is a Run while its options are applied.
+type RunOptions struct {
+	Run
+	// PolicyChosen says that an option has set Policy.
+	PolicyChosen bool
 	// Mistakes are invalid or conflicting options, reported with the other declaration errors.
 	Mistakes []error
 }
+
+// CRDPolicy says how a run treats CRDs. The crdlifecycle package describes each.
+type CRDPolicy int
+
+// The policies, the default first.
+const (
+	EphemeralCRDs CRDPolicy = iota
+	PersistentCRDs
+	RequireCRDs
+	SkipCRDs
+)
 
 // CRDSource is a path in the project, or in a module.
 type CRDSource struct{ Module, Path string }
@@ -50,28 +62,3 @@ const (
 	WebhookPortPlaceholder = "$(APPHOST_WEBHOOK_PORT)"
 	CertDirPlaceholder     = "$(APPHOST_CERT_DIR)"
 )
-
-// CleanFlags is the command line of clean.
-type CleanFlags struct {
-	// Environment, if set, is the only one to look in.
-	Environment string
-	// All includes what other AppHosts left.
-	All  bool
-	JSON bool
-}
-
-// RunFlags is the command line of run.
-type RunFlags struct {
-	// Command is what follows "--".
-	Command              []string
-	NoWatch, NoDashboard bool
-	// Debug is the first operator's debugger address, or empty.
-	Debug string
-	// These override the operators' options.
-	Webhooks, NoWebhooks, AsServiceAccount, AlongsideDeployed bool
-}
-
-// ExitError carries the exit code of the command that a run was given.
-type ExitError struct{ Code int }
-
-func (e ExitError) Error() string { return fmt.Sprintf("the command exited with code %d", e.Code) }

@@ -21,7 +21,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 const timeout = 5 * time.Minute
@@ -31,7 +31,7 @@ type Input struct {
 	Resource *model.Resource
 	Config   *rest.Config
 	Progress *progress.Reporter
-	Resolve  func(ref.Ref) (string, error)
+	Resolve  wire.Resolver
 	// Owner, if set, removes the manifests' objects when its run ends. A chart's release stays.
 	Owner *ownership.Run
 }
@@ -65,7 +65,7 @@ func Load(in Input) (l *Loaded, err error) {
 			return nil, err
 		}
 		for _, o := range objects {
-			if _, err := ref.ExpandAll(o.Object, in.Resolve); err != nil {
+			if _, err := wire.ExpandAll(o.Object, in.Resolve); err != nil {
 				return nil, fmt.Errorf("%s: %w", o.Source, err)
 			}
 		}
@@ -80,7 +80,7 @@ func Load(in Input) (l *Loaded, err error) {
 	}
 	for _, assignment := range chart.StringValues {
 		key, _, _ := strings.Cut(assignment, "=")
-		if assignment, err = ref.Expand(assignment, in.Resolve); err != nil {
+		if assignment, err = wire.Expand(assignment, in.Resolve); err != nil {
 			return nil, err
 		}
 		if helm.SetLiteral(l.values, assignment) != nil {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // only returns the index of the one item that passes the first test that exactly one passes, or -1.
@@ -23,7 +24,7 @@ func only[T any](items []T, tests ...func(T) bool) int {
 }
 
 // chooseDeployment returns the operator's Deployment, or nil if the manifests have none.
-func chooseDeployment(spec Spec, all []*manifest.Object) (*manifest.Object, error) {
+func chooseDeployment(spec model.Source, all []*manifest.Object) (*manifest.Object, error) {
 	var deployments []*manifest.Object
 	var names []string
 	for _, o := range all {
@@ -59,7 +60,7 @@ func chooseDeployment(spec Spec, all []*manifest.Object) (*manifest.Object, erro
 	return deployments[i], nil
 }
 
-func chooseContainer(spec Spec, deployment *appsv1.Deployment) (int, error) {
+func chooseContainer(spec model.Source, deployment *appsv1.Deployment) (int, error) {
 	pod := deployment.Spec.Template
 	if len(pod.Spec.Containers) == 0 {
 		return 0, errors.New("has no containers")

@@ -10,12 +10,13 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // ReadManifests returns the objects in a file, a folder, a kustomization or a
 // chart as they stand, and the files that they were read from.
 func ReadManifests(path, name string) (objects []*manifest.Object, inputs []string, err error) {
-	r := &reader{spec: Spec{Name: name, Dir: filepath.Dir(path), Manifests: []string{path}}}
+	r := &reader{spec: model.Source{Name: name, Dir: filepath.Dir(path), Manifests: []string{path}}}
 	err = r.readNamed()
 	return r.objects, r.inputs, err
 }

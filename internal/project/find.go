@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 const nameManifests = "name the manifests with --manifests or WithManifests"
@@ -20,7 +21,7 @@ var chartPlaces = []string{
 }
 
 // findManifests returns where the project keeps its own manifests, or nothing.
-func findManifests(spec Spec) ([]string, error) {
+func findManifests(spec model.Source) ([]string, error) {
 	if dir := filepath.Join(spec.Dir, "config", "default"); isKustomization(dir) {
 		return []string{dir}, nil
 	}
@@ -37,7 +38,7 @@ func findManifests(spec Spec) ([]string, error) {
 	return dirs, nil
 }
 
-func findChart(spec Spec) (string, error) {
+func findChart(spec model.Source) (string, error) {
 	var charts []string
 	for _, place := range chartPlaces {
 		// Through an FS, so that the folder's own name is not read as a pattern.

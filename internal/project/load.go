@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/project/internal/markers"
 )
 
 // Load reads the project's manifests, or generates them from its markers.
-func Load(ctx context.Context, spec Spec) (*Project, error) {
+func Load(ctx context.Context, spec model.Source) (*Project, error) {
 	if err := checkFolder(spec.Dir); err != nil {
 		return nil, err
 	}
@@ -35,7 +36,7 @@ func Load(ctx context.Context, spec Spec) (*Project, error) {
 
 // reader gathers a project's objects.
 type reader struct {
-	spec      Spec
+	spec      model.Source
 	generated markers.Output
 	objects   []*manifest.Object
 	inputs    []string
@@ -111,7 +112,7 @@ func checkFolder(dir string) error {
 	return nil
 }
 
-func runGenerate(ctx context.Context, spec Spec) error {
+func runGenerate(ctx context.Context, spec model.Source) error {
 	if len(spec.Generate) == 0 {
 		return nil
 	}

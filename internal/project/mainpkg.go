@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // FindMain returns the folder of the project's main package: the one named, or the one that convention points to.
@@ -89,7 +90,7 @@ func dockerfileTargets(dir string) []string {
 }
 
 // mainSource returns the text of the main package, or "" if there is none.
-func mainSource(spec Spec) string {
+func mainSource(spec model.Source) string {
 	main, err := findMain(spec.Dir, spec.Main)
 	if err != nil {
 		return ""

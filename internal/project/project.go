@@ -11,27 +11,6 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
-// Spec says where a project is and settles what cannot be found out.
-type Spec struct {
-	// Name is the operator's name. Objects that we add are named after it.
-	Name string
-	// Dir is the project's folder, as an absolute path.
-	Dir string
-	// Main is the main package, relative to Dir. Empty means to find it.
-	Main string
-	// Manifests are files, folders, kustomizations or charts, as absolute
-	// paths. They are taken as they are, and no Go code is loaded.
-	Manifests []string
-	// Deployment and Container name the operator's among several.
-	Deployment, Container string
-	// Tags are the build tags.
-	Tags []string
-	// Generate is the user's own command for generation, run in Dir before reading.
-	Generate []string
-	// CacheDir is a folder of the operator's own for generated files.
-	CacheDir string
-}
-
 // Project is what a project's manifests say.
 type Project struct {
 	// Name is the operator's name.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 )
@@ -25,7 +26,7 @@ func (files tree) write(t *testing.T) string {
 }
 
 func (files tree) load(t *testing.T) (*project.Project, error) {
-	return project.Load(t.Context(), project.Spec{Name: "op", Dir: files.write(t), CacheDir: t.TempDir()})
+	return project.Load(t.Context(), model.Source{Name: "op", Dir: files.write(t), CacheDir: t.TempDir()})
 }
 
 const program = "package main\n\nfunc main() {}\n"

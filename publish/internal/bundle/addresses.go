@@ -8,19 +8,19 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 const runOnlyAdvice = "set it for runs only, with runmode.WithEnv or runmode.WithArgs"
 
 // Resolver returns what placeholders stand for in a cluster where the bundle is in namespace.
-func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (string, error)) func(ref.Ref) (string, error) {
-	var resolve func(ref.Ref) (string, error)
-	resolve = func(r ref.Ref) (string, error) {
-		if err := b.app.CheckRef(r); err != nil {
+func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (string, error)) wire.Resolver {
+	var resolve wire.Resolver
+	resolve = func(r wire.Ref) (string, error) {
+		if err := wire.Check(b.app, r); err != nil {
 			return "", err
 		}
-		if r.Field == ref.Value {
+		if r.Field == wire.Value {
 			return parameter(b.app.Parameter(r.Name))
 		}
 		switch resource := b.app.Resource(r.Name); {
@@ -30,11 +30,11 @@ func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (st
 			return "", fmt.Errorf("%s refers to %q, which is for runs only: %s", r, r.Name, runOnlyAdvice)
 		case !Publishes(resource, b.env):
 			return "", fmt.Errorf("%s refers to %q, which PublishTo keeps out of this target: add the environment there, or %s", r, r.Name, runOnlyAdvice)
-		case resource.Kind == model.External && r.Field == ref.URL:
-			return ref.Expand(resource.URL, resolve)
+		case resource.Kind == model.External && r.Field == wire.URL:
+			return wire.Expand(resource.URL, resolve)
 		case resource.Kind == model.External:
 			return externalPart(resource, r)
-		case b.env == nil:
+		case b.env == "":
 			return "", fmt.Errorf("it refers to %q, and plain YAML holds one operator and nothing beside it: use PublishAsKubernetesOperator, or make %[1]q RunOnly or an external service", r.Name)
 		default:
 			return serviceAddress(r, resource.Endpoint(r.Endpoint), namespace), nil
@@ -43,17 +43,17 @@ func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (st
 	return resolve
 }
 
-func serviceAddress(r ref.Ref, e *model.Endpoint, namespace string) string {
+func serviceAddress(r wire.Ref, e *model.Endpoint, namespace string) string {
 	host, port := r.Name+"."+namespace+".svc", strconv.Itoa(int(e.Port))
-	return map[ref.Field]string{ref.Host: host, ref.Port: port, ref.URL: e.Scheme + "://" + host + ":" + port}[r.Field]
+	return map[wire.Field]string{wire.Host: host, wire.Port: port, wire.URL: e.Scheme + "://" + host + ":" + port}[r.Field]
 }
 
-func externalPart(service *model.Resource, r ref.Ref) (string, error) {
+func externalPart(service *model.Resource, r wire.Ref) (string, error) {
 	address, err := url.Parse(service.URL)
 	if err != nil || address.Host == "" || strings.Contains(address.Host, "$") {
 		return "", fmt.Errorf("%s is part of a URL that comes from a parameter, and cannot be taken apart here: use the whole URL, or a parameter of its own", r)
 	}
-	if r.Field == ref.Host {
+	if r.Field == wire.Host {
 		return address.Hostname(), nil
 	}
 	port := cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])

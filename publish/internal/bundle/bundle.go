@@ -11,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -37,8 +36,8 @@ type Bundle struct {
 	Version, AppVersion, Description string
 
 	app *model.App
-	// env is nil for plain YAML.
-	env *environments.Environment
+	// env is empty for plain YAML.
+	env string
 }
 
 // Operator is a project with the options applied.
@@ -71,7 +70,7 @@ func (op *Operator) Noun() string {
 func Load(ctx context.Context, members []Member, namespace string) (*Bundle, error) {
 	b := &Bundle{Namespace: namespace, NamespaceLabels: map[string]string{}}
 	for _, member := range members {
-		p, err := member.Operator.Load(ctx)
+		p, err := project.LoadOperator(ctx, member.Operator)
 		if err != nil {
 			return nil, err
 		}

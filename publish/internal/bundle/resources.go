@@ -13,25 +13,25 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
-	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // ResourceLabel has the name of the Go app or container that an object is for. Selectors hold it.
 const ResourceLabel = "operatorhost.dev/resource"
 
-// Publishes reports whether a Go app, a container or an external service belongs to env, which is nil for plain YAML.
-func Publishes(r *model.Resource, env *environments.Environment) bool {
-	return !r.RunOnly && r.Environment == nil && (len(r.PublishTo) == 0 || slices.Contains(r.PublishTo, env))
+// Publishes reports whether a Go app, a container or an external service belongs to env, which is empty for plain YAML.
+func Publishes(r *model.Resource, env string) bool {
+	return !r.RunOnly && r.Environment == "" && (len(r.PublishTo) == 0 || slices.Contains(r.PublishTo, env))
 }
 
 // AddResources adds the programs that run beside the operators in env, and the variables that refer to them.
-func (b *Bundle) AddResources(app *model.App, env *environments.Environment) error {
+func (b *Bundle) AddResources(app *model.App, env string) error {
 	b.app, b.env = app, env
 	for _, r := range app.Resources {
-		if env == nil || r.Kind == model.External || !Publishes(r, env) {
+		if env == "" || r.Kind == model.External || !Publishes(r, env) {
 			continue
 		}
 		program, err := b.program(r)
@@ -55,7 +55,7 @@ func (b *Bundle) refer(c *corev1.Container, names []string) {
 	var env []corev1.EnvVar
 	for _, name := range names {
 		if r := b.app.Resource(name); Publishes(r, b.env) {
-			env = model.MergeEnv(env, r.ReferenceEnv())
+			env = model.MergeEnv(env, wire.ReferenceEnv(b.app, []string{name}))
 		}
 	}
 	c.Env = append(slices.DeleteFunc(env, func(v corev1.EnvVar) bool { return HasEnv(c, v.Name) }), c.Env...)
@@ -100,7 +100,7 @@ func (b *Bundle) program(r *model.Resource) (*Operator, error) {
 	if problems := validation.IsDNS1035Label(r.Name); len(problems) > 0 {
 		return nil, fmt.Errorf("its name cannot be a Service's, so rename it: %s", strings.Join(problems, "; "))
 	}
-	object, err := model.NewObject(service, "the AppHost")
+	object, err := manifest.NewObject(service, "the AppHost")
 	if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/ref"
+	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
 // Parameters is how a format spells parameters.
@@ -68,7 +68,7 @@ func (w wiring) object() error {
 			return err
 		}
 	}
-	_, err := ref.ExpandAll(w.item.Object.Object, w.Resolver(w.namespace, func(p *model.Parameter) (string, error) {
+	_, err := wire.ExpandAll(w.item.Object.Object, w.Resolver(w.namespace, func(p *model.Parameter) (string, error) {
 		if p.Secret {
 			return "", fmt.Errorf("the parameter %q is secret, and whoever may read this object would see it: put it in a Secret's stringData, or in a container's variables or arguments", p.Name)
 		}
@@ -79,7 +79,7 @@ func (w wiring) object() error {
 
 func hasPlaceholder(text string) bool {
 	found := false
-	_, err := ref.Expand(text, func(ref.Ref) (string, error) { found = true; return "", nil })
+	_, err := wire.Expand(text, func(wire.Ref) (string, error) { found = true; return "", nil })
 	return found || err != nil
 }
 
@@ -104,10 +104,10 @@ func (w wiring) secret() error {
 			continue
 		}
 		var err error
-		if texts[key], err = ref.Expand(text, resolve); err != nil {
+		if texts[key], err = wire.Expand(text, resolve); err != nil {
 			return err
 		}
-		rest, _ := ref.Expand(text, func(ref.Ref) (string, error) { return "", nil })
+		rest, _ := wire.Expand(text, func(wire.Ref) (string, error) { return "", nil })
 		w.item.Wired = append(w.item.Wired, WiredKey{Key: key, HasText: strings.TrimSpace(rest) != ""})
 	}
 	return nil
@@ -136,7 +136,7 @@ func (w wiring) container(c map[string]any) error {
 			return value
 		}
 		// A lone $ before a placeholder would pair with what takes its place.
-		text, err := ref.Expand(dollars.ReplaceAllStringFunc(text, func(match string) string {
+		text, err := wire.Expand(dollars.ReplaceAllStringFunc(text, func(match string) string {
 			return strings.Repeat("$", (strings.Count(match, "$")-1)%2) + match
 		}), resolve)
 		errs = append(errs, err)

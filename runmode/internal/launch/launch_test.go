@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
@@ -146,7 +147,7 @@ func input(t *testing.T, in Input, container string) Input {
 	file := filepath.Join(dir, "m.yaml")
 	testenv.Must(t, os.WriteFile(file, []byte(objects+"        <<: "+strings.ReplaceAll(container, "\n\t\t\t\t", " ")), 0o600))
 	var err error
-	in.Project, err = project.Load(t.Context(), project.Spec{Name: "op", Dir: dir, Manifests: []string{file}})
+	in.Project, err = project.Load(t.Context(), model.Source{Name: "op", Dir: dir, Manifests: []string{file}})
 	testenv.Must(t, err)
 	in.Root, in.Kubeconfig, in.Ports = t.TempDir(), "KUBECONFIG", &Ports{}
 	in.Certificate = certs.Pair{Cert: []byte("CERT"), Key: []byte("KEY")}

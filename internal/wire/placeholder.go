@@ -1,13 +1,12 @@
-// Package ref is the placeholders by which text in an AppHost, a Secret or a seed
-// refers to what is known only later: ${apphost:api.http.url}. A run replaces
-// them with values, and a chart with Service addresses and Helm values.
-package ref
+package wire
 
 import (
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 // Field is what is wanted of the thing named.
@@ -31,6 +30,9 @@ type Ref struct {
 	Endpoint string
 	Field    Field
 }
+
+// Resolver says what a placeholder stands for.
+type Resolver func(Ref) (string, error)
 
 const prefix = "${apphost:"
 
@@ -57,11 +59,12 @@ func parse(text string) (Ref, error) {
 	case len(parts) == 3 && (field == URL || field == Host || field == Port):
 		return Ref{Name: parts[0], Endpoint: parts[1], Field: field}, nil
 	}
-	return Ref{}, fmt.Errorf("%s is not a reference: write PARAMETER, RESOURCE.ENDPOINT.url (or .host, .port) or ENVIRONMENT.kubeconfig (or .kubeconfig-path)", text)
+	return Ref{}, fmt.Errorf("%s is not a reference: "+
+		"write PARAMETER, RESOURCE.ENDPOINT.url (or .host, .port) or ENVIRONMENT.kubeconfig (or .kubeconfig-path)", text)
 }
 
 // Expand replaces each placeholder in text. What it puts in is not looked at again.
-func Expand(text string, resolve func(Ref) (string, error)) (string, error) {
+func Expand(text string, resolve Resolver) (string, error) {
 	if !strings.Contains(text, prefix) {
 		return text, nil
 	}
@@ -78,7 +81,7 @@ func Expand(text string, resolve func(Ref) (string, error)) (string, error) {
 }
 
 // ExpandAll replaces the placeholders in every string of a JSON value, in place, and returns the value.
-func ExpandAll(value any, resolve func(Ref) (string, error)) (_ any, err error) {
+func ExpandAll(value any, resolve Resolver) (_ any, err error) {
 	switch value := value.(type) {
 	case string:
 		return Expand(value, resolve)
@@ -94,4 +97,19 @@ func ExpandAll(value any, resolve func(Ref) (string, error)) (_ any, err error) 
 		}
 	}
 	return value, err
+}
+
+// Check fails for a placeholder that names nothing.
+func Check(app *model.App, r Ref) error {
+	switch resource := app.Resource(r.Name); {
+	case r.Field == Value && app.Parameter(r.Name) == nil:
+		return fmt.Errorf("%s: the AppHost has no parameter %q", r, r.Name)
+	case (r.Field == Kubeconfig || r.Field == KubeconfigPath) && app.Environment(r.Name) == nil:
+		return fmt.Errorf("%s: the AppHost has no environment %q", r, r.Name)
+	case r.Endpoint != "" && resource == nil:
+		return fmt.Errorf("%s: the AppHost has no resource %q", r, r.Name)
+	case r.Endpoint != "" && resource.Endpoint(r.Endpoint) == nil:
+		return fmt.Errorf("%s: %q has no endpoint %q: declare it with WithEndpoint", r, r.Name, r.Endpoint)
+	}
+	return nil
 }

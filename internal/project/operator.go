@@ -1,4 +1,4 @@
-package model
+package project
 
 import (
 	"context"
@@ -8,19 +8,18 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
-// Load reads the operator's project and merges the AppHost's settings into its Deployment.
-func (o *Operator) Load(ctx context.Context) (*project.Project, error) {
-	p, err := project.Load(ctx, o.Source)
+// LoadOperator reads the operator's project and merges the AppHost's settings into its Deployment.
+func LoadOperator(ctx context.Context, o *model.Operator) (*Project, error) {
+	p, err := Load(ctx, o.Source)
 	if err == nil {
-		o.merge(p)
-		err = o.customize(p)
+		merge(p, o)
+		err = customize(p, o)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("operator %q: %w", o.Name, err)
@@ -28,31 +27,32 @@ func (o *Operator) Load(ctx context.Context) (*project.Project, error) {
 	return p, nil
 }
 
-// Build says how to compile the operator. The caller adds the output, and the project's overlay.
-func (o *Operator) Build() (gobuild.Spec, error) {
-	main, err := project.FindMain(o.Source.Dir, o.Source.Main)
+// BuildSpec says how to compile the operator. The caller adds the output, and the project's overlay.
+func BuildSpec(o *model.Operator) (gobuild.Spec, error) {
+	main, err := FindMain(o.Source.Dir, o.Source.Main)
 	if err != nil {
 		return gobuild.Spec{}, fmt.Errorf("operator %q: %w", o.Name, err)
 	}
 	return gobuild.Spec{Dir: main, Tags: o.Source.Tags, LDFlags: o.LDFlags, Scratch: o.Source.CacheDir}, nil
 }
 
-func (o *Operator) merge(p *project.Project) {
+func merge(p *Project, o *model.Operator) {
 	c := p.Container()
 	if !slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == "POD_NAMESPACE" }) {
 		c.Env = append(c.Env, corev1.EnvVar{Name: "POD_NAMESPACE", ValueFrom: &corev1.EnvVarSource{
 			FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"},
 		}})
 	}
-	c.Env = MergeEnv(c.Env, o.Env)
-	if given := slices.Concat(c.Command[min(1, len(c.Command)):], c.Args); !slices.Equal(given[:min(len(given), len(o.Subcommand))], o.Subcommand) {
+	c.Env = model.MergeEnv(c.Env, o.Env)
+	given := slices.Concat(c.Command[min(1, len(c.Command)):], c.Args)
+	if !slices.Equal(given[:min(len(given), len(o.Subcommand))], o.Subcommand) {
 		if len(c.Command) > 1 {
 			c.Command = slices.Insert(c.Command, 1, o.Subcommand...)
 		} else {
 			c.Args = slices.Concat(o.Subcommand, c.Args)
 		}
 	}
-	c.Args = MergeArgs(c.Args, o.Args)
+	c.Args = mergeArgs(c.Args, o.Args)
 	if o.Image != "" {
 		replaceImage(&p.Deployment.Spec.Template.Spec, c.Image, o.Image)
 	}
@@ -85,29 +85,8 @@ func replaceImage(pod *corev1.PodSpec, old, image string) {
 	}
 }
 
-// CheckEnvName refuses a name that Kubernetes would.
-func CheckEnvName(name string) error {
-	if problems := validation.IsRelaxedEnvVarName(name); len(problems) > 0 {
-		return fmt.Errorf("%q cannot name a variable: %s", name, strings.Join(problems, "; "))
-	}
-	return nil
-}
-
-// MergeEnv replaces variables where they stand, since $(VAR) depends on order, and appends new ones.
-func MergeEnv(env, overrides []corev1.EnvVar) []corev1.EnvVar {
-	env = slices.Clone(env)
-	for _, v := range overrides {
-		if i := slices.IndexFunc(env, func(old corev1.EnvVar) bool { return old.Name == v.Name }); i >= 0 {
-			env[i] = v
-		} else {
-			env = append(env, v)
-		}
-	}
-	return env
-}
-
-// MergeArgs appends arguments. One of the form --flag=value replaces the earlier ones of that form.
-func MergeArgs(args, extra []string) []string {
+// mergeArgs appends arguments. One of the form --flag=value replaces the earlier ones of that form.
+func mergeArgs(args, extra []string) []string {
 	kept := slices.DeleteFunc(slices.Clone(args), func(old string) bool {
 		name, _, assigns := strings.Cut(old, "=")
 		return assigns && strings.HasPrefix(name, "-") &&

@@ -1,37 +1,18 @@
-package model
+package project
 
 import (
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
-// NewObject converts an object from the AppHost. One of Kubernetes' own types need not state its kind.
-func NewObject(typed runtime.Object, source string) (*manifest.Object, error) {
-	if typed == nil || reflect.ValueOf(typed).IsZero() {
-		return nil, errors.New("an object is nil")
-	}
-	typed = typed.DeepCopyObject()
-	if kinds, _, err := scheme.Scheme.ObjectKinds(typed); err == nil {
-		typed.GetObjectKind().SetGroupVersionKind(kinds[0])
-	}
-	o, err := manifest.From(typed, source)
-	if err == nil && (o.GetAPIVersion() == "" || o.GetKind() == "" || o.GetName() == "") {
-		return nil, fmt.Errorf("an object of type %T needs its apiVersion, kind and name", typed)
-	}
-	return o, err
-}
-
 // customize runs the AppHost's callbacks, which see all other settings merged, and adds its objects.
-func (o *Operator) customize(p *project.Project) error {
+func customize(p *Project, o *model.Operator) error {
 	container := p.Container().Name
 	for _, configure := range o.Configure {
 		configure(p.Deployment)
@@ -42,7 +23,8 @@ func (o *Operator) customize(p *project.Project) error {
 	case p.ContainerIndex < 0:
 		return fmt.Errorf("ConfigureDeployment removed or renamed the operator's container, %q: keep it", container)
 	case p.Deployment.Namespace != p.Namespace || pod.ServiceAccountName == "":
-		return errors.New("ConfigureDeployment changed the namespace or cleared the ServiceAccount: use publish.WithNamespace and publish.WithServiceAccount")
+		return errors.New("ConfigureDeployment changed the namespace or cleared the ServiceAccount: " +
+			"use publish.WithNamespace and publish.WithServiceAccount")
 	}
 	scopes := manifest.ScopesOf(slices.Concat(p.Objects, o.Objects))
 	for _, added := range o.Objects {
