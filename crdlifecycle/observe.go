@@ -12,20 +12,9 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-)
 
-// lookUp returns nil for a missing CRD. Only NotFound means missing.
-func (s *Session) lookUp(ctx context.Context, name string) (*definition, error) {
-	crd, err := s.crds.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot tell whether the CRD %s exists: %w", name, err)
-	}
-	return crd, nil
-}
+	"github.com/operatorhost/operatorhost/internal/kube"
+)
 
 // observe looks every CRD up, and fails if the policy cannot be met.
 func (s *Session) observe(ctx context.Context, policy Policy, crds []*definition) ([]*definition, error) {
@@ -34,8 +23,9 @@ func (s *Session) observe(ctx context.Context, policy Policy, crds []*definition
 	}
 	seen := make([]*definition, len(crds))
 	err := inParallel(crds, func(i int, crd *definition) (err error) {
-		if seen[i], err = s.lookUp(ctx, crd.Name); err == nil && policy == Persistent {
-			err = s.rehearse(ctx, crd, seen[i])
+		seen[i], err = s.clients.CRD(ctx, crd.Name)
+		if err == nil && policy == Persistent {
+			err = s.dryRun(ctx, crd, seen[i])
 		}
 		return err
 	})
@@ -76,16 +66,16 @@ func unserved(wanted, current *definition) []string {
 	return names
 }
 
-// rehearse has the server check a persistent write, which cannot be undone, before any is made.
-func (s *Session) rehearse(ctx context.Context, wanted, current *definition) error {
+// dryRun has the server check a persistent write, which cannot be undone, before any is made.
+func (s *Session) dryRun(ctx context.Context, wanted, current *definition) error {
 	var err error
-	dryRun := []string{metav1.DryRunAll}
+	all := []string{metav1.DryRunAll}
 	if current == nil {
-		_, err = s.crds.Create(ctx, fresh(wanted), metav1.CreateOptions{DryRun: dryRun})
+		_, err = s.clients.CRDs.Create(ctx, fresh(wanted), metav1.CreateOptions{DryRun: all})
 	} else if current.DeletionTimestamp == nil {
-		_, err = s.crds.Update(ctx, updated(wanted, current), metav1.UpdateOptions{DryRun: dryRun})
+		_, err = s.clients.CRDs.Update(ctx, updated(wanted, current), metav1.UpdateOptions{DryRun: all})
 	}
-	if err != nil && !isRace(err) {
+	if err != nil && !kube.IsRace(err) {
 		return fmt.Errorf("the CRD %s: %w", wanted.Name, explain(err, wanted, current))
 	}
 	return nil
@@ -104,27 +94,10 @@ func explain(err error, wanted, current *definition) error {
 	return err
 }
 
-const (
-	pollInterval     = 20 * time.Millisecond
-	establishTimeout = time.Minute
-)
+const establishTimeout = time.Minute
 
-func (s *Session) waitEstablished(ctx context.Context, name string) error {
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, establishTimeout, true, func(ctx context.Context) (bool, error) {
-		crd, err := s.crds.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return false, err
-		}
-		if apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
-			return true, nil
-		}
-		for _, c := range crd.Status.Conditions {
-			if c.Status == apiextensionsv1.ConditionFalse && (c.Type == apiextensionsv1.NamesAccepted || c.Reason == "InvalidCABundle") {
-				return false, errors.New(c.Message)
-			}
-		}
-		return false, nil
-	})
+func (s *Session) awaitServed(ctx context.Context, name string) error {
+	err := kube.Until(ctx, establishTimeout, func(ctx context.Context) error { return s.clients.CRDServed(ctx, name) })
 	if err != nil {
 		return fmt.Errorf("the CRD %s is not being served: %w", name, err)
 	}

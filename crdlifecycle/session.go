@@ -9,10 +9,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	client "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 )
 
@@ -20,8 +20,8 @@ type definition = apiextensionsv1.CustomResourceDefinition
 
 // Session is one run's use of CRDs in one cluster. It is safe for concurrent use.
 type Session struct {
-	run  *ownership.Run
-	crds client.CustomResourceDefinitionInterface
+	run     *ownership.Run
+	clients *kube.Clients
 
 	mu       sync.Mutex
 	tookOver bool
@@ -33,12 +33,12 @@ func NewSession(config *rest.Config, owner string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Session{run: run, crds: run.CRDClient()}, nil
+	return &Session{run: run, clients: run.Clients()}, nil
 }
 
 // Join is for the AppHost, whose run owns other objects too, and takes over and closes by itself.
 func Join(run *ownership.Run) *Session {
-	return &Session{run: run, crds: run.CRDClient(), tookOver: true}
+	return &Session{run: run, clients: run.Clients(), tookOver: true}
 }
 
 // Check returns the error that Apply would find by looking, and changes nothing.
@@ -90,13 +90,16 @@ func (s *Session) Apply(ctx context.Context, policy Policy, crds []*apiextension
 	changes := make([]Change, len(crds))
 	err = inParallel(crds, func(i int, crd *definition) error {
 		var err error
-		if changes[i], err = s.settle(ctx, policy, crd, shared[ownership.CRD(crd.Name)]); err != nil {
+		if changes[i], err = s.applyOne(ctx, policy, crd, shared[ownership.CRD(crd.Name)]); err != nil {
 			return fmt.Errorf("the CRD %s: %w", crd.Name, err)
 		}
 		return nil
 	})
-	if err == nil {
-		err = inParallel(crds, func(_ int, crd *definition) error { return s.waitEstablished(ctx, crd.Name) })
+	// The last CRD comes first, so that one reading of discovery usually serves for all.
+	for _, crd := range slices.Backward(crds) {
+		if err == nil {
+			err = s.awaitServed(ctx, crd.Name)
+		}
 	}
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.Action == "" }), err
 }

@@ -11,11 +11,11 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 )
 
@@ -49,10 +49,11 @@ func decide(policy Policy, wanted, current *definition, shared bool) Change {
 	return change
 }
 
-func (s *Session) settle(ctx context.Context, policy Policy, wanted *definition, shared bool) (Change, error) {
+// applyOne observes one CRD, decides and acts, and starts again if another writer comes first.
+func (s *Session) applyOne(ctx context.Context, policy Policy, wanted *definition, shared bool) (Change, error) {
 	var change Change
-	err := retry.OnError(retry.DefaultBackoff, isRace, func() error {
-		current, err := s.lookUp(ctx, wanted.Name)
+	err := retry.OnError(retry.DefaultBackoff, kube.IsRace, func() error {
+		current, err := s.clients.CRD(ctx, wanted.Name)
 		if err != nil {
 			return err
 		}
@@ -64,7 +65,8 @@ func (s *Session) settle(ctx context.Context, policy Policy, wanted *definition,
 		if err != nil {
 			return err
 		}
-		switch change = decide(policy, wanted, current, shared); change.Action {
+		change = decide(policy, wanted, current, shared)
+		switch change.Action {
 		case Created:
 			return s.create(ctx, policy, wanted)
 		case Updated:
@@ -73,7 +75,7 @@ func (s *Session) settle(ctx context.Context, policy Policy, wanted *definition,
 				ownership.Unmark(next)
 				metav1.SetMetaDataLabel(&next.ObjectMeta, ownership.PersistentLabel, ownership.Format)
 			}
-			_, err = s.crds.Update(ctx, next, metav1.UpdateOptions{})
+			_, err = s.clients.CRDs.Update(ctx, next, metav1.UpdateOptions{})
 			return explain(err, wanted, current)
 		}
 		return nil
@@ -96,7 +98,7 @@ func (s *Session) create(ctx context.Context, policy Policy, wanted *definition)
 			return err
 		}
 	}
-	_, err := s.crds.Create(ownership.Uninterrupted(ctx), crd, metav1.CreateOptions{})
+	_, err := s.clients.CRDs.Create(ownership.Uninterrupted(ctx), crd, metav1.CreateOptions{})
 	return err
 }
 
@@ -106,22 +108,24 @@ const terminatingWait = 5 * time.Second
 // awaitRemoval returns nil once a Terminating CRD has gone, or its successor.
 func (s *Session) awaitRemoval(ctx context.Context, crd *definition) (*definition, error) {
 	if isEphemeral(crd) {
-		if err := s.run.FinishRemoval(ctx, crd.Name); err != nil {
+		if _, err := s.run.FinishRemoval(ctx, crd.Name); err != nil {
 			return nil, err
 		}
 	}
 	var current *definition
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, terminatingWait, true, func(context.Context) (done bool, err error) {
-		current, err = s.lookUp(ctx, crd.Name)
-		return current == nil || current.DeletionTimestamp == nil, err
+	err := kube.Until(ctx, terminatingWait, func(ctx context.Context) (err error) {
+		current, err = s.clients.CRD(ctx, crd.Name)
+		if current != nil && current.DeletionTimestamp != nil {
+			return kube.NotYet("it is Terminating")
+		}
+		return err
 	})
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("it is Terminating, and not ours to finish: remove the finalizers of its instances (kubectl get %s -A), then run again", crd.Name)
+		return nil, fmt.Errorf("it is Terminating, and not ours to finish: "+
+			"remove the finalizers of its instances (kubectl get %s -A), then run again", crd.Name)
 	}
 	return current, err
 }
-
-func isRace(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 // fresh returns the CRD as it is to be created, with the server's defaults.
 func fresh(wanted *definition) *definition {
@@ -131,7 +135,7 @@ func fresh(wanted *definition) *definition {
 	}
 	// A CRD that was exported from a cluster carries its old owners' marks.
 	ownership.Unmark(crd)
-	delete(crd.Annotations, "meta.helm.sh/release-name")
+	helmmark.Unmark(crd)
 	apiextensionsv1.SetDefaults_CustomResourceDefinitionSpec(&crd.Spec)
 	if webhook := ownership.ConversionWebhook(crd); webhook != nil {
 		// Older scaffolds hold a placeholder, for which the server refuses to serve the CRD.

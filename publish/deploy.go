@@ -179,7 +179,7 @@ func (d *deployment) buildAhead(ctx context.Context) error {
 
 // prepare builds the images for a release, which is nil if there is no cluster yet.
 func (d *deployment) prepare(ctx context.Context, r *release) (route, error) {
-	if r != nil && r.installed() && r.last.Busy && !d.flags.Recover {
+	if r != nil && r.installed() && r.last.Status.Busy() && !d.flags.Recover {
 		return route{}, fmt.Errorf("%s is %s, at revision %d from %s. Either another deploy is under way, or one was killed, and Helm's record looks the same for both. If none is running, deploy again with --recover",
 			r, r.last.Status, r.last.Revision, r.last.Started.Local().Format(time.DateTime))
 	}

@@ -8,10 +8,7 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -34,7 +31,7 @@ func (d *deployment) check(ctx context.Context, r *release, to route) (*checked,
 	if err != nil {
 		return nil, err
 	}
-	c := &checked{change: helm.Change{Chart: d.chart.Files, Values: values, Upgrade: r.installed(), Replace: r.last != nil, Timeout: d.flags.Timeout}}
+	c := &checked{change: helm.Change{Chart: d.chart.Files, Values: values, From: r.last, Timeout: d.flags.Timeout}}
 	step := d.app.Progress.Step("Checking the chart against the cluster")
 	if err = c.observe(ctx, r); err == nil {
 		err = c.judge(ctx, r)
@@ -46,16 +43,11 @@ func (d *deployment) check(ctx context.Context, r *release, to route) (*checked,
 }
 
 func (c *checked) observe(ctx context.Context, r *release) error {
-	rehearsal := c.change
-	rehearsal.DryRun = true
-	rendered, err := r.Apply(ctx, rehearsal)
-	if err != nil {
+	var err error
+	if c.objects, err = r.DryRun(ctx, c.change); err != nil {
 		return err
 	}
-	if c.objects, err = r.objects(rendered); err != nil {
-		return err
-	}
-	if c.previous, err = r.objects(r.last); err != nil {
+	if c.previous, err = r.Objects(ctx, r.last); err != nil {
 		return err
 	}
 	found := make([]*unstructured.Unstructured, len(c.objects))
@@ -63,7 +55,7 @@ func (c *checked) observe(ctx context.Context, r *release) error {
 	group.SetLimit(16)
 	for i, o := range c.objects {
 		group.Go(func() (err error) {
-			found[i], err = r.get(ctx, o)
+			found[i], err = r.Cluster.Get(ctx, o)
 			return err
 		})
 	}
@@ -130,7 +122,7 @@ func (r *release) heldByRun(ctx context.Context, ref ownership.Ref, ephemeral bo
 	if ephemeral {
 		hold = "created it as ephemeral"
 	}
-	run, err := ownership.New(r.Config, r.app.Owner)
+	run, err := ownership.New(r.Cluster.Config, r.app.Owner)
 	if err != nil {
 		return err
 	}
@@ -152,29 +144,6 @@ func counterpart(objects []*manifest.Object, o *manifest.Object) *manifest.Objec
 		}
 	}
 	return nil
-}
-
-func (r *release) clientFor(o *manifest.Object) (dynamic.ResourceInterface, error) {
-	mapping, err := r.mapper.RESTMapping(o.GroupKind(), o.GroupVersionKind().Version)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", o, err)
-	}
-	return r.dynamic.Resource(mapping.Resource).Namespace(o.GetNamespace()), nil
-}
-
-// get returns the cluster's copy of an object, or nil.
-func (r *release) get(ctx context.Context, o *manifest.Object) (*unstructured.Unstructured, error) {
-	client, err := r.clientFor(o)
-	if err != nil {
-		return nil, err
-	}
-	live, err := client.Get(ctx, o.GetName(), metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", o, err)
-	}
-	return live, nil
 }
 
 // advice adds the next step to those of Helm's errors that lack one. They have no types to go by.

@@ -19,8 +19,8 @@ func (d *deployment) installPrerequisites(ctx context.Context, r *release) error
 	parameter := func(p *model.Parameter) (string, error) { return d.parameter(ctx, p) }
 	var loaded []*prerequisite.Loaded
 	for _, resource := range d.prerequisites() {
-		l, err := prerequisite.Load(prerequisite.Input{
-			Resource: resource, Config: r.Config, Progress: d.app.Progress, Resolve: d.bundle.Resolver(r.Namespace, parameter),
+		l, err := prerequisite.Load(ctx, prerequisite.Input{
+			Resource: resource, Clients: r.Cluster, Progress: d.app.Progress, Resolve: d.bundle.Resolver(r.Namespace, parameter),
 		})
 		if err != nil {
 			return fmt.Errorf("resource %q: %w", resource.Name, err)

@@ -116,7 +116,7 @@ func (d *deployment) previewRelease(ctx context.Context, r *release, to route, r
 	for _, o := range c.objects {
 		after := &o.Unstructured
 		if live := c.live[o]; live != nil {
-			if after, err = r.rehearse(ctx, cmp.Or(counterpart(c.previous, o), o), o, live); err != nil {
+			if after, err = r.DryRunUpdate(ctx, cmp.Or(counterpart(c.previous, o), o), o, live); err != nil {
 				return fmt.Errorf("the cluster would refuse the change to %s: %w", o, err)
 			}
 		}
@@ -128,7 +128,7 @@ func (d *deployment) previewRelease(ctx context.Context, r *release, to route, r
 		if counterpart(c.objects, o) != nil || outlivesRelease(o) {
 			continue
 		}
-		live, err := r.get(ctx, o)
+		live, err := r.Cluster.Get(ctx, o)
 		if live != nil {
 			err = result.add(o, live, nil)
 		}
@@ -137,16 +137,4 @@ func (d *deployment) previewRelease(ctx context.Context, r *release, to route, r
 		}
 	}
 	return nil
-}
-
-func (r *release) rehearse(ctx context.Context, previous, next *manifest.Object, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	client, err := r.clientFor(next)
-	if err != nil {
-		return nil, err
-	}
-	stamped := next.DeepCopy()
-	if err := r.stamp(stamped); err != nil {
-		return nil, err
-	}
-	return diff.Rehearse(ctx, client, &previous.Unstructured, stamped, live)
 }

@@ -84,7 +84,7 @@ func TestDroppingAStoredVersionIsRefused(t *testing.T) {
 	s.edit(s.op, "all.yaml", strings.Replace(unhooked(t, "stored"), "- name: v1", "- name: v2", 1))
 	_, err := s.deploy()
 	fails(t, err, "drops version v1", "kubectl get gadgets.stored.test -A", `"storedVersions":["v2"]`)
-	equal(t, "the revision and the images loaded", []int{must(s.helm().Last())(t).Revision, s.loaded}, []int{1, 1})
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Revision, s.loaded}, []int{1, 1})
 }
 
 func TestDeployTakesValues(t *testing.T) {
@@ -136,19 +136,20 @@ func TestDryRun(t *testing.T) {
 			t.Errorf("%q is shown:\n%s", secret, shown)
 		}
 	}
-	equal(t, "the revision and the images loaded", []int{must(s.helm().Last())(t).Revision, s.loaded}, []int{1, 1})
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Revision, s.loaded}, []int{1, 1})
 	equal(t, "the old argument stands", slices.Contains(s.manager().Args, "--level=1"), true)
 }
 
 // killDeploy leaves the release as a process does that dies while it waits.
-func (s *site) killDeploy(upgrade bool) {
+func (s *site) killDeploy() {
 	dead := make(chan struct{})
 	change := helm.Change{
-		Chart: s.publish("test"), Values: values{s.name: values{"extraEnv": []any{values{"name": "KILLED", "value": "yes"}}}}, Upgrade: upgrade, Timeout: time.Minute,
-		Ready: func(context.Context) (bool, error) {
+		Chart: s.publish("test"), Values: values{s.name: values{"extraEnv": []any{values{"name": "KILLED", "value": "yes"}}}},
+		From: must(s.helm().Last(s.t.Context()))(s.t), Timeout: time.Minute,
+		Wait: func(context.Context, []*manifest.Object) error {
 			close(dead)
 			runtime.Goexit()
-			return false, nil
+			return nil
 		},
 	}
 	failed, client := make(chan error, 1), s.helm()
@@ -167,14 +168,14 @@ func TestPendingReleaseIsRecovered(t *testing.T) {
 	s := newSite(t, "pending")
 	must(s.deploy())(t)
 	check(t, s.destroy())
-	for _, status := range []string{"pending-install", "pending-upgrade"} {
-		s.killDeploy(status == "pending-upgrade")
+	for _, status := range []helm.Status{"pending-install", "pending-upgrade"} {
+		s.killDeploy()
 		_, err := s.deploy()
-		fails(t, err, status, "killed", "--recover")
+		fails(t, err, string(status), "killed", "--recover")
 		s.dryRun(publish.DeploySettings{Recover: true})
-		equal(t, "the status after a dry run", must(s.helm().Last())(t).Status, status)
+		equal(t, "the status after a dry run", must(s.helm().Last(t.Context()))(t).Status, status)
 		must(s.deployWith(publish.DeploySettings{Recover: true}))(t)
-		equal(t, "the status", must(s.helm().Last())(t).Status, "deployed")
+		equal(t, "the status", must(s.helm().Last(t.Context()))(t).Status, "deployed")
 		for _, env := range s.manager().Env {
 			equal(t, "the killed deploy's variable is left", env.Name == "KILLED", false)
 		}

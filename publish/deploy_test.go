@@ -27,6 +27,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/testenv"
@@ -147,14 +148,14 @@ func (h *host) destroy() error {
 }
 
 func (s *site) helm() helm.Client {
-	return helm.Client{Config: testenv.Config(s.t), Name: s.name, Namespace: s.namespace}
+	return helm.Client{Cluster: must(kube.NewClients(testenv.Config(s.t)))(s.t), Name: s.name, Namespace: s.namespace}
 }
 
 // helmInstall does what the helm program would.
 func (s *site) helmInstall(files helm.Chart, overrides values) {
 	must(s.kube.CoreV1().Namespaces().Create(s.t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, metav1.CreateOptions{}))(s.t)
 	must(s.helm().Apply(s.t.Context(), helm.Change{
-		Chart: files, Values: overrides, Timeout: time.Minute, Ready: func(context.Context) (bool, error) { return true, nil },
+		Chart: files, Values: overrides, Timeout: time.Minute, Wait: func(context.Context, []*manifest.Object) error { return nil },
 	}))(s.t)
 }
 
@@ -275,7 +276,7 @@ func TestInterruptedInstallIsUndone(t *testing.T) {
 	fails(t, err, "The install was undone")
 	equal(t, "the cause is the interrupt", errors.Is(err, context.Canceled), true)
 	check(t, gone(s.deployment(t.Context())))
-	equal(t, "the release", must(s.helm().Last())(t), nil)
+	equal(t, "the release", must(s.helm().Last(t.Context()))(t), nil)
 }
 
 func TestFailedInstallKeepsWhatWasThere(t *testing.T) {
@@ -307,7 +308,7 @@ func TestAnotherChartsReleaseIsLeftAlone(t *testing.T) {
 			_, err := s.deploy()
 			fails(t, err, "another chart", "Helm.ReleaseName")
 			fails(t, s.destroy(), "another chart")
-			equal(t, "the revision", must(s.helm().Last())(t).Revision, 1)
+			equal(t, "the revision", must(s.helm().Last(t.Context()))(t).Revision, 1)
 		})
 	}
 }

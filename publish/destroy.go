@@ -140,7 +140,7 @@ func outlivesRelease(o *manifest.Object) bool {
 
 // survey sorts out what goes and what stays. It is given the names of the operators' CRDs.
 func (m *removal) survey(ctx context.Context, r *release, crds []string) error {
-	objects, err := r.objects(r.last)
+	objects, err := r.Objects(ctx, r.last)
 	if err != nil {
 		return err
 	}

@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/kube/rollout"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/rollout"
 )
 
 const (
@@ -30,7 +32,7 @@ func (d *deployment) install(ctx context.Context, r *release, c *checked) (*helm
 	if err != nil {
 		return nil, err
 	}
-	if r.installed() && r.last.Busy {
+	if r.installed() && r.last.Status.Busy() {
 		step := d.app.Progress.Step("Recovering revision %d, which is %s", r.last.Revision, r.last.Status)
 		if err := step.Done(r.Recover(ctx, r.last.Revision, cleanupTimeout)); err != nil {
 			return nil, fmt.Errorf("recovering %s: %w", r, err)
@@ -57,10 +59,10 @@ func (d *deployment) install(ctx context.Context, r *release, c *checked) (*helm
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
-	if c.change.Upgrade && result == nil {
+	if c.change.From.Installed() && result == nil {
 		// With no revision of ours, Helm changed nothing, and a newer one is another deploy's.
 		return nil, failure
-	} else if c.change.Upgrade {
+	} else if c.change.From.Installed() {
 		return nil, fmt.Errorf("%w\n%s", failure, r.rollBack(ctx, cleanupTimeout))
 	}
 	step := d.app.Progress.Step("Undoing the install")
@@ -73,23 +75,28 @@ func (d *deployment) install(ctx context.Context, r *release, c *checked) (*helm
 // apply returns once the pods are ready and the webhooks answer, or with the pods' events and logs.
 func (r *release) apply(ctx context.Context, c *checked) (*helm.Release, error) {
 	pods, hooks, change := r.rollout(c.objects), r.webhooks(c.objects), c.change
-	change.Ready = func(ctx context.Context) (bool, error) {
-		if ready, err := pods.Ready(ctx); !ready || !hooks.Any() {
-			return ready, err
+	serving := func(ctx context.Context) error {
+		if err := pods.Ready(ctx); err != nil || !hooks.Any() {
+			return err
 		}
-		if drained, err := pods.Drained(ctx); !drained {
-			return false, err
+		if err := pods.Drained(ctx); err != nil {
+			return err
 		}
-		answer, err := hooks.Answer(ctx)
+		err := hooks.Answer(ctx)
 		if errors.Is(err, rollout.ErrCannotProbe) && ctx.Err() == nil {
 			r.app.Progress.Warnf("%v. They may need a moment more to answer", err)
-			hooks.Objects = nil
-			return true, nil
+			return nil
 		}
-		return answer, err
+		return err
+	}
+	change.Wait = func(ctx context.Context, objects []*manifest.Object) error {
+		if err := kube.Until(ctx, 0, serving); err != nil {
+			return err
+		}
+		return helm.AwaitReady(ctx, r.Cluster, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Is(manifest.Deployment) }))
 	}
 	verb := "Installing"
-	if change.Upgrade {
+	if change.From.Installed() {
 		verb = "Upgrading"
 	}
 	step := r.app.Progress.Step("%s release %q and waiting until it is ready", verb, r.Name)
@@ -104,10 +111,10 @@ func (r *release) apply(ctx context.Context, c *checked) (*helm.Release, error) 
 	if err == nil {
 		return result, nil
 	}
-	if errors.Is(err, helm.ErrNotReady) {
-		err = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", change.Timeout), hooks.Obstacle)
+	if timeout, ok := errors.AsType[*kube.TimeoutError](err); ok {
+		err = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", change.Timeout), timeout.Obstacle)
 	}
-	if why := pods.Explain(ctx, hooks.Obstacle != nil); why != "" {
+	if why := pods.Explain(ctx, hooks.Unreachable); why != "" {
 		err = fmt.Errorf("%w\n%s", err, r.app.Progress.Redact(why))
 	}
 	return result, fmt.Errorf("deploying %s: %w", r, err)
@@ -128,5 +135,5 @@ func (r *release) rollout(objects []*manifest.Object) rollout.Rollout {
 }
 
 func (r *release) webhooks(objects []*manifest.Object) *rollout.Webhooks {
-	return &rollout.Webhooks{Client: r.kube, Dynamic: r.dynamic, Release: r.Name, Namespace: r.Namespace, Objects: objects}
+	return &rollout.Webhooks{Clients: r.Cluster, Release: r.Name, Namespace: r.Namespace, Objects: objects}
 }

@@ -5,17 +5,14 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/restmapper"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
-	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
 )
@@ -30,7 +27,6 @@ type release struct {
 	cluster *environments.Cluster
 	kube    kubernetes.Interface
 	dynamic dynamic.Interface
-	mapper  meta.RESTMapper
 	// last is nil when there is no record of the release.
 	last *helm.Release
 }
@@ -44,25 +40,23 @@ func (t *target) connect(ctx context.Context, app *Input, purpose environments.P
 		return nil, err
 	}
 	r := &release{Client: helm.Client{Name: t.releaseName(), Namespace: namespace}, app: app, target: t, cluster: cluster}
-	if err := r.open(); err != nil {
+	if err := r.open(ctx); err != nil {
 		r.close(ctx)
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *release) open() (err error) {
-	if r.Config, err = r.cluster.RESTConfig(); err != nil {
+func (r *release) open(ctx context.Context) (err error) {
+	config, err := r.cluster.RESTConfig()
+	if err != nil {
 		return err
 	}
-	if r.kube, err = kubernetes.NewForConfig(r.Config); err != nil {
+	if r.Cluster, err = kube.NewClients(config); err != nil {
 		return err
 	}
-	if r.dynamic, err = dynamic.NewForConfig(r.Config); err != nil {
-		return err
-	}
-	r.mapper = restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(r.kube.Discovery()))
-	if r.last, err = r.Last(); err != nil || !r.installed() {
+	r.kube, r.dynamic = r.Cluster.Typed, r.Cluster.Dynamic
+	if r.last, err = r.Last(ctx); err != nil || !r.installed() {
 		return err
 	}
 	const remedy = "set another Helm.ReleaseName, or remove that release with helm uninstall"
@@ -77,30 +71,12 @@ func (r *release) open() (err error) {
 	return nil
 }
 
-func (r *release) installed() bool { return r.last != nil && !r.last.Uninstalled }
-
-// objects returns those of a revision, which may be nil, each in the namespace that Helm puts it in.
-func (r *release) objects(revision *helm.Release) ([]*manifest.Object, error) {
-	if revision == nil || revision.Uninstalled {
-		return nil, nil
-	}
-	objects, err := manifest.Parse([]byte(revision.Manifest), r.String())
-	for _, o := range objects {
-		if mapping, err := r.mapper.RESTMapping(o.GroupKind()); err != nil {
-			continue
-		} else if mapping.Scope.Name() == meta.RESTScopeNameRoot {
-			o.SetNamespace("")
-		} else if o.GetNamespace() == "" {
-			o.SetNamespace(r.Namespace)
-		}
-	}
-	return objects, err
-}
+func (r *release) installed() bool { return r.last.Installed() }
 
 // entry is what destroy needs to know the release again.
 func (r *release) entry(ctx context.Context) (ledger.Entry, error) {
 	entry := ledger.Entry{
-		Cluster: r.cluster.Description, Context: r.cluster.Kubeconfig.CurrentContext, Server: r.Config.Host,
+		Cluster: r.cluster.Description, Context: r.cluster.Kubeconfig.CurrentContext, Server: r.Cluster.Config.Host,
 		Release: r.Name, Namespace: r.Namespace,
 	}
 	system, err := r.kube.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})

@@ -19,6 +19,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
@@ -62,13 +64,13 @@ func TestLargeCRDsInstallAndUpgradeWithTheirDescriptions(t *testing.T) {
 	manifests := largeCRDs("large.test", 5, 100)
 	op := h.add("large", manifests, offline("prod"))
 	op.Replicas = new(int32)
-	release := helm.Client{Config: config, Name: "large", Namespace: "default"}
+	release := helm.Client{Cluster: must(kube.NewClients(config))(t), Name: "large", Namespace: "default"}
 	for i, edit := range []string{"as it is", "as it was"} {
 		h.edit(op, "all.yaml", strings.ReplaceAll(manifests, "as it is", edit))
 		files := h.publish("prod")
 		// With no controller to roll the Deployment out, only the wait fails.
-		_, err := release.Apply(t.Context(), helm.Change{Chart: files, Upgrade: i > 0, Timeout: time.Minute,
-			Ready: func(context.Context) (bool, error) { return false, errApplied }})
+		_, err := release.Apply(t.Context(), helm.Change{Chart: files, From: must(release.Last(t.Context()))(t), Timeout: time.Minute,
+			Wait: func(context.Context, []*manifest.Object) error { return errApplied }})
 		fails(t, err, errApplied.Error())
 
 		crd := must(client.NewForConfigOrDie(config).CustomResourceDefinitions().Get(t.Context(), "k4s.large.test", metav1.GetOptions{}))(t)

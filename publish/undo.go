@@ -11,22 +11,25 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 // rollBack restores the last revision that worked, and says how that went.
 func (r *release) rollBack(ctx context.Context, timeout time.Duration) string {
-	good, err := r.Deployed()
+	good, err := r.Deployed(ctx)
 	if err == nil && good == nil {
 		return "No earlier revision worked, so there is none to roll back to: fix the cause and deploy again, or destroy"
 	}
 	var objects []*manifest.Object
 	if err == nil {
-		objects, err = r.objects(good)
+		objects, err = r.Objects(ctx, good)
 	}
 	if err == nil {
 		step := r.app.Progress.Step("Rolling back to revision %d", good.Revision)
-		err = step.Done(r.Rollback(ctx, good.Revision, r.rollout(objects).Ready, timeout))
+		err = step.Done(r.Rollback(ctx, good.Revision, func(ctx context.Context, _ []*manifest.Object) error {
+			return kube.Until(ctx, 0, r.rollout(objects).Ready)
+		}, timeout))
 	}
 	if err != nil {
 		return fmt.Sprintf("The rollback failed too: %v\nFix the cause and deploy again", err)

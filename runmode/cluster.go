@@ -31,7 +31,7 @@ type cluster struct {
 	*environments.Cluster
 	config  *rest.Config
 	client  kubernetes.Interface
-	creator *kube.Creator
+	clients *kube.Clients
 	owner   *ownership.Run
 	crds    *crdlifecycle.Session
 }
@@ -51,12 +51,10 @@ func (c *cluster) connect(ctx context.Context, app *Input, purpose environments.
 	if c.config, err = c.RESTConfig(); err != nil {
 		return err
 	}
-	if c.client, err = kubernetes.NewForConfig(c.config); err != nil {
+	if c.clients, err = kube.NewClients(c.config); err != nil {
 		return err
 	}
-	if c.creator, err = kube.NewCreator(c.config, c.client); err != nil {
-		return err
-	}
+	c.client = c.clients.Typed
 	if c.owner, err = ownership.New(c.config, app.Owner); err != nil {
 		return err
 	}

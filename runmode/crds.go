@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
@@ -79,7 +77,7 @@ func (o *operator) crdsToApply(ctx context.Context, v *version) ([]*definition, 
 	var crds []*definition
 	for _, crd := range v.crds {
 		if o.policy == crdlifecycle.Persistent && v.thirdParty[crd.Name] {
-			current, err := o.cluster.owner.CRDClient().Get(ctx, crd.Name, metav1.GetOptions{})
+			current, err := o.cluster.clients.CRDs.Get(ctx, crd.Name, metav1.GetOptions{})
 			if err != nil && !apierrors.IsNotFound(err) {
 				return nil, fmt.Errorf("cannot tell whether the CRD %s exists: %w", crd.Name, err)
 			}
@@ -115,26 +113,5 @@ func (o *operator) applyCRDs(ctx context.Context, v *version) error {
 		}
 		v.managed[change.Name] = change.Managed
 	}
-	if err != nil || o.policy == crdlifecycle.Skip {
-		return err
-	}
-	return o.awaitDiscovery(ctx, crds)
-}
-
-const discoveryTimeout = 30 * time.Second
-
-// awaitDiscovery covers the moment between a CRD being Established and clients being able to find it.
-func (o *operator) awaitDiscovery(ctx context.Context, crds []*definition) error {
-	for _, crd := range crds {
-		if !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Served }) {
-			continue
-		}
-		err := wait.PollUntilContextTimeout(ctx, pollInterval, discoveryTimeout, true, func(context.Context) (bool, error) {
-			return o.cluster.creator.Serves(crd.Name), nil
-		})
-		if err != nil {
-			return fmt.Errorf("waiting for the cluster to list %s: %w", crd.Name, err)
-		}
-	}
-	return nil
+	return err
 }

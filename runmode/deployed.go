@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/project"
 )
 
@@ -57,15 +58,7 @@ func sameOperator(p *project.Project, d *appsv1.Deployment) bool {
 	if (distinctive || d.Name == p.Deployment.Name) && maps.Equal(selector(d), selector(p.Deployment)) {
 		return true
 	}
-	own := repository(p.Container().Image)
+	own := imagename.Split(p.Container().Image).Repository
 	return strings.Contains(own, "/") &&
-		slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return repository(c.Image) == own })
-}
-
-func repository(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") {
-		return image[:colon]
-	}
-	return image
+		slices.ContainsFunc(d.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return imagename.Split(c.Image).Repository == own })
 }

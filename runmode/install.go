@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/runmode/internal/account"
@@ -20,7 +19,7 @@ func (o *operator) install(ctx context.Context, v *version) error {
 	if err := o.connectWebhooks(ctx, v); err != nil {
 		return err
 	}
-	if err := kube.EnsureNamespace(ctx, o.cluster.client, p.Namespace, p.NamespaceLabels); err != nil {
+	if _, err := o.cluster.clients.EnsureNamespace(ctx, p.Namespace, p.NamespaceLabels); err != nil {
 		return err
 	}
 	if err := o.applyCRDs(ctx, v); err != nil {
@@ -31,7 +30,10 @@ func (o *operator) install(ctx context.Context, v *version) error {
 			continue
 		}
 		// The operator may fill a Secret in, so a reload leaves those alone.
-		existing := ownership.Existing(object.Is(manifest.ConfigMap))
+		existing := ownership.Leave
+		if object.Is(manifest.ConfigMap) {
+			existing = ownership.Replace
+		}
 		if _, err := o.cluster.owner.Ensure(ctx, configRef(object.GetKind(), p.Namespace, object.GetName()), &object.Unstructured, existing); err != nil {
 			return err
 		}

@@ -34,8 +34,8 @@ func (g *groundwork) load(ctx context.Context) (err error) {
 	if !c.used.Load() {
 		return nil
 	}
-	g.loaded, err = prerequisite.Load(prerequisite.Input{
-		Resource: g.spec, Config: c.config, Progress: g.run.app.Progress, Resolve: g.run.resolver(ctx, directly), Owner: c.owner,
+	g.loaded, err = prerequisite.Load(ctx, prerequisite.Input{
+		Resource: g.spec, Clients: c.clients, Progress: g.run.app.Progress, Resolve: g.run.resolver(ctx, directly), Owner: c.owner,
 	})
 	if err != nil {
 		return fmt.Errorf("resource %q: %w", g.name, err)

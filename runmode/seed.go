@@ -20,11 +20,13 @@ func (o *operator) seed(ctx context.Context) error {
 		if o.seeded[key] {
 			continue
 		}
-		created, err := o.cluster.creator.Create(ctx, object, o.current.project.Namespace, owner, ownership.Leave)
+		creator := ownership.Creator{Clients: o.cluster.clients, Owner: owner}
+		outcome, err := creator.Create(ctx, object, o.current.project.Namespace, ownership.Leave)
 		if err != nil {
 			return fmt.Errorf("seed %w", err)
 		}
-		if o.seeded[key] = true; created {
+		o.seeded[key] = true
+		if outcome == ownership.Created {
 			o.progress.Infof("Created %s", object)
 		}
 	}

@@ -54,7 +54,7 @@ func (o *operator) connectWebhooks(ctx context.Context, v *version) error {
 	if o.hooks.Connected() {
 		return nil
 	}
-	o.hooks.Client, o.hooks.Owner = o.cluster.client, o.cluster.owner
+	o.hooks.Owner = o.cluster.owner
 	routes := []webhooks.Route{{Host: o.Run.WebhookHost, Listen: o.Run.WebhookListen}}
 	if o.Run.WebhookHost == "" {
 		routes = webhooks.Routes(ctx, o.cluster.client, o.cluster.config.Host, o.cluster.Local)
@@ -80,7 +80,7 @@ func (o *operator) redirectConversion(ctx context.Context) error {
 	for name, target := range v.webhooks.Conversions {
 		managed, applied := v.managed[name]
 		if applied && !managed {
-			current, err := o.cluster.owner.CRDClient().Get(ctx, name, metav1.GetOptions{})
+			current, err := o.cluster.clients.CRDs.Get(ctx, name, metav1.GetOptions{})
 			if err != nil {
 				return err
 			}

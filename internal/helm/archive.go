@@ -51,14 +51,16 @@ func Package(files Chart) (Archive, error) {
 
 // Push uploads the archive under an oci:// address, with Helm's or Docker's credentials, and returns its reference.
 func (a Archive) Push(ctx context.Context, to *url.URL) (string, error) {
-	client, err := registry.NewClient(append(plainOnLoopback(to.String()), registry.ClientOptHTTPClient(&http.Client{Transport: boundTransport{ctx}}))...)
+	bound := &http.Client{Transport: boundTransport{ctx, http.DefaultTransport}}
+	client, err := registry.NewClient(append(plainOnLoopback(to.String()), registry.ClientOptHTTPClient(bound))...)
 	if err != nil {
 		return "", fmt.Errorf("reading the registry credentials: %w", err)
 	}
 	pushed, err := client.Push(a.Data, path.Join(to.Host, to.Path, a.Chart)+":"+a.Version,
 		registry.PushOptCreationTime(time.Unix(0, 0).UTC().Format(time.RFC3339)))
 	if err != nil {
-		return "", fmt.Errorf("pushing %s to %s: %w: check the address, and sign in with \"docker login\" or \"helm registry login\"", a.FileName(), to, err)
+		return "", fmt.Errorf("pushing %s to %s: %w: check the address, and sign in with \"docker login\" or \"helm registry login\"",
+			a.FileName(), to, err)
 	}
 	return "oci://" + pushed.Ref + "@" + pushed.Manifest.Digest, nil
 }
@@ -69,11 +71,4 @@ func plainOnLoopback(address string) []registry.ClientOption {
 		return []registry.ClientOption{registry.ClientOptPlainHTTP()}
 	}
 	return nil
-}
-
-// boundTransport lets Ctrl-C end a push, as Helm's client takes no context.
-type boundTransport struct{ ctx context.Context }
-
-func (t boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
-	return http.DefaultTransport.RoundTrip(req.WithContext(t.ctx))
 }

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -13,12 +14,16 @@ import (
 )
 
 // Fetch loads somebody's chart: a folder, an archive, an oci:// address, or a name in a repository.
-func Fetch(ref, repository, version string) (Chart, error) {
+func Fetch(ctx context.Context, ref, repository, version string) (Chart, error) {
 	cache, err := os.MkdirTemp("", "apphost-chart")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(cache)
+	return interruptible(ctx, func() (Chart, error) { return download(ref, repository, version, cache) })
+}
+
+func download(ref, repository, version, cache string) (Chart, error) {
 	settings := cli.New()
 	settings.RepositoryCache = cache
 	install := action.NewInstall(&action.Configuration{})

@@ -2,53 +2,65 @@ package helm
 
 import (
 	"context"
-	"fmt"
+	"net/http"
 	"sync"
-	"time"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/kube"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	helmkube "helm.sh/helm/v3/pkg/kube"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/cli-runtime/pkg/resource"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 )
 
-const pollInterval = 100 * time.Millisecond
+var nameFieldManager = sync.OnceFunc(func() { helmkube.ManagedFieldsManager = helmmark.FieldManager })
 
-// nameFieldManager uses the helm program's name, so that Helm 4 can take over the fields with no conflict.
-var nameFieldManager = sync.OnceFunc(func() { kube.ManagedFieldsManager = "helm" })
+// openForReading returns a configuration whose every request ends with ctx.
+func (c Client) openForReading(ctx context.Context) (*action.Configuration, error) {
+	config := rest.CopyConfig(c.Cluster.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return boundTransport{ctx, next} })
+	return configure(config, c.Namespace, &kubeClient{ctx: ctx})
+}
 
-func (c Client) open() (*action.Configuration, *kubeClient, error) {
+// openForWriting returns a configuration in which ctx ends only the waits.
+// Helm then records the failure, where a cancelled write would leave the release pending.
+func (c Client) openForWriting(ctx context.Context, client *kubeClient) (*action.Configuration, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	client.ctx = ctx
+	return configure(c.Cluster.Config, c.Namespace, client)
+}
+
+func configure(cluster *rest.Config, namespace string, client *kubeClient) (*action.Configuration, error) {
 	nameFieldManager()
-	client, err := discovery.NewDiscoveryClientForConfig(c.Config)
+	kinds, err := discovery.NewDiscoveryClientForConfig(cluster)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	config := &action.Configuration{}
-	if err := config.Init(getter{c, memory.NewMemCacheClient(client)}, c.Namespace, "secret", discard); err != nil {
-		return nil, nil, err
+	if err := config.Init(getter{cluster, namespace, memory.NewMemCacheClient(kinds)}, namespace, "secret", discard); err != nil {
+		return nil, err
 	}
-	wrapped := &kubeClient{Client: config.KubeClient.(*kube.Client)}
-	wrapped.Namespace = c.Namespace
-	config.KubeClient = wrapped
-	return config, wrapped, nil
+	client.Client = config.KubeClient.(*helmkube.Client)
+	client.Namespace = namespace
+	config.KubeClient = client
+	return config, nil
 }
 
 // getter gives Helm a cluster without a kubeconfig file or a cache on disk.
 type getter struct {
-	client    Client
+	config    *rest.Config
+	namespace string
 	discovery discovery.CachedDiscoveryInterface
 }
 
-func (g getter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.client.Config), nil }
+func (g getter) ToRESTConfig() (*rest.Config, error) { return rest.CopyConfig(g.config), nil }
 
 func (g getter) ToDiscoveryClient() (discovery.CachedDiscoveryInterface, error) {
 	return g.discovery, nil
@@ -60,103 +72,5 @@ func (g getter) ToRESTMapper() (meta.RESTMapper, error) {
 
 func (g getter) ToRawKubeConfigLoader() clientcmd.ClientConfig {
 	return clientcmd.NewDefaultClientConfig(*clientcmdapi.NewConfig(),
-		&clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: g.client.Namespace}})
-}
-
-// kubeClient is Helm's, with waits that can be cancelled and no way to delete a CRD or a namespace.
-type kubeClient struct {
-	*kube.Client
-	wait, waitForDelete func(kube.ResourceList, time.Duration) error
-	deleteErrors        []error
-	// freezeCRDs leaves CRDs out of an update altogether.
-	freezeCRDs bool
-}
-
-func (k *kubeClient) Update(original, target kube.ResourceList, force bool) (*kube.Result, error) {
-	if k.freezeCRDs {
-		target = target.Filter(func(r *resource.Info) bool { return r.Mapping.GroupVersionKind.Kind != "CustomResourceDefinition" })
-	}
-	// Helm deletes what only the original has.
-	return k.Client.Update(append(original.Intersect(target), removable(original.Difference(target))...), target, force)
-}
-
-func (k *kubeClient) Wait(resources kube.ResourceList, timeout time.Duration) error {
-	return k.wait(resources, timeout)
-}
-
-func (k *kubeClient) WaitForDelete(resources kube.ResourceList, timeout time.Duration) error {
-	if k.waitForDelete == nil {
-		return k.Client.WaitForDelete(resources, timeout)
-	}
-	return k.waitForDelete(removable(resources), timeout)
-}
-
-func (k *kubeClient) DeleteWithPropagationPolicy(resources kube.ResourceList, policy metav1.DeletionPropagation) (*kube.Result, []error) {
-	result := &kube.Result{}
-	if resources = removable(resources); len(resources) > 0 {
-		result, k.deleteErrors = k.Client.DeleteWithPropagationPolicy(resources, policy)
-	}
-	return result, k.deleteErrors
-}
-
-// removable leaves out the kinds whose deletion takes other people's objects with it.
-func removable(resources kube.ResourceList) kube.ResourceList {
-	var others kube.ResourceList
-	for _, r := range resources {
-		if kind := r.Mapping.GroupVersionKind.Kind; kind != "CustomResourceDefinition" && kind != "Namespace" {
-			others = append(others, r)
-		}
-	}
-	return others
-}
-
-func (k *kubeClient) waiter(ctx context.Context, ready func(context.Context) (bool, error)) func(kube.ResourceList, time.Duration) error {
-	return func(resources kube.ResourceList, timeout time.Duration) error {
-		clients, err := k.Factory.KubernetesClientSet()
-		if err != nil {
-			return err
-		}
-		checker := kube.NewReadyChecker(clients, discard, kube.PausedAsReady(true))
-		return poll(ctx, timeout, func(ctx context.Context) (bool, error) {
-			if ok, err := ready(ctx); !ok || err != nil {
-				return false, err
-			}
-			for ; len(resources) > 0; resources = resources[1:] {
-				switch resources[0].Mapping.GroupVersionKind.Kind {
-				case "CustomResourceDefinition", "StatefulSet", "DaemonSet":
-					if ok, err := checker.IsReady(ctx, resources[0]); !ok || err != nil {
-						return false, err
-					}
-				}
-			}
-			return true, nil
-		})
-	}
-}
-
-func deletionWaiter(ctx context.Context) func(kube.ResourceList, time.Duration) error {
-	return func(resources kube.ResourceList, timeout time.Duration) error {
-		err := poll(ctx, timeout, func(context.Context) (bool, error) {
-			for ; len(resources) > 0; resources = resources[1:] {
-				if err := resources[0].Get(); !apierrors.IsNotFound(err) {
-					return false, err
-				}
-			}
-			return true, nil
-		})
-		if err != nil && len(resources) > 0 {
-			return fmt.Errorf("waiting for %s to go: %w", resources[0].ObjectName(), err)
-		}
-		return err
-	}
-}
-
-func poll(ctx context.Context, timeout time.Duration, done wait.ConditionWithContextFunc) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, ErrNotReady)
-	defer cancel()
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, done)
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
+		&clientcmd.ConfigOverrides{Context: clientcmdapi.Context{Namespace: g.namespace}})
 }

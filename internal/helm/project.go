@@ -1,5 +1,3 @@
-// Package helm is the only one that imports Helm, so that moving to its next
-// major version is one change.
 package helm
 
 import (

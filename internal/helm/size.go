@@ -21,7 +21,8 @@ func RecordSize(files Chart, name, namespace string, values map[string]any) (int
 	}
 	install := action.NewInstall(&action.Configuration{Log: discard})
 	install.ReleaseName, install.Namespace = name, namespace
-	install.DryRun, install.ClientOnly, install.KubeVersion = true, true, &chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
+	install.DryRun, install.ClientOnly = true, true
+	install.KubeVersion = &chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
 	rendered, err := install.Run(c, values)
 	if err != nil {
 		return 0, fmt.Errorf("rendering the chart: %w", err)

@@ -20,7 +20,8 @@ func CheckPrefix(prefix string) error {
 	host, _, _ := strings.Cut(prefix, "/")
 	named, err := reference.ParseNormalizedNamed(Repository(prefix, "operator"))
 	if err != nil || host != "localhost" && !strings.ContainsAny(host, ".:") || !reference.IsNameOnly(named) {
-		return fmt.Errorf("%q is not a registry: give a host and an optional lower-case path, with no scheme or tag, such as registry.example.com/team", prefix)
+		return fmt.Errorf("%q is not a registry: give a host and an optional lower-case path, "+
+			"with no scheme or tag, such as registry.example.com/team", prefix)
 	}
 	return nil
 }
@@ -28,17 +29,22 @@ func CheckPrefix(prefix string) error {
 // Image is a reference in the parts that a chart's values have.
 type Image struct{ Repository, Tag, Digest string }
 
-// Parse splits a reference, and keeps its spelling.
+// Parse is Split for a reference that must be valid.
 func Parse(image string) (Image, error) {
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
 		return Image{}, fmt.Errorf("%q is not an image (%w): give one such as registry.example.com/team/operator:v1", image, err)
 	}
+	return Split(image), nil
+}
+
+// Split keeps a reference's spelling. It does not validate, since manifests often hold a stand-in such as ko://.
+func Split(image string) Image {
 	var parsed Image
 	parsed.Repository, parsed.Digest, _ = strings.Cut(image, "@")
 	if i := strings.LastIndex(parsed.Repository, ":"); i > strings.LastIndex(parsed.Repository, "/") {
 		parsed.Repository, parsed.Tag = parsed.Repository[:i], parsed.Repository[i+1:]
 	}
-	return parsed, nil
+	return parsed
 }
 
 func (i Image) String() string {

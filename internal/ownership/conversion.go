@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // RedirectAnnotation holds a CRD's own conversion address while a run has replaced it.
@@ -83,7 +85,7 @@ func (r *Run) mayRestore(ctx context.Context, crd metav1.Object) error {
 	if record == nil || record.Run == r.id {
 		return nil
 	}
-	peers, err := r.peers(ctx)
+	peers, err := r.lease.peers(ctx)
 	if err == nil && peers.alive(record.Run) {
 		return ErrRedirected
 	}
@@ -115,7 +117,7 @@ func (r *Run) restoreConversions(ctx context.Context) error {
 			}
 			return restore(crd), nil
 		})
-		if ignoreNotFound(err) != nil && !errors.Is(err, ErrRedirected) {
+		if kube.IgnoreNotFound(err) != nil && !errors.Is(err, ErrRedirected) {
 			errs = append(errs, err)
 		}
 	}
@@ -123,7 +125,7 @@ func (r *Run) restoreConversions(ctx context.Context) error {
 }
 
 func (r *Run) changeCRD(ctx context.Context, name string, change func(*apiextensionsv1.CustomResourceDefinition) (bool, error)) error {
-	client := r.objects.Resource(CRDs)
+	client := r.clients.Dynamic.Resource(CRDs)
 	err := retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		o, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {

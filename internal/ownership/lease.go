@@ -3,19 +3,22 @@ package ownership
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 const (
@@ -24,55 +27,70 @@ const (
 	leasePrefix      = "apphost-run-"
 	leaseLabel       = "operatorhost.dev/run"
 	claimsAnnotation = "operatorhost.dev/claims"
-	leaseDuration    = 60 * time.Second
+
+	leaseDuration = 60 * time.Second
+	renewInterval = leaseDuration / 4
+	// checkInterval is how soon a run that was suspended learns that its Lease has gone.
+	checkInterval = 2 * time.Second
+	checkTimeout  = leaseDuration / 8
 )
+
+// ErrLeaseLost says that the run's Lease was deleted or taken. Another run has
+// probably taken this one for dead, and removed what it had installed.
+var ErrLeaseLost = errors.New("the run has lost its Lease")
 
 type claim struct {
 	Ref
 	Mode Mode `json:"mode"`
 }
 
-// writeLease needs r.mu.
-func (r *Run) writeLease(ctx context.Context, claims map[Ref]Mode) error {
-	if r.lock == nil {
-		if err := r.takeLock(); err != nil {
+// lease is a run's Lease, and the lock file that goes with it.
+type lease struct {
+	client            coordination.LeaseInterface
+	id, owner, holder string
+	status            *leaseStatus
+
+	mu            sync.Mutex
+	lock          *flock.Flock // held from the first write on
+	stopHeartbeat context.CancelFunc
+	uid           types.UID // of the Lease that was last written
+	renewed       time.Time
+}
+
+func newLease(client coordination.LeaseInterface, id, owner string) *lease {
+	host, _ := os.Hostname()
+	return &lease{
+		client: client, id: id, owner: owner, holder: fmt.Sprintf("%s, process %d", host, os.Getpid()),
+		status: &leaseStatus{changed: make(chan struct{}, 1)},
+	}
+}
+
+// write records the claims. Once the Lease is lost it fails with ErrLeaseLost, unless retake is set.
+func (l *lease) write(ctx context.Context, claims map[Ref]Mode, retake bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.lock == nil {
+		lock, err := takeLock(l.id)
+		if err != nil {
 			return fmt.Errorf("recording the run on this machine: %w", err)
 		}
-		var beat context.Context
-		beat, r.stopHeartbeat = context.WithCancel(context.WithoutCancel(ctx))
-		go r.heartbeat(beat)
+		beat, stop := context.WithCancel(context.WithoutCancel(ctx))
+		l.lock, l.stopHeartbeat = lock, stop
+		go l.heartbeat(beat)
 	}
-	list := make([]claim, 0, len(claims))
-	for _, ref := range sortedRefs(claims) {
-		list = append(list, claim{Ref: ref, Mode: claims[ref]})
-	}
-	encoded, err := json.Marshal(list)
+	wanted, err := l.object(claims)
 	if err != nil {
 		return err
 	}
-	host, _ := os.Hostname()
-	lease := &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:        leasePrefix + r.id,
-			Labels:      map[string]string{leaseLabel: Format, ownerLabel: r.owner},
-			Annotations: map[string]string{claimsAnnotation: string(encoded)},
-		},
-		Spec: coordinationv1.LeaseSpec{
-			HolderIdentity:       ptr.To(fmt.Sprintf("%s, process %d", host, os.Getpid())),
-			LeaseDurationSeconds: ptr.To(int32(leaseDuration.Seconds())),
-			RenewTime:            ptr.To(metav1.NowMicro()),
-		},
-	}
-	err = retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		current, err := r.leases.Get(ctx, lease.Name, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			lease.ResourceVersion = ""
-			_, err = r.leases.Create(ctx, lease, metav1.CreateOptions{})
-		} else if err == nil {
-			lease.ResourceVersion = current.ResourceVersion
-			_, err = r.leases.Update(ctx, lease, metav1.UpdateOptions{})
+	err = retry.OnError(retry.DefaultRetry, kube.IsRace, func() error {
+		current, err := l.read(ctx)
+		if err != nil {
+			return err
 		}
-		return err
+		if l.status.lost() && !retake {
+			return ErrLeaseLost
+		}
+		return l.put(ctx, wanted.DeepCopy(), current)
 	})
 	if err != nil {
 		return fmt.Errorf("recording the run in a Lease in the namespace %q: %w", LeaseNamespace, err)
@@ -80,87 +98,80 @@ func (r *Run) writeLease(ctx context.Context, claims map[Ref]Mode) error {
 	return nil
 }
 
-func (r *Run) heartbeat(ctx context.Context) {
-	tick := time.NewTicker(leaseDuration / 4)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		r.mu.Lock()
-		if ctx.Err() == nil {
-			// A missed beat is made up for by the next. It is never cancelled, or it could land after the Lease's removal.
-			beat, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaseDuration/8)
-			_ = r.writeLease(beat, r.claims)
-			cancel()
-		}
-		r.mu.Unlock()
+func (l *lease) object(claims map[Ref]Mode) (*coordinationv1.Lease, error) {
+	list := make([]claim, 0, len(claims))
+	for _, ref := range sortedRefs(claims) {
+		list = append(list, claim{Ref: ref, Mode: claims[ref]})
 	}
+	encoded, err := json.Marshal(list)
+	return &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        leasePrefix + l.id,
+			Labels:      map[string]string{leaseLabel: Format, ownerLabel: l.owner},
+			Annotations: map[string]string{claimsAnnotation: string(encoded)},
+		},
+		Spec: coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(leaseDuration.Seconds()))},
+	}, err
 }
 
-func (r *Run) endLease(ctx context.Context, finished bool) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	var err error
-	if r.lock != nil && finished {
-		if err = r.leases.Delete(ctx, leasePrefix+r.id, metav1.DeleteOptions{}); apierrors.IsNotFound(err) {
-			err = nil
-		}
+// read returns the cluster's Lease or nil, and notes a loss if that is not the one last written. It needs l.mu.
+func (l *lease) read(ctx context.Context) (*coordinationv1.Lease, error) {
+	current, err := l.client.Get(ctx, leasePrefix+l.id, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		current = nil
+	} else if err != nil {
+		return nil, err
 	}
-	r.unlock(finished && err == nil)
+	if l.uid != "" && (current == nil || current.UID != l.uid || ptr.Deref(current.Spec.HolderIdentity, "") != l.holder) {
+		l.status.report(ErrLeaseLost)
+	}
+	return current, nil
+}
+
+// put renews the Lease as next, over current if that is not nil. It needs l.mu.
+func (l *lease) put(ctx context.Context, next, current *coordinationv1.Lease) (err error) {
+	next.Spec.RenewTime = new(metav1.NowMicro())
+	if current == nil {
+		next, err = l.client.Create(ctx, next, metav1.CreateOptions{})
+	} else {
+		// Without the UID, an update would create a Lease that has just been deleted.
+		next.UID, next.ResourceVersion = current.UID, current.ResourceVersion
+		next, err = l.client.Update(ctx, next, metav1.UpdateOptions{})
+	}
+	if err == nil {
+		l.uid, l.renewed = next.UID, time.Now()
+	}
 	return err
 }
 
-// unlock needs r.mu. A lock file that is kept tells this machine at once that the run is dead.
-func (r *Run) unlock(remove bool) {
-	if r.lock == nil {
+// end stops renewing, and with remove, deletes the Lease.
+// A lock file that is kept tells this machine at once that the run is dead.
+func (l *lease) end(ctx context.Context, remove bool) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var err error
+	if l.lock != nil && remove {
+		err = kube.IgnoreNotFound(l.client.Delete(ctx, leasePrefix+l.id, metav1.DeleteOptions{}))
+	}
+	l.unlock(remove && err == nil)
+	return err
+}
+
+// abandon is end for a cluster that is about to be destroyed.
+func (l *lease) abandon() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unlock(true)
+}
+
+func (l *lease) unlock(removeFile bool) {
+	if l.lock == nil {
 		return
 	}
-	r.stopHeartbeat()
-	_ = r.lock.Close()
-	if remove {
-		_ = os.Remove(r.lock.Path())
+	l.stopHeartbeat()
+	_ = l.lock.Close()
+	if removeFile {
+		_ = os.Remove(l.lock.Path())
 	}
-	r.lock = nil
-}
-
-func lockPath(id string) string {
-	return filepath.Join(state.UserDir(), "runs", filepath.Base(id)+".lock")
-}
-
-func (r *Run) takeLock() error {
-	dir := filepath.Dir(lockPath(r.id))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	pruneLocks(dir)
-	lock := flock.New(lockPath(r.id))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	r.lock = lock
-	return nil
-}
-
-// pruneLocks removes the files of dead runs whose Leases have long expired.
-func pruneLocks(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		path := filepath.Join(dir, entry.Name())
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			if held, known := lockHeld(path); known && !held {
-				_ = os.Remove(path)
-			}
-		}
-	}
-}
-
-// lockHeld asks the kernel whether a run lives. Only runs of this user on this machine are known.
-func lockHeld(path string) (held, known bool) {
-	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return !free, err == nil
+	l.lock, l.uid = nil, ""
 }

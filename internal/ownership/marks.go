@@ -5,15 +5,16 @@
 // its claims: the objects that it uses or is about to create. An object is
 // removed when it is still marked, nobody else has applied it, and the last
 // live run that claims it lets go.
+//
+// A run that was suspended for longer than its Lease lasts may have been taken
+// for dead. [Run.LeaseChanged] tells it so, and [Run.Reacquire] lets it go on.
 package ownership
 
 import (
-	"bytes"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
 // These names and Format are stored in clusters: see docs/compatibility.md.
@@ -68,16 +69,6 @@ func (r Ref) String() string {
 	return r.Resource + " " + r.Namespace + "/" + r.Name
 }
 
-// Mark labels an object that is about to be created as this run's.
-func (r *Run) Mark(o metav1.Object) {
-	labels := o.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
-	}
-	labels[EphemeralLabel], labels[ownerLabel] = Format, r.owner
-	o.SetLabels(labels)
-}
-
 // Unmark takes the mark off a copy of an object.
 func Unmark(o metav1.Object) {
 	labels := o.GetLabels()
@@ -90,35 +81,3 @@ func marked(o metav1.Object) bool { return o.GetLabels()[EphemeralLabel] == Form
 
 // Ephemeral reports whether some run created the object and nobody has taken it since.
 func Ephemeral(ref Ref, o metav1.Object) bool { return marked(o) && takenBy(ref, o) == "" }
-
-// takenBy names whoever else has applied the object, or returns "".
-func takenBy(ref Ref, o metav1.Object) string {
-	if release := o.GetAnnotations()["meta.helm.sh/release-name"]; release != "" {
-		return "the Helm release " + release
-	}
-	for _, entry := range o.GetManagedFields() {
-		if entry.Manager == FieldManager || entry.Subresource != "" || onlyCABundle(entry) {
-			continue
-		}
-		// An operator updates its Secrets and resources as a matter of course.
-		// Deleting a CRD cannot be undone, so there any other writer counts.
-		if ref.IsCRD() || entry.Manager == "kubectl" || entry.Manager == "kubectl-client-side-apply" ||
-			entry.Manager == "helm" || strings.HasPrefix(entry.Manager, "argocd") || entry.Manager == "kustomize-controller" {
-			return entry.Manager
-		}
-	}
-	return ""
-}
-
-// onlyCABundle recognises a certificate rotator, which makes no claim on what it writes to.
-func onlyCABundle(entry metav1.ManagedFieldsEntry) bool {
-	var fields fieldpath.Set
-	if entry.FieldsV1 == nil || fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())) != nil || fields.Empty() {
-		return false
-	}
-	only := true
-	fields.Leaves().Iterate(func(path fieldpath.Path) {
-		only = only && strings.HasSuffix(path.String(), ".caBundle")
-	})
-	return only
-}

@@ -4,23 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // Report says what letting go of objects did.
 type Report struct {
 	Removed []Ref
 	Kept    []Kept
-	Skipped []Skipped
+	// Skipped are the objects whose finalizers did not run.
+	Skipped []kube.Instance
 }
 
 // Kept is a marked object that was not removed.
@@ -29,20 +29,19 @@ type Kept struct {
 	Reason string
 }
 
-// Skipped is an object whose finalizers did not run.
-type Skipped struct {
-	Kind, Namespace, Name string
-	Finalizers            []string
-}
-
-func (s Skipped) String() string {
-	return fmt.Sprintf("%s %s: %s", s.Kind, strings.TrimPrefix(s.Namespace+"/"+s.Name, "/"), strings.Join(s.Finalizers, ", "))
-}
-
 func (r *Report) add(more Report) {
 	r.Removed = append(r.Removed, more.Removed...)
 	r.Kept = append(r.Kept, more.Kept...)
 	r.Skipped = append(r.Skipped, more.Skipped...)
+}
+
+// skip notes those of the objects that have an operator's finalizer.
+func (r *Report) skip(instances ...kube.Instance) {
+	for _, instance := range instances {
+		if len(instance.Finalizers) > 0 {
+			r.Skipped = append(r.Skipped, instance)
+		}
+	}
 }
 
 const (
@@ -59,7 +58,7 @@ func (r *Run) Release(ctx context.Context, match func(Ref) bool) (Report, error)
 	if err := r.setClaims(ctx, leaving, refs); err != nil {
 		return Report{}, err
 	}
-	peers, err := r.peers(ctx)
+	peers, err := r.lease.peers(ctx)
 	if err != nil {
 		return Report{}, err
 	}
@@ -71,7 +70,10 @@ func (r *Run) Release(ctx context.Context, match func(Ref) bool) (Report, error)
 		group.Go(func() error {
 			if held[ref] {
 				reports[i].Kept = []Kept{{Ref: ref, Reason: "another run uses it"}}
-			} else if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.remove(ctx, ref, &reports[i]) }); err != nil {
+				return nil
+			}
+			err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.remove(ctx, ref, &reports[i]) })
+			if err != nil {
 				errs[i] = fmt.Errorf("removing %s: %w", ref, err)
 			}
 			return nil
@@ -81,7 +83,8 @@ func (r *Run) Release(ctx context.Context, match func(Ref) bool) (Report, error)
 	var report Report
 	var done []Ref
 	for i, ref := range refs {
-		if report.add(reports[i]); errs[i] == nil {
+		report.add(reports[i])
+		if errs[i] == nil {
 			done = append(done, ref)
 		}
 	}
@@ -96,24 +99,24 @@ func (r *Run) remove(ctx context.Context, ref Ref, report *Report) error {
 	client := r.Client(ref)
 	o, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil || !marked(o) {
-		return ignoreNotFound(err)
+		return kube.IgnoreNotFound(err)
 	}
 	if taker := takenBy(ref, o); taker != "" {
 		Unmark(o)
 		if _, err = client.Update(ctx, o, metav1.UpdateOptions{}); err == nil {
 			report.Kept = append(report.Kept, Kept{Ref: ref, Reason: taker + " has applied it since"})
 		}
-		return ignoreNotFound(err)
+		return kube.IgnoreNotFound(err)
 	}
 	// The finalizers of a custom resource or a Secret are not Kubernetes' but an operator's, which has stopped.
 	custom := strings.Contains(ref.Group, ".") && !strings.HasSuffix(ref.Group, ".k8s.io")
 	if (custom || ref.Group == "" && ref.Resource == "secrets") && len(o.GetFinalizers()) > 0 {
-		skipped := skippedFinalizers([]unstructured.Unstructured{*o})
+		instance := kube.InstanceOf(o)
 		o.SetFinalizers(nil)
 		if o, err = client.Update(ctx, o, metav1.UpdateOptions{}); err != nil {
-			return ignoreNotFound(err)
+			return kube.IgnoreNotFound(err)
 		}
-		report.Skipped = append(report.Skipped, skipped...)
+		report.skip(instance)
 	}
 	if o.GetDeletionTimestamp() == nil {
 		// The version too, so that an apply since the check above stops the deletion.
@@ -122,12 +125,13 @@ func (r *Run) remove(ctx context.Context, ref Ref, report *Report) error {
 			PropagationPolicy: ptr.To(metav1.DeletePropagationBackground),
 		})
 		if err != nil {
-			return ignoreNotFound(err)
+			return kube.IgnoreNotFound(err)
 		}
 	}
 	if ref.IsCRD() {
-		skipped, err := r.drain(ctx, o)
-		if report.Skipped = append(report.Skipped, skipped...); err != nil {
+		skipped, err := r.FinishRemoval(ctx, ref.Name)
+		report.skip(skipped...)
+		if err != nil {
 			return err
 		}
 	}
@@ -135,22 +139,39 @@ func (r *Run) remove(ctx context.Context, ref Ref, report *Report) error {
 	return nil
 }
 
-func ignoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
+// FinishRemoval waits until an ephemeral CRD that is Terminating has gone, and returns the instances whose finalizers it skipped.
+func (r *Run) FinishRemoval(ctx context.Context, name string) ([]kube.Instance, error) {
+	crd, err := r.clients.CRD(ctx, name)
+	if crd == nil || crd.DeletionTimestamp == nil || !marked(crd) {
+		return nil, err
 	}
-	return err
+	skipped, err := r.clients.DrainCRD(ctx, crd, removalTimeout)
+	if err != nil {
+		return skipped, fmt.Errorf("it is still Terminating (%w): run \"apphost clean\" to finish", err)
+	}
+	return skipped, nil
 }
 
-func skippedFinalizers(instances []unstructured.Unstructured) []Skipped {
-	var skipped []Skipped
-	for _, o := range instances {
-		finalizers := slices.DeleteFunc(o.GetFinalizers(), func(name string) bool {
-			return name == metav1.FinalizerDeleteDependents || name == metav1.FinalizerOrphanDependents
-		})
-		if len(finalizers) > 0 {
-			skipped = append(skipped, Skipped{Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), Finalizers: finalizers})
+// OwnedCRDs returns the CRDs that this run would remove if it ended now.
+func (r *Run) OwnedCRDs(ctx context.Context) ([]*kube.CRD, error) {
+	refs := r.owned(Ref.IsCRD)
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	peers, err := r.lease.peers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held := peers.holding()
+	var crds []*kube.CRD
+	for _, ref := range refs {
+		crd, err := r.clients.CRD(ctx, ref.Name)
+		if err != nil {
+			return nil, err
+		}
+		if crd != nil && !held[ref] && Ephemeral(ref, crd) {
+			crds = append(crds, crd)
 		}
 	}
-	return skipped
+	return crds, nil
 }

@@ -11,13 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
-	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic"
-	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // Mode is what a claim means.
@@ -33,24 +31,20 @@ const (
 	leaving Mode = "leaving"
 )
 
-const (
-	requestTimeout = 30 * time.Second
-	pollInterval   = 25 * time.Millisecond
-)
+const requestTimeout = 30 * time.Second
 
 // Run is one run's presence in one cluster. It writes nothing until its first claim.
 type Run struct {
 	id, owner string
-	objects   dynamic.Interface
-	leases    coordination.LeaseInterface
-	crds      apiextensions.CustomResourceDefinitionInterface
+	clients   *kube.Clients
+	lease     *lease
+	// written holds, by Ref, the desired object that Ensure was last given with Update.
+	written sync.Map
 
 	mu     sync.Mutex
 	claims map[Ref]Mode
 	// wanted are claimed as Own, and not merely taken over. Another part of the run that only uses one does not undo that.
-	wanted        map[Ref]bool
-	lock          *flock.Flock // held from the first claim on
-	stopHeartbeat context.CancelFunc
+	wanted map[Ref]bool
 }
 
 // New prepares a run. The owner is the same for every run of one AppHost.
@@ -67,21 +61,14 @@ func New(config *rest.Config, owner string) (*Run, error) {
 	if config.QPS == 0 {
 		config.QPS = -1
 	}
-	objects, err := dynamic.NewForConfig(config)
+	clients, err := kube.NewClients(config)
 	if err != nil {
 		return nil, err
 	}
-	leases, err := coordination.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	crds, err := apiextensions.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
+	id := strings.ToLower(rand.Text()[:10])
 	return &Run{
-		id: strings.ToLower(rand.Text()[:10]), owner: owner, claims: map[Ref]Mode{}, wanted: map[Ref]bool{},
-		objects: objects, leases: leases.Leases(LeaseNamespace), crds: crds.CustomResourceDefinitions(),
+		id: id, owner: owner, clients: clients, claims: map[Ref]Mode{}, wanted: map[Ref]bool{},
+		lease: newLease(clients.Typed.CoordinationV1().Leases(LeaseNamespace), id, owner),
 	}, nil
 }
 
@@ -90,11 +77,37 @@ func (r *Run) ID() string { return r.id }
 
 // Client returns the client for an object's resource and namespace.
 func (r *Run) Client(ref Ref) dynamic.ResourceInterface {
-	return r.objects.Resource(ref.resource()).Namespace(ref.Namespace)
+	return r.clients.Dynamic.Resource(ref.resource()).Namespace(ref.Namespace)
 }
 
-// CRDClient returns a typed client that writes as this run.
-func (r *Run) CRDClient() apiextensions.CustomResourceDefinitionInterface { return r.crds }
+// Clients write under the run's field manager, and give each request 30 s.
+func (r *Run) Clients() *kube.Clients { return r.clients }
+
+// LeaseErr returns nil while the run holds its Lease, or has not needed one yet. It
+// returns ErrLeaseLost from when the Lease is found deleted or taken until Reacquire.
+// Any other error is why the latest renewal failed. The Lease is checked every 2 s.
+func (r *Run) LeaseErr() error { return r.lease.status.get() }
+
+// LeaseChanged gets a value when LeaseErr moves between nil, ErrLeaseLost and
+// another error. It is for one receiver, is never closed, and merges changes that come close together.
+func (r *Run) LeaseChanged() <-chan struct{} { return r.lease.status.changed }
+
+// Reacquire takes a lost Lease again, and forgets what the run believed to be in the
+// cluster. The caller then installs everything again, as any of it may be gone.
+//
+// Until then Claim, Record and Ensure fail with ErrLeaseLost. Release and Close work either way.
+func (r *Run) Reacquire(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	// The claims stay, so that whatever has survived is still removed in the end.
+	if err := r.lease.write(ctx, r.claims, true); err != nil {
+		return err
+	}
+	r.written.Clear()
+	r.clients.Mapper.ResetWithContext(ctx)
+	r.lease.status.set(nil)
+	return nil
+}
 
 // Claim records that this run uses the objects, which need not exist yet, and
 // returns those that another live run uses too. Read an object after claiming it.
@@ -105,13 +118,16 @@ func (r *Run) Claim(ctx context.Context, mode Mode, refs ...Ref) (shared map[Ref
 	if err := r.Record(ctx, mode, refs...); err != nil {
 		return nil, err
 	}
-	err = wait.PollUntilContextTimeout(ctx, 4*pollInterval, 2*leaseDuration, true, func(ctx context.Context) (bool, error) {
-		peers, err := r.peers(ctx)
+	err = kube.Until(ctx, 2*leaseDuration, func(ctx context.Context) error {
+		peers, err := r.lease.peers(ctx)
 		if err != nil {
-			return false, err
+			return err
+		}
+		if i := slices.IndexFunc(refs, peers.removing); i >= 0 {
+			return kube.NotYet("another run is removing %s", refs[i])
 		}
 		shared = peers.holding()
-		return !slices.ContainsFunc(refs, peers.removing), nil
+		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("looking for other runs that use %s: %w", refs[0], err)
@@ -138,12 +154,18 @@ func (r *Run) Spare(ctx context.Context, refs ...Ref) error {
 func (r *Run) setClaims(ctx context.Context, mode Mode, refs []Ref) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// Letting go needs the Lease too, as that is where other runs see a removal announced.
+	lettingGo := mode == leaving || mode == ""
+	if r.lease.status.lost() && !lettingGo {
+		return ErrLeaseLost
+	}
 	claims := maps.Clone(r.claims)
 	for _, ref := range refs {
 		if mode == Use && r.wanted[ref] {
 			continue
 		}
-		if claims[ref] = mode; mode == "" {
+		claims[ref] = mode
+		if mode == "" {
 			delete(r.wanted, ref)
 			delete(claims, ref)
 		}
@@ -151,7 +173,7 @@ func (r *Run) setClaims(ctx context.Context, mode Mode, refs []Ref) error {
 	if maps.Equal(claims, r.claims) {
 		return nil
 	}
-	if err := r.writeLease(ctx, claims); err != nil {
+	if err := r.lease.write(ctx, claims, lettingGo); err != nil {
 		return err
 	}
 	r.claims = claims
@@ -177,7 +199,7 @@ func (r *Run) Close(ctx context.Context) (Report, error) {
 		report.add(more)
 		err = errors.Join(err, moreErr)
 	}
-	return report, errors.Join(err, r.endLease(ctx, err == nil))
+	return report, errors.Join(err, r.lease.end(ctx, err == nil))
 }
 
 // ReleaseWebhooks stops the cluster from calling this run's processes.
@@ -189,15 +211,11 @@ func (r *Run) ReleaseWebhooks(ctx context.Context) (Report, error) {
 // Abandon ends a run whose cluster is about to be destroyed. It only lists the finalizers that will not run.
 func (r *Run) Abandon(ctx context.Context) Report {
 	var report Report
-	_ = r.EachOwnedKind(ctx, func(kind Ref) error {
-		instances, err := r.Client(kind).List(ctx, listAll)
-		if err == nil {
-			report.Skipped = append(report.Skipped, skippedFinalizers(instances.Items)...)
-		}
-		return nil
-	})
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.unlock(true)
+	crds, _ := r.OwnedCRDs(ctx)
+	for _, crd := range crds {
+		instances, _ := r.clients.Instances(ctx, crd)
+		report.skip(instances...)
+	}
+	r.lease.abandon()
 	return report
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -163,7 +164,7 @@ func (b *builder) metadata() yamlgen.Fields {
 		{Key: "type", Value: "application"},
 		{Key: "version", Value: b.version()},
 	}
-	_, tag, _ := splitImage(b.bundle.Operators[0].Container().Image)
+	tag := imagename.Split(b.bundle.Operators[0].Container().Image).Tag
 	if appVersion := cmp.Or(b.bundle.AppVersion, tag); appVersion != "" {
 		fields = append(fields, yamlgen.Field{Key: "appVersion", Value: appVersion})
 	}

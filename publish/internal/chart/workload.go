@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
@@ -96,10 +96,10 @@ func (b *builder) pullSecrets(op *bundle.Operator, own map[string]any) {
 func (b *builder) image(op *bundle.Operator) {
 	own := op.Container()
 	values := valuesOf(op, "image")
-	repository, tag, digest := splitImage(own.Image)
-	b.declare(values.to("repository"), repository, aText, "The image, without its tag.")
-	b.declare(values.to("tag"), tag, aText, "The tag. Quote one such as 1.10 in a file.")
-	b.declare(values.to("digest"), digest, aText, "Such as sha256:...; it takes precedence over the tag.")
+	name := imagename.Split(own.Image)
+	b.declare(values.to("repository"), name.Repository, aText, "The image, without its tag.")
+	b.declare(values.to("tag"), name.Tag, aText, "The tag. Quote one such as 1.10 in a file.")
+	b.declare(values.to("digest"), name.Digest, aText, "Such as sha256:...; it takes precedence over the tag.")
 	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), oneOf("", "Always", "IfNotPresent", "Never"), "Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
 	image := yamlgen.Expr(b.include("image", values.ref()))
 
@@ -124,13 +124,4 @@ func (b *builder) image(op *bundle.Operator) {
 			}
 		}
 	}
-}
-
-// splitImage does not validate, since manifests often hold a stand-in such as ko://.
-func splitImage(image string) (repository, tag, digest string) {
-	repository, digest, _ = strings.Cut(image, "@")
-	if i := strings.LastIndex(repository, ":"); i > strings.LastIndex(repository, "/") {
-		repository, tag = repository[:i], repository[i+1:]
-	}
-	return repository, tag, digest
 }

@@ -2,53 +2,17 @@
 package diff
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 
 	"github.com/pmezard/go-difflib/difflib"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 type object = unstructured.Unstructured
-
-// Rehearse sends the patch from one revision to the next as a dry run, and
-// returns the result. So the server's defaults and spellings are no difference.
-func Rehearse(ctx context.Context, client dynamic.ResourceInterface, previous, next, live *object) (*object, error) {
-	var texts [3][]byte
-	for i, o := range []*object{previous, next, live} {
-		var err error
-		if texts[i], err = json.Marshal(o.Object); err != nil {
-			return nil, err
-		}
-	}
-	var patch []byte
-	patchType := types.StrategicMergePatchType
-	typed, err := scheme.Scheme.New(next.GroupVersionKind())
-	if err != nil || next.GroupVersionKind().GroupKind() == manifest.CRD {
-		patchType = types.MergePatchType
-		patch, err = jsonmergepatch.CreateThreeWayJSONMergePatch(texts[0], texts[1], texts[2])
-	} else {
-		var fields strategicpatch.PatchMetaFromStruct
-		if fields, err = strategicpatch.NewPatchMetaFromStruct(typed); err == nil {
-			patch, err = strategicpatch.CreateThreeWayMergePatch(texts[0], texts[1], texts[2], fields, true)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return client.Patch(ctx, live.GetName(), patchType, patch, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldManager: "helm"})
-}
 
 // Text returns a unified diff, which is empty if nothing differs. Either object
 // may be nil. A Secret's values are masked.
@@ -68,7 +32,9 @@ func Text(name string, before, after *object) (string, error) {
 		}
 		lines[i] = difflib.SplitLines(string(text[:len(text)-1]))
 	}
-	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: lines[0], B: lines[1], FromFile: "cluster: " + name, ToFile: "deploy: " + name, Context: 3})
+	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{
+		A: lines[0], B: lines[1], FromFile: "cluster: " + name, ToFile: "deploy: " + name, Context: 3,
+	})
 }
 
 func clean(o *object) *object {

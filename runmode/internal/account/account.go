@@ -50,13 +50,9 @@ type Account struct {
 
 // Start opens the local address, which works from the first Apply until Close.
 func Start(ctx context.Context, in Input) (*Account, error) {
-	config := rest.CopyConfig(in.Config)
-	config.Timeout, config.QPS = requestTimeout, -1
-	admin, err := kubernetes.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
+	admin := in.Owner.Clients().Typed
 	a := &Account{in: in, admin: admin, tokens: &tokens{client: admin.CoreV1(), now: time.Now}}
+	var err error
 	if a.proxy, err = startProxy(ctx, in.Config, a.tokens, a.explain); err != nil {
 		return nil, fmt.Errorf("operator %q: opening a local address for its service account: %w", in.Name, err)
 	}
@@ -91,7 +87,8 @@ func (a *Account) apply(ctx context.Context, p *project.Project) error {
 	}
 	var refs []ownership.Ref
 	for _, o := range wanted.objects {
-		if refs = append(refs, o.ref); !slices.Contains(a.made, o.ref) {
+		refs = append(refs, o.ref)
+		if !slices.Contains(a.made, o.ref) {
 			a.made = append(a.made, o.ref)
 		}
 		if _, err := a.in.Owner.Ensure(ctx, o.ref, &o.Unstructured, o.existing); apierrors.IsNotFound(err) {

@@ -11,7 +11,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // revocationWait is short, as a binding that is not ours may grant the same rule for good.
@@ -20,8 +21,7 @@ const revocationWait = 2 * time.Second
 // await waits for the authorizer, which reads roles from a cache.
 func (a *Account) await(ctx context.Context, home string, before, now []grant) error {
 	start := time.Now()
-	var missing error
-	err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, requestTimeout, true, func(ctx context.Context) (bool, error) {
+	err := kube.Until(ctx, requestTimeout, func(ctx context.Context) error {
 		reviews := map[string]*authorizationv1.SubjectRulesReviewStatus{}
 		for _, g := range slices.Concat(before, now) {
 			namespace := cmp.Or(g.namespace, home)
@@ -30,27 +30,29 @@ func (a *Account) await(ctx context.Context, home string, before, now []grant) e
 			}
 			review, err := a.self.AuthorizationV1().SelfSubjectRulesReviews().Create(ctx,
 				&authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}, metav1.CreateOptions{})
-			if missing = err; apierrors.IsUnauthorized(err) {
-				return false, nil
+			if apierrors.IsUnauthorized(err) {
+				return kube.NotYet("%w", err)
 			} else if err != nil {
-				return false, err
+				return err
 			}
 			reviews[namespace] = &review.Status
 		}
 		held := func(g grant) bool { return lists(reviews[cmp.Or(g.namespace, home)], g.rule) }
 		for _, g := range now {
 			if !held(g) {
-				missing = fmt.Errorf("it does not list the rule %s", g.rule.String())
-				return false, nil
+				return kube.NotYet("it does not list the rule %s", g.rule.String())
 			}
 		}
 		lingers := slices.ContainsFunc(before, func(old grant) bool {
 			return held(old) && !slices.ContainsFunc(now, func(g grant) bool { return g.rule.String() == old.rule.String() })
 		})
-		return !lingers || time.Since(start) > revocationWait, nil
+		if lingers && time.Since(start) < revocationWait {
+			return kube.NotYet("it still lists a rule that was removed")
+		}
+		return nil
 	})
 	if err != nil && ctx.Err() == nil {
-		return fmt.Errorf("the cluster does not honour the account's roles: %w: check that it uses RBAC and accepts service account tokens", cmp.Or(missing, err))
+		return fmt.Errorf("the cluster does not honour the account's roles: %w: check that it uses RBAC and accepts service account tokens", err)
 	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"regexp"
-	"strings"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -68,7 +67,7 @@ func (a *Account) finalizerDenials(ctx context.Context, namespace string, owners
 		if owner.BlockOwnerDeletion == nil || !*owner.BlockOwnerDeletion {
 			continue
 		}
-		resource, namespaced := a.resourceOf(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
+		resource, namespaced := a.resourceOf(ctx, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
 		d := Denial{Verb: "update", Group: resource.Group, Resource: resource.Resource + "/finalizers", Purpose: "set blockOwnerDeletion in an owner reference"}
 		if namespaced {
 			d.Namespace = namespace
@@ -85,14 +84,11 @@ func (a *Account) finalizerDenials(ctx context.Context, namespace string, owners
 	return denials
 }
 
-func (a *Account) resourceOf(kind schema.GroupVersionKind) (resource schema.GroupResource, namespaced bool) {
-	if served, err := a.admin.Discovery().ServerResourcesForGroupVersion(kind.GroupVersion().String()); err == nil {
-		for _, r := range served.APIResources {
-			if r.Kind == kind.Kind && !strings.Contains(r.Name, "/") {
-				return schema.GroupResource{Group: kind.Group, Resource: r.Name}, r.Namespaced
-			}
-		}
+func (a *Account) resourceOf(ctx context.Context, kind schema.GroupVersionKind) (resource schema.GroupResource, namespaced bool) {
+	if mapping, err := a.in.Owner.Clients().Mapping(ctx, kind); err == nil {
+		return mapping.Resource.GroupResource(), mapping.Scope.Name() == meta.RESTScopeNameNamespace
 	}
+	// An owner reference may name a kind that the cluster does not serve.
 	guess, _ := meta.UnsafeGuessKindToResource(kind)
 	return guess.GroupResource(), true
 }

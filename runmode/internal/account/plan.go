@@ -10,10 +10,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -40,6 +40,7 @@ func (id identity) boundBy(binding *rbacv1.RoleBinding) bool {
 // plan is what one version of the manifests asks for. Copies take no label or
 // annotation from the originals, so none is aggregated into the cluster's roles.
 type plan struct {
+	clients *kube.Clients
 	account identity
 	// objects has each role before its binding.
 	objects []object
@@ -60,8 +61,8 @@ type grant struct {
 
 func (a *Account) plan(ctx context.Context, p *project.Project) (*plan, error) {
 	pod := identity{namespace: p.Namespace, name: cmp.Or(p.Deployment.Spec.Template.Spec.ServiceAccountName, "default")}
-	wanted := &plan{account: identity{namespace: p.Namespace, name: a.ownName(pod.name)}}
-	err := wanted.add(&corev1.ServiceAccount{
+	wanted := &plan{clients: a.in.Owner.Clients(), account: identity{namespace: p.Namespace, name: a.ownName(pod.name)}}
+	err := wanted.add(ctx, &corev1.ServiceAccount{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind},
 		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: wanted.account.name},
 	}, "the operator's ServiceAccount", ownership.Leave)
@@ -98,7 +99,7 @@ func (a *Account) planBinding(ctx context.Context, p *project.Project, wanted *p
 	}
 	if defined != nil {
 		ref.Name = a.ownName(ref.Name)
-		err := wanted.add(&rbacv1.Role{
+		err := wanted.add(ctx, &rbacv1.Role{
 			TypeMeta: rbacType(ref.Kind), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ref.Name}, Rules: rules,
 		}, defined.Source, ownership.Replace)
 		if err != nil {
@@ -108,7 +109,7 @@ func (a *Account) planBinding(ctx context.Context, p *project.Project, wanted *p
 	for _, rule := range rules {
 		wanted.grants = append(wanted.grants, grant{namespace: binding.Namespace, rule: rule})
 	}
-	return wanted.add(&rbacv1.RoleBinding{
+	return wanted.add(ctx, &rbacv1.RoleBinding{
 		TypeMeta: rbacType(binding.Kind),
 		// A binding's role cannot be changed, so another role makes another name.
 		ObjectMeta: metav1.ObjectMeta{Namespace: binding.Namespace, Name: a.ownName(binding.Name, ref.Kind, ref.Name)},
@@ -121,13 +122,15 @@ func rbacType(kind string) metav1.TypeMeta {
 	return metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: kind}
 }
 
-func (p *plan) add(typed runtime.Object, source string, existing ownership.Existing) error {
+func (p *plan) add(ctx context.Context, typed runtime.Object, source string, existing ownership.Existing) error {
 	o, err := manifest.From(typed, source)
 	if err != nil {
 		return err
 	}
-	resource, _ := meta.UnsafeGuessKindToResource(o.GroupVersionKind())
-	ref := ownership.RefTo(resource, o.GetNamespace(), o.GetName())
+	ref, err := ownership.RefOf(ctx, p.clients, o)
+	if err != nil {
+		return err
+	}
 	if !slices.ContainsFunc(p.objects, func(o object) bool { return o.ref == ref }) {
 		p.objects = append(p.objects, object{Object: o, ref: ref, existing: existing})
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
@@ -19,13 +18,12 @@ import (
 
 // Hooks is one operator's webhooks in one cluster. It is not safe for concurrent use.
 type Hooks struct {
-	Client kubernetes.Interface
-	Owner  *ownership.Run
+	Owner *ownership.Run
 
 	token      string // unique to this operator in this run
 	relay      *relay
 	probes     int
-	registered map[ownership.Ref]*unstructured.Unstructured
+	registered map[ownership.Ref]*manifest.Object
 }
 
 // UnreachableError lists the routes on which the API server failed to reach this machine.
@@ -49,7 +47,8 @@ func (h *Hooks) Connect(ctx context.Context, routes []Route) (string, error) {
 				h.relay = rl
 				return rl.url, nil
 			}
-			if _ = rl.server.Close(); !errors.Is(err, errUnreachable) {
+			_ = rl.server.Close()
+			if !errors.Is(err, errUnreachable) {
 				return "", err
 			}
 		}
@@ -81,18 +80,22 @@ func (h *Hooks) name(original string) string {
 
 // Register makes the run's webhook configurations those of the set, and returns once the API server uses them.
 func (h *Hooks) Register(ctx context.Context, set Set) error {
-	wanted := map[ownership.Ref]*unstructured.Unstructured{}
+	wanted := map[ownership.Ref]*manifest.Object{}
 	changed := map[string]bool{}
 	if h.registered == nil {
-		h.registered = map[ownership.Ref]*unstructured.Unstructured{}
+		h.registered = map[ownership.Ref]*manifest.Object{}
 	}
 	for _, original := range set.configs {
 		config := h.localCopy(set, original)
-		ref := refTo(config.GetKind(), config.GetName())
-		if wanted[ref] = config; reflect.DeepEqual(h.registered[ref], config) {
+		ref, err := ownership.RefOf(ctx, h.Owner.Clients(), config)
+		if err != nil {
+			return err
+		}
+		wanted[ref] = config
+		if reflect.DeepEqual(h.registered[ref], config) {
 			continue
 		}
-		if _, err := h.Owner.Ensure(ctx, ref, config, ownership.Replace); err != nil {
+		if _, err := h.Owner.Ensure(ctx, ref, &config.Unstructured, ownership.Replace); err != nil {
 			return err
 		}
 		h.registered[ref], changed[config.GetKind()] = config, true
@@ -109,9 +112,18 @@ func (h *Hooks) Register(ctx context.Context, set Set) error {
 	return nil
 }
 
+// Forget makes the next Register write every configuration again. Call it, and Redirect
+// again, after the run has lost its Lease, since another run may have removed them.
+func (h *Hooks) Forget() {
+	// The keys stay, so that Register still removes a configuration that is no longer wanted.
+	for ref := range h.registered {
+		h.registered[ref] = &manifest.Object{}
+	}
+}
+
 // localCopy changes only the name and the address: rules, selectors and failure policies stay.
 // Labels and annotations go, or a CA injector or a deployed copy might take it for its own.
-func (h *Hooks) localCopy(set Set, original *manifest.Object) *unstructured.Unstructured {
+func (h *Hooks) localCopy(set Set, original *manifest.Object) *manifest.Object {
 	var hooks []any
 	for _, hook := range manifest.Maps(original.DeepCopy().Object, "webhooks", "*") {
 		if t, ours := set.target(hook); ours {
@@ -119,7 +131,7 @@ func (h *Hooks) localCopy(set Set, original *manifest.Object) *unstructured.Unst
 			hooks = append(hooks, hook)
 		}
 	}
-	config := &unstructured.Unstructured{Object: map[string]any{"webhooks": hooks}}
+	config := &manifest.Object{Unstructured: unstructured.Unstructured{Object: map[string]any{"webhooks": hooks}}}
 	config.SetGroupVersionKind(original.GroupVersionKind())
 	config.SetName(h.name(original.GetName()))
 	return config

@@ -18,6 +18,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 )
 
@@ -86,24 +87,20 @@ func (rl *relay) dial(ctx context.Context, _, address string) (net.Conn, error) 
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, holdTime)
-	defer cancel()
-	for {
-		if lookUp := rl.localPort.Load(); lookUp != nil {
-			local := (*lookUp)(int32(port))
-			if local == 0 {
-				return nil, fmt.Errorf("it has no webhook on port %d", port)
-			}
-			if conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", loopback(local)); err == nil {
-				return conn, nil
-			}
+	var conn net.Conn
+	err = kube.Until(ctx, holdTime, func(ctx context.Context) (err error) {
+		lookUp := rl.localPort.Load()
+		if lookUp == nil {
+			return kube.NotYet("it has not started")
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pollInterval):
+		local := (*lookUp)(int32(port))
+		if local == 0 {
+			return fmt.Errorf("it has no webhook on port %d", port)
 		}
-	}
+		conn, err = (&net.Dialer{}).DialContext(ctx, "tcp", loopback(local))
+		return err
+	})
+	return conn, err
 }
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }

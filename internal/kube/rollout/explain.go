@@ -21,7 +21,8 @@ func (r Rollout) Explain(ctx context.Context, all bool) string {
 		if err != nil || complete(d) && !all {
 			continue
 		}
-		lines = append(lines, fmt.Sprintf("Deployment %s has %d of %d pods available", d.Name, d.Status.AvailableReplicas, ptr.Deref(d.Spec.Replicas, 1)))
+		want := ptr.Deref(d.Spec.Replicas, 1)
+		lines = append(lines, fmt.Sprintf("Deployment %s has %d of %d pods available", d.Name, d.Status.AvailableReplicas, want))
 		set, pods, err := r.newest(ctx, d)
 		if err != nil || set == nil {
 			continue

@@ -1,4 +1,5 @@
-// Package rollout follows Deployments until they are ready, and says why when they are not.
+// Package rollout has the checks for kube.Until that follow new pods until they
+// serve. Unlike Helm's, they fail as soon as waiting cannot help, and can say why.
 package rollout
 
 import (
@@ -14,10 +15,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // crashLimit lets an operator restart once or twice, as one that makes its own certificates does.
 const crashLimit = 2
+
+// stuckReasons are those for which a container waits until somebody changes something.
+var stuckReasons = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
 
 // Rollout is the Deployments of one release.
 type Rollout struct {
@@ -27,53 +33,59 @@ type Rollout struct {
 	Jobs []types.NamespacedName
 }
 
-// Ready reports whether every Job has completed and every Deployment runs its new pods and no others.
-// It returns an error as soon as waiting cannot help.
-func (r Rollout) Ready(ctx context.Context) (bool, error) {
+// Ready passes once every Job has completed and every Deployment runs its new pods and no others.
+func (r Rollout) Ready(ctx context.Context) error {
 	// A pod may well crash until a task has done its work.
-	if done, err := r.jobsComplete(ctx); !done {
-		return false, err
+	if err := r.jobsComplete(ctx); err != nil {
+		return err
 	}
-	ready := true
+	var pending error
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err != nil {
-			return false, err
+			return err
 		}
 		if complete(d) {
 			continue
 		}
-		ready = false
+		pending = kube.NotYet("the Deployment %s has not finished its rollout", d.Name)
 		if d.Status.ObservedGeneration < d.Generation {
 			continue
 		}
 		_, pods, err := r.newest(ctx, d)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if reason := hopeless(d, pods); reason != "" {
-			return false, fmt.Errorf("the Deployment %s cannot become ready: %s", d.Name, reason)
+			return fmt.Errorf("the Deployment %s cannot become ready: %s", d.Name, reason)
 		}
 	}
-	return ready, nil
+	return pending
 }
 
-// Drained reports whether the pods that were replaced have ended. Until then, one may answer for a new pod that cannot.
-func (r Rollout) Drained(ctx context.Context) (bool, error) {
+// Drained passes once the pods that were replaced have ended. Until then, one may answer for a new pod that cannot.
+func (r Rollout) Drained(ctx context.Context) error {
 	for _, name := range r.Deployments {
 		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 		if err != nil {
-			return false, err
+			return err
 		}
-		pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
-		// A pod that is past its time is on a node that does not answer.
-		if err != nil || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-			return pod.DeletionTimestamp != nil && pod.DeletionTimestamp.After(time.Now())
-		}) {
-			return false, err
+		pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, selectedBy(d.Spec.Selector))
+		if err != nil {
+			return err
+		}
+		for _, pod := range pods.Items {
+			// A pod that is past its time is on a node that does not answer.
+			if pod.DeletionTimestamp != nil && pod.DeletionTimestamp.After(time.Now()) {
+				return kube.NotYet("the old pod %s has not ended", pod.Name)
+			}
 		}
 	}
-	return true, nil
+	return nil
+}
+
+func selectedBy(selector *metav1.LabelSelector) metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(selector)}
 }
 
 // Running reports whether there are Deployments, and each has an available pod.
@@ -89,6 +101,7 @@ func (r Rollout) Running(ctx context.Context) (bool, error) {
 	return len(r.Deployments) > 0, nil
 }
 
+// complete is stricter than Helm's check, which lets old pods and unavailable ones pass.
 func complete(d *appsv1.Deployment) bool {
 	want, status := ptr.Deref(d.Spec.Replicas, 1), d.Status
 	return d.Spec.Paused || status.ObservedGeneration >= d.Generation &&
@@ -110,7 +123,7 @@ func hopelessPods(pods []corev1.Pod) string {
 			if last := lastExit(c); !c.Ready && c.RestartCount >= crashLimit && last != nil && last.ExitCode != 0 {
 				return fmt.Sprintf("container %s of pod %s keeps exiting, last with code %d (%s)", c.Name, pod.Name, last.ExitCode, last.Reason)
 			}
-			if w := c.State.Waiting; w != nil && slices.Contains([]string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}, w.Reason) {
+			if w := c.State.Waiting; w != nil && slices.Contains(stuckReasons, w.Reason) {
 				return fmt.Sprintf("container %s of pod %s: %s: %s", c.Name, pod.Name, w.Reason, w.Message)
 			}
 		}
@@ -134,7 +147,7 @@ func lastExit(c corev1.ContainerStatus) *corev1.ContainerStateTerminated {
 // pods. Older pods may be failing, which is what a deploy is there to fix.
 func (r Rollout) newest(ctx context.Context, d *appsv1.Deployment) (*appsv1.ReplicaSet, []corev1.Pod, error) {
 	const revision = "deployment.kubernetes.io/revision"
-	selected := metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)}
+	selected := selectedBy(d.Spec.Selector)
 	sets, err := r.Client.AppsV1().ReplicaSets(d.Namespace).List(ctx, selected)
 	if err != nil {
 		return nil, nil, err

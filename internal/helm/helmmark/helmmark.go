@@ -1,0 +1,56 @@
+// Package helmmark reads and writes the marks by which Helm knows a release's
+// objects. It is apart from package helm so that using it links no Helm.
+package helmmark
+
+import (
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	// FieldManager is the helm program's name for itself. Writing under it lets Helm 4 take the fields over with no conflict.
+	FieldManager = "helm"
+	// Selector selects the objects of every release.
+	Selector = managedByLabel + "=" + managedBy
+
+	managedByLabel      = "app.kubernetes.io/managed-by"
+	managedBy           = "Helm"
+	nameAnnotation      = "meta.helm.sh/release-name"
+	namespaceAnnotation = "meta.helm.sh/release-namespace"
+)
+
+// Release identifies a release.
+type Release struct{ Name, Namespace string }
+
+// ReleaseOf returns the release that an object belongs to. Its name is "" if there is none.
+func ReleaseOf(o metav1.Object) Release {
+	return Release{Name: o.GetAnnotations()[nameAnnotation], Namespace: o.GetAnnotations()[namespaceAnnotation]}
+}
+
+func (r Release) String() string {
+	return fmt.Sprintf("release %q in namespace %s", r.Name, r.Namespace)
+}
+
+// Owns reports whether the object belongs to the release.
+func (r Release) Owns(o metav1.Object) bool { return ReleaseOf(o) == r }
+
+// Mark makes an object the release's, as Helm does when it applies one.
+func (r Release) Mark(o metav1.Object) {
+	meta := metav1.ObjectMeta{Labels: o.GetLabels(), Annotations: o.GetAnnotations()}
+	metav1.SetMetaDataLabel(&meta, managedByLabel, managedBy)
+	metav1.SetMetaDataAnnotation(&meta, nameAnnotation, r.Name)
+	metav1.SetMetaDataAnnotation(&meta, namespaceAnnotation, r.Namespace)
+	o.SetLabels(meta.Labels)
+	o.SetAnnotations(meta.Annotations)
+}
+
+// Unmark makes an object no release's.
+func Unmark(o metav1.Object) {
+	annotations := o.GetAnnotations()
+	delete(annotations, nameAnnotation)
+	o.SetAnnotations(annotations)
+}
+
+// Kept reports whether an object asks Helm never to delete it.
+func Kept(o metav1.Object) bool { return o.GetAnnotations()["helm.sh/resource-policy"] == "keep" }
