@@ -89,7 +89,10 @@ type Cluster struct {
 	// ForExisting, for a throw-away cluster whose run is dead. Such a cluster may
 	// be stopped or half made, and then Kubeconfig is empty and RESTConfig fails.
 	RemoveAbandoned func(ctx context.Context) error
-	// Close releases the cluster. It may be nil.
+	// Done receives the cause, once, if the cluster dies before Close. It is never closed, and
+	// it is nil where the provider cannot tell. The provider must not wait for a receiver.
+	Done <-chan error
+	// Close releases the cluster, and returns promptly for one that has died. It may be nil.
 	Close func(ctx context.Context) error
 }
 

@@ -82,9 +82,10 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 	if step.Done(err) != nil {
 		return nil, fmt.Errorf("starting %s: %w", description, err)
 	}
+	done := make(chan error, 1)
 	go func() {
 		if err := plane.wait(); err != nil {
-			req.Progress.Warnf("%s is gone, so start the run again: %v", description, err)
+			done <- fmt.Errorf("%s is gone: %w", description, err)
 		}
 	}()
 	return &environments.Cluster{
@@ -92,6 +93,7 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 		Kubeconfig:  plane.kubeconfig("embedded-" + req.Name),
 		Local:       true,
 		Disposable:  !p.persistent,
+		Done:        done,
 		Close:       func(context.Context) error { return plane.stop() },
 	}, nil
 }

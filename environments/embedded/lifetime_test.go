@@ -12,8 +12,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +23,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
@@ -137,4 +140,25 @@ func TestFailedStartLeavesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestADeadClusterSaysWhyAndClosesAtOnce(t *testing.T) {
+	dir := privateTemp(t)
+	// The script stands between the provider and the real program only to learn the process's ID.
+	script := filepath.Join(t.TempDir(), "control-plane")
+	text := fmt.Sprintf("#!/bin/sh\necho $$ >\"$0.pid\"\nexec '%s' \"$@\"\n", must(embedded.FindProgram(t.Context(), nil))(t))
+	testenv.Must(t, os.WriteFile(script, []byte(text), 0o700))
+	t.Setenv("APPHOST_CONTROL_PLANE", script)
+	cluster := must(connect(t.Context(), environments.ForRun))(t)
+	pid := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(script + ".pid"))(t)))))(t)
+	testenv.Must(t, syscall.Kill(pid, syscall.SIGKILL))
+
+	testenv.Eventually(t, "the cluster to say that it died", func() error {
+		if len(cluster.Done) == 0 {
+			return errors.New("it has not")
+		}
+		return nil
+	})
+	testenv.ErrorContains(t, <-cluster.Done, `embedded cluster "dev" is gone`, "signal: killed")
+	testenv.Must(t, errors.Join(cluster.Close(t.Context()), empty(dir)))
 }
