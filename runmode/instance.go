@@ -53,7 +53,8 @@ func (o *operator) derive(ctx context.Context, v *version) (plan *launch.Plan, e
 	}
 	return launch.Derive(ctx, launch.Input{
 		Project: v.project, Help: v.help, Args: v.args, Env: v.env, Metrics: o.run.dashboard != nil, Files: v.files, Texts: v.texts,
-		Root: o.path("root"), Kubeconfig: o.path("kubeconfig"), Ports: &o.ports,
+		References: v.references,
+		Root:       o.path("root"), Kubeconfig: o.path("kubeconfig"), Ports: &o.ports,
 		Webhooks: o.servesWebhooks(v), WebhookPorts: v.webhooks.Ports, Certificate: o.certificate,
 		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
 			found, err := o.cluster.owner.Client(configRef(kind, v.project.Namespace, name)).Get(ctx, name, metav1.GetOptions{})

@@ -74,7 +74,11 @@ func (o *operator) loadAndBuild(ctx context.Context, spec gobuild.Spec) (*versio
 		return v, nil
 	}
 	args, _ := launch.ContainerArgs(v.project.Container())
-	v.help, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, v.args...)), o.literalEnv(v))
+	var timedOut bool
+	v.help, timedOut, err = launch.AskHelp(ctx, v.program, launch.Subcommand(append(args, v.args...)), o.literalEnv(v))
+	if timedOut {
+		o.warn("it did not answer --help in time, so only the flags that its Deployment passes are known")
+	}
 	return v, o.named(err)
 }
 

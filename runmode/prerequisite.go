@@ -35,7 +35,7 @@ func (g *groundwork) load(ctx context.Context) (err error) {
 		return nil
 	}
 	g.loaded, err = prerequisite.Load(ctx, prerequisite.Input{
-		Resource: g.spec, Clients: c.clients, Progress: g.run.app.Progress, Resolve: g.run.resolver(ctx, directly), Owner: c.owner,
+		Resource: g.spec, Clients: c.clients, Progress: g.run.app.Progress, Resolve: g.run.values.Resolver(ctx), Owner: c.owner,
 	})
 	if err != nil {
 		return fmt.Errorf("resource %q: %w", g.name, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/rundir"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
 )
 
@@ -32,8 +33,7 @@ type run struct {
 	clusters  []*cluster
 	members   []member
 	operators []*operator
-	// ports is by resource and endpoint.
-	ports     map[[2]string]int
+	values    *launch.Values
 	dashboard *dashboard.Server
 }
 
@@ -43,6 +43,9 @@ func Run(ctx context.Context, app *Input, flags Settings) (err error) {
 		return err
 	}
 	r := newRun(app, flags)
+	if r.values, err = launch.NewValues(app.App, launch.Sources{Parameter: app.Value, Kubeconfig: r.kubeconfigOf}); err != nil {
+		return err
+	}
 	if r.dir, err = rundir.Create(app.ID); err != nil {
 		return err
 	}
@@ -91,7 +94,7 @@ func Run(ctx context.Context, app *Input, flags Settings) (err error) {
 }
 
 func newRun(app *Input, flags Settings) *run {
-	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{}), ports: map[[2]string]int{}}
+	r := &run{app: app, flags: flags, up: make(chan struct{}), ended: make(chan struct{})}
 	for _, env := range app.Environments {
 		r.clusters = append(r.clusters, &cluster{env: env, progress: app.Progress})
 	}

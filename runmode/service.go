@@ -11,14 +11,13 @@ import (
 	"strconv"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/wire"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
 const serviceGrace = 10 * time.Second
@@ -60,14 +59,14 @@ func (s *service) report(state control.State, message string) {
 func (s *service) prepare(ctx context.Context) error {
 	var endpoints []control.Endpoint
 	for _, e := range s.spec.Endpoints {
-		address, err := s.run.address(ctx, wire.Ref{Name: s.name, Endpoint: e.Name}, directly)
+		address, err := s.run.values.Address(ctx, s.name, e.Name)
 		if err != nil {
 			return s.named(err)
 		}
 		endpoints = append(endpoints, control.Endpoint{Name: e.Name, URL: s.run.app.Progress.Redact(address.Redacted())})
 	}
 	s.update(func(status *control.Resource) { status.Endpoints = endpoints })
-	_, _, err := s.settings(ctx, directly)
+	_, _, err := s.run.values.WireService(ctx, s.spec, nil)
 	switch {
 	case err != nil:
 	case s.spec.Kind == model.GoApp:
@@ -105,50 +104,20 @@ func (s *service) build(ctx context.Context) error {
 	return nil
 }
 
-// settings returns the arguments, and the variables that the AppHost sets.
-func (s *service) settings(ctx context.Context, via reach) (args, env []string, err error) {
-	inContainer := s.spec.Kind == model.Container
-	ownPort := func(endpoint string) string {
-		if inContainer {
-			return strconv.Itoa(int(s.spec.Endpoint(endpoint).Port))
-		}
-		return strconv.Itoa(s.run.ports[[2]string{s.name, endpoint}])
-	}
-	variables := s.run.referenceEnv(s.spec.Wiring)
-	for _, e := range s.spec.Endpoints {
-		if e.Variable != "" {
-			variables = append(variables, corev1.EnvVar{Name: e.Variable, Value: ownPort(e.Name)})
-		}
-	}
-	if len(s.spec.Endpoints) > 0 && !inContainer {
-		variables = append(variables, corev1.EnvVar{Name: "HOST", Value: "127.0.0.1"})
-	}
-	args, variables, err = expandAll(s.spec.Args, model.MergeEnv(variables, s.spec.Env), func(to wire.Ref) (string, error) {
-		if to.Name == s.name && to.Field == wire.Port && s.spec.Endpoint(to.Endpoint) != nil {
-			return ownPort(to.Endpoint), nil
-		}
-		return s.run.resolver(ctx, via)(to)
-	})
-	for _, v := range variables {
-		env = append(env, v.Name+"="+v.Value)
-	}
-	return args, env, err
-}
-
 func (s *service) launch(ctx context.Context) (err error) {
 	p := &instance{output: s.output(nil), started: time.Now(), grace: serviceGrace}
 	if s.spec.Kind == model.Container {
 		ports := map[int32]int{}
 		for _, e := range s.spec.Endpoints {
-			ports[e.Port] = s.run.ports[[2]string{s.name, e.Name}]
+			ports[e.Port] = s.run.values.Port(s.name, e.Name)
 		}
 		p.Child, err = s.run.app.Containers.Start(ctx, container.Spec{
 			AppID: s.run.app.ID, RunDir: s.run.dir.Path, Name: s.name, Image: s.spec.Image, Ports: ports, Output: p.output,
-			Settings: func(via reach) ([]string, []string, error) { return s.settings(ctx, via) },
+			Settings: func(via launch.Reach) ([]string, []string, error) { return s.run.values.WireService(ctx, s.spec, via) },
 		})
 		p.started = time.Now()
 	} else {
-		args, env, settingsErr := s.settings(ctx, directly)
+		args, env, settingsErr := s.run.values.WireService(ctx, s.spec, nil)
 		if settingsErr != nil {
 			return settingsErr
 		}
@@ -164,13 +133,6 @@ func (s *service) launch(ctx context.Context) (err error) {
 	return nil
 }
 
-// isTask says that somebody waits for the service to complete, so running is not yet success.
-func (s *service) isTask() bool {
-	return slices.ContainsFunc(s.run.members, func(m member) bool {
-		return slices.Contains(m.base().waits, model.Wait{Name: s.name, Completion: true})
-	})
-}
-
 func (s *service) firstStart(ctx context.Context) error {
 	if s.spec.Kind == model.External {
 		return s.named(s.reachExternal(ctx))
@@ -184,7 +146,7 @@ func (s *service) firstStart(ctx context.Context) error {
 }
 
 func (s *service) awaitReady(ctx context.Context) error {
-	p, task := s.process, s.isTask()
+	p, task := s.process, wire.IsTask(s.run.app.App, s.name)
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():

@@ -11,7 +11,6 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/wire"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
@@ -28,7 +27,7 @@ func (s *service) healthy(ctx context.Context) error {
 	if len(s.spec.Endpoints) == 0 || (external && s.spec.HealthPath == "") {
 		return nil
 	}
-	address, err := s.run.address(ctx, wire.Ref{Name: s.name, Endpoint: s.spec.Endpoints[0].Name}, directly)
+	address, err := s.run.values.Address(ctx, s.name, s.spec.Endpoints[0].Name)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
 // start has three stages. The first two change nothing in any cluster, so bad input costs nothing.
@@ -29,16 +28,6 @@ func (r *run) prepare(ctx context.Context) error {
 			if r.member(wait.Name) == nil {
 				return fmt.Errorf("%q waits for the operator %q, but %s", m.base().name, wait.Name, noRunTarget)
 			}
-		}
-	}
-	// Every port is known before anything starts, so two resources may refer to each other.
-	for _, resource := range r.app.Resources {
-		for _, e := range resource.Endpoints {
-			port, err := launch.FreePort()
-			if err != nil {
-				return err
-			}
-			r.ports[[2]string{resource.Name, e.Name}] = port
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -31,8 +30,9 @@ type version struct {
 	// files and texts stand for paths in the container.
 	files, texts map[string]string
 	// args and env are the AppHost's for local runs, with references resolved.
-	args []string
-	env  []corev1.EnvVar
+	args       []string
+	env        []corev1.EnvVar
+	references []string
 	// inputs are the files that it was read from, Go code aside.
 	inputs []string
 
@@ -55,7 +55,7 @@ func (o *operator) load(ctx context.Context) (*version, error) {
 	}
 	v := &version{
 		project: p, webhooks: webhooks.Find(p), inputs: slices.Clone(p.Inputs),
-		thirdParty: map[string]bool{}, managed: map[string]bool{}, files: map[string]string{}, texts: map[string]string{},
+		thirdParty: map[string]bool{}, managed: map[string]bool{}, files: map[string]string{},
 	}
 	if err := o.loadCRDs(ctx, v); err != nil {
 		return nil, o.named(err)
@@ -70,40 +70,14 @@ func (o *operator) load(ctx context.Context) (*version, error) {
 	if err := o.loadFiles(v); err != nil {
 		return nil, o.named(err)
 	}
-	return v, o.named(o.bind(v, o.run.resolver(ctx, directly)))
-}
-
-// bind replaces the placeholders in all that the process or the cluster will be given.
-func (o *operator) bind(v *version, resolve wire.Resolver) (err error) {
-	references := slices.DeleteFunc(o.run.referenceEnv(o.Wiring), func(v corev1.EnvVar) bool {
-		return slices.ContainsFunc(o.Env, func(own corev1.EnvVar) bool { return own.Name == v.Name })
-	})
-	if v.args, v.env, err = expandAll(o.Run.Args, model.MergeEnv(references, o.Run.Env), resolve); err != nil {
-		return err
-	}
-	c := v.project.Container()
-	// What the run replaces need not be resolved, and may name a parameter that only a deploy has.
-	for i, variable := range c.Env {
-		if slices.ContainsFunc(v.env, func(own corev1.EnvVar) bool { return own.Name == variable.Name }) {
-			c.Env[i].Value = ""
+	for _, seed := range v.seeds {
+		if err := wire.ExpandObject(seed, o.run.values.Resolver(ctx)); err != nil {
+			return nil, o.named(fmt.Errorf("%s: %w", seed.Source, err))
 		}
 	}
-	c.Args, c.Env, err = expandAll(c.Args, c.Env, func(to wire.Ref) (string, error) {
-		// The container's settings are still to be searched for $(VAR).
-		value, err := resolve(to)
-		return strings.ReplaceAll(value, "$", "$$"), err
-	})
-	for name, text := range v.texts {
-		if err == nil {
-			v.texts[name], err = wire.Expand(text, resolve)
-		}
-	}
-	for _, object := range slices.Concat(manifest.Select(v.project.Objects, manifest.ConfigMap, manifest.Secret), v.seeds) {
-		if _, objectErr := wire.ExpandAll(object.Object, resolve); objectErr != nil {
-			return fmt.Errorf("%s: %w", object.Source, objectErr)
-		}
-	}
-	return err
+	wired, err := o.run.values.WireOperator(ctx, o.Operator, p)
+	v.args, v.env, v.texts, v.references = wired.Args, wired.Env, wired.Texts, wired.References
+	return v, o.named(err)
 }
 
 func (o *operator) loadFiles(v *version) error {
@@ -113,7 +87,6 @@ func (o *operator) loadFiles(v *version) error {
 	}
 	for containerPath, file := range o.Run.Files {
 		if file.Path == "" {
-			v.texts[containerPath] = file.Text
 			continue
 		}
 		local := model.Abs(o.Source.Dir, file.Path)

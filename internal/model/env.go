@@ -29,3 +29,8 @@ func MergeEnv(env, overrides []corev1.EnvVar) []corev1.EnvVar {
 	}
 	return env
 }
+
+// HasEnv reports whether env sets a variable.
+func HasEnv(env []corev1.EnvVar, name string) bool {
+	return slices.ContainsFunc(env, func(v corev1.EnvVar) bool { return v.Name == name })
+}

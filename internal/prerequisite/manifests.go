@@ -31,7 +31,7 @@ func loadManifests(in Input) (*manifests, error) {
 		m.objects = append(m.objects, objects...)
 	}
 	for _, o := range m.objects {
-		if _, err := wire.ExpandAll(o.Object, in.Resolve); err != nil {
+		if err := wire.ExpandObject(o, in.Resolve); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.Source, err)
 		}
 		// The Creator takes the namespace off again if the kind has none.

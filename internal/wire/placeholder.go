@@ -80,24 +80,8 @@ func Expand(text string, resolve Resolver) (string, error) {
 	return expanded, errors.Join(errs...)
 }
 
-// ExpandAll replaces the placeholders in every string of a JSON value, in place, and returns the value.
-func ExpandAll(value any, resolve Resolver) (_ any, err error) {
-	switch value := value.(type) {
-	case string:
-		return Expand(value, resolve)
-	case []any:
-		for i := 0; i < len(value) && err == nil; i++ {
-			value[i], err = ExpandAll(value[i], resolve)
-		}
-	case map[string]any:
-		for key, item := range value {
-			if value[key], err = ExpandAll(item, resolve); err != nil {
-				break
-			}
-		}
-	}
-	return value, err
-}
+// HasPlaceholder reports whether text has one, or something that was meant as one.
+func HasPlaceholder(text string) bool { return placeholder.MatchString(text) }
 
 // Check fails for a placeholder that names nothing.
 func Check(app *model.App, r Ref) error {

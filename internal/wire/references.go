@@ -2,19 +2,26 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/model"
 )
 
-// ReferenceEnv returns Aspire's variables for referring to the named resources. Their values hold placeholders.
-func ReferenceEnv(app *model.App, names []string) []corev1.EnvVar {
+// Refer gives a container Aspire's variables for the named resources, and returns the names of those that it added.
+// They come first, so that the container's own can use them as $(NAME). One of its own with the same name wins.
+func Refer(app *model.App, c *corev1.Container, resources []string) (added []string) {
 	var env []corev1.EnvVar
-	for _, name := range names {
+	for _, name := range resources {
 		env = model.MergeEnv(env, variablesOf(app.Resource(name)))
 	}
-	return env
+	env = slices.DeleteFunc(env, func(v corev1.EnvVar) bool { return model.HasEnv(c.Env, v.Name) })
+	for _, v := range env {
+		added = append(added, v.Name)
+	}
+	c.Env = append(env, c.Env...)
+	return added
 }
 
 func variablesOf(r *model.Resource) []corev1.EnvVar {

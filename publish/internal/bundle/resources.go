@@ -3,7 +3,6 @@ package bundle
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -50,32 +49,16 @@ func (b *Bundle) AddResources(app *model.App, env string) error {
 // Workloads returns the operators, then the programs.
 func (b *Bundle) Workloads() []*Operator { return slices.Concat(b.Operators, b.Programs) }
 
-// refer puts its variables first, so that the container's own can use them as $(NAME).
+// refer leaves out the references to resources that are not published here.
 func (b *Bundle) refer(c *corev1.Container, names []string) {
-	var env []corev1.EnvVar
-	for _, name := range names {
-		if r := b.app.Resource(name); Publishes(r, b.env) {
-			env = model.MergeEnv(env, wire.ReferenceEnv(b.app, []string{name}))
-		}
-	}
-	c.Env = append(slices.DeleteFunc(env, func(v corev1.EnvVar) bool { return HasEnv(c, v.Name) }), c.Env...)
-}
-
-// HasEnv reports whether the container sets a variable.
-func HasEnv(c *corev1.Container, name string) bool {
-	return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == name })
-}
-
-func (b *Bundle) isTask(r *model.Resource) bool {
-	wait := model.Wait{Name: r.Name, Completion: true}
-	return slices.ContainsFunc(b.app.Operators, func(o *model.Operator) bool { return slices.Contains(o.Waits, wait) }) ||
-		slices.ContainsFunc(b.app.Resources, func(o *model.Resource) bool { return slices.Contains(o.Waits, wait) })
+	published := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Publishes(b.app.Resource(name), b.env) })
+	wire.Refer(b.app, c, published)
 }
 
 func (b *Bundle) program(r *model.Resource) (*Operator, error) {
 	labels := map[string]string{"app.kubernetes.io/name": r.Name, ResourceLabel: r.Name}
 	meta := metav1.ObjectMeta{Name: r.Name, Namespace: b.Namespace, Labels: labels}
-	program := &Operator{Resource: r, Task: b.isTask(r), Project: &project.Project{
+	program := &Operator{Resource: r, Task: wire.IsTask(b.app, r.Name), Project: &project.Project{
 		Name: r.Name, Namespace: b.Namespace,
 		Deployment: &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 			Replicas: ptr.To[int32](1), Selector: &metav1.LabelSelector{MatchLabels: labels},
@@ -86,11 +69,7 @@ func (b *Bundle) program(r *model.Resource) (*Operator, error) {
 	for _, e := range r.Endpoints {
 		c.Ports = append(c.Ports, corev1.ContainerPort{Name: e.Name, ContainerPort: e.Port})
 		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: e.Name, Port: e.Port, TargetPort: intstr.FromString(e.Name)})
-		if e.Variable != "" {
-			c.Env = model.MergeEnv(c.Env, []corev1.EnvVar{{Name: e.Variable, Value: strconv.Itoa(int(e.Port))}})
-		}
 	}
-	c.Env = model.MergeEnv(c.Env, r.Env)
 	if len(r.Endpoints) == 0 {
 		return program, nil
 	}
@@ -115,7 +94,10 @@ func readiness(r *model.Resource) *corev1.Probe {
 	probe, port := &corev1.Probe{PeriodSeconds: 5}, intstr.FromString(first.Name)
 	if r.HealthPath == "" {
 		probe.TCPSocket = &corev1.TCPSocketAction{Port: port}
-	} else if probe.HTTPGet = (&corev1.HTTPGetAction{Path: r.HealthPath, Port: port}); first.Scheme == "https" {
+		return probe
+	}
+	probe.HTTPGet = &corev1.HTTPGetAction{Path: r.HealthPath, Port: port}
+	if first.Scheme == "https" {
 		probe.HTTPGet.Scheme = corev1.URISchemeHTTPS
 	}
 	return probe
@@ -127,11 +109,12 @@ func hardenedPod(r *model.Resource) corev1.PodSpec {
 		// A Service named db would otherwise set DB_PORT to a URL.
 		EnableServiceLinks: ptr.To(false),
 		SecurityContext:    &corev1.PodSecurityContext{SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}},
-		Containers: []corev1.Container{{Name: r.Name, Image: r.Image, Args: slices.Clone(r.Args), SecurityContext: &corev1.SecurityContext{
-			AllowPrivilegeEscalation: ptr.To(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-		}}},
+		Containers:         []corev1.Container{wire.ServiceContainer(r, func(e model.Endpoint) int { return int(e.Port) })},
 	}
 	c := &pod.Containers[0]
+	c.SecurityContext = &corev1.SecurityContext{
+		AllowPrivilegeEscalation: ptr.To(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+	}
 	if r.Kind == model.Container {
 		// Many images start as root, prepare their folders, and then change user.
 		c.SecurityContext.Capabilities.Add = []corev1.Capability{"CHOWN", "DAC_OVERRIDE", "FOWNER", "NET_BIND_SERVICE", "SETGID", "SETUID"}

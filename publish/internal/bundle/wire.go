@@ -1,11 +1,9 @@
 package bundle
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,7 +51,7 @@ func (b *Bundle) Wire(items []*Item, namespace string, parameters Parameters) er
 }
 
 func (w wiring) object() error {
-	if hasPlaceholder(w.item.GetName() + w.item.GetNamespace()) {
+	if wire.HasPlaceholder(w.item.GetName() + w.item.GetNamespace()) {
 		return errors.New("a name or a namespace cannot hold a placeholder: give it a fixed one")
 	}
 	for _, pod := range PodSpecs(w.item.Object) {
@@ -68,39 +66,21 @@ func (w wiring) object() error {
 			return err
 		}
 	}
-	_, err := wire.ExpandAll(w.item.Object.Object, w.Resolver(w.namespace, func(p *model.Parameter) (string, error) {
+	return wire.ExpandObject(w.item.Object, w.Resolver(w.namespace, func(p *model.Parameter) (string, error) {
 		if p.Secret {
-			return "", fmt.Errorf("the parameter %q is secret, and whoever may read this object would see it: put it in a Secret's stringData, or in a container's variables or arguments", p.Name)
+			return "", fmt.Errorf("the parameter %q is secret, and whoever may read this object would see it: "+
+				"put it in a Secret's stringData, or in a container's variables or arguments", p.Name)
 		}
 		return w.parameters.Text(p, w.item, false)
 	}))
-	return err
-}
-
-func hasPlaceholder(text string) bool {
-	found := false
-	_, err := wire.Expand(text, func(wire.Ref) (string, error) { found = true; return "", nil })
-	return found || err != nil
 }
 
 func (w wiring) secret() error {
-	fields := w.item.Object.Object
-	texts, _ := fields["stringData"].(map[string]any)
-	data, _ := fields["data"].(map[string]any)
-	for key, value := range data {
-		encoded, _ := value.(string)
-		if text, err := base64.StdEncoding.DecodeString(encoded); err == nil && hasPlaceholder(string(text)) && texts[key] == nil {
-			if texts == nil {
-				texts = map[string]any{}
-			}
-			texts[key], fields["stringData"] = string(text), texts
-			delete(data, key)
-		}
-	}
+	texts := wire.DecodeSecret(w.item.Object)
 	resolve := w.Resolver(w.namespace, func(p *model.Parameter) (string, error) { return w.parameters.Text(p, w.item, false) })
 	for _, key := range slices.Sorted(maps.Keys(texts)) {
 		text, _ := texts[key].(string)
-		if !hasPlaceholder(text) {
+		if !wire.HasPlaceholder(text) {
 			continue
 		}
 		var err error
@@ -113,9 +93,6 @@ func (w wiring) secret() error {
 	return nil
 }
 
-// dollars finds those that a placeholder starts with, and any before it.
-var dollars = regexp.MustCompile(`\$+\{apphost:`)
-
 // container passes a secret within other text through a variable of its own, which the kubelet puts in.
 func (w wiring) container(c map[string]any) error {
 	var secrets []*model.Parameter
@@ -124,7 +101,8 @@ func (w wiring) container(c map[string]any) error {
 			return w.parameters.Text(p, w.item, true)
 		}
 		if w.item.GetNamespace() != w.namespace {
-			return "", fmt.Errorf("the Secret of the parameter %q is in the operator's namespace, where this pod cannot read it: add a Secret beside the pod", p.Name)
+			return "", fmt.Errorf("the Secret of the parameter %q is in the operator's namespace, where this pod cannot read it: "+
+				"add a Secret beside the pod", p.Name)
 		}
 		secrets = append(secrets, p)
 		return "$(" + secretVariable(p) + ")", nil
@@ -135,10 +113,7 @@ func (w wiring) container(c map[string]any) error {
 		if !ok {
 			return value
 		}
-		// A lone $ before a placeholder would pair with what takes its place.
-		text, err := wire.Expand(dollars.ReplaceAllStringFunc(text, func(match string) string {
-			return strings.Repeat("$", (strings.Count(match, "$")-1)%2) + match
-		}), resolve)
+		text, err := wire.ExpandInContainer(text, resolve)
 		errs = append(errs, err)
 		return text
 	}
@@ -147,7 +122,8 @@ func (w wiring) container(c map[string]any) error {
 			continue
 		}
 		before := len(secrets)
-		if v["value"] = expand(v["value"]); len(secrets) == before+1 && v["value"] == "$("+secretVariable(secrets[before])+")" {
+		v["value"] = expand(v["value"])
+		if len(secrets) == before+1 && v["value"] == "$("+secretVariable(secrets[before])+")" {
 			delete(v, "value")
 			v["valueFrom"], secrets = w.source(secrets[before]), secrets[:before]
 		}

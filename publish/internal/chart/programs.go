@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -30,7 +31,7 @@ func (b *builder) env(op *bundle.Operator, reasons ...string) {
 	endpoint := b.declare(path{"global", "otlp", "endpoint"}, "", aText,
 		"An OpenTelemetry collector, such as http://collector.observability:4318.\nIt sets OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_SERVICE_NAME in each workload that does not set them itself.")
 	for _, v := range []object{{"name": "OTEL_EXPORTER_OTLP_ENDPOINT", "value": b.text(endpoint)}, {"name": "OTEL_SERVICE_NAME", "value": op.Name}} {
-		if !bundle.HasEnv(op.Container(), textAt(v, "name")) {
+		if !model.HasEnv(op.Container().Env, textAt(v, "name")) {
 			env = append(env, yamlgen.Optional{If: endpoint, Value: v})
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 )
 
 func (d *deriver) resolveEnv(ctx context.Context) error {
@@ -48,8 +49,8 @@ func (d *deriver) resolveEnv(ctx context.Context) error {
 	for _, v := range d.Env {
 		d.setEnv(v.Name, v.Value)
 	}
-	for _, v := range d.Env {
-		find(d.env, v.Name).pinned = true
+	for _, s := range d.env {
+		s.pinned = model.HasEnv(d.Env, s.name) || slices.Contains(d.References, s.name)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,15 +27,16 @@ const helpTimeout = 5 * time.Second
 
 // AskHelp runs the program with --help after its subcommand. Since it may start
 // for real instead, it gets an empty home, an empty kubeconfig and only env.
-func AskHelp(ctx context.Context, program string, subcommand, env []string) (Help, error) {
+// If it had to be stopped, timedOut is set and help has only the flags that it had listed by then.
+func AskHelp(ctx context.Context, program string, subcommand, env []string) (help Help, timedOut bool, err error) {
 	home, err := os.MkdirTemp(filepath.Dir(program), "help")
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer os.RemoveAll(home)
 	kubeconfig := filepath.Join(home, "kubeconfig")
 	if err := os.WriteFile(kubeconfig, nil, 0o600); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	cmd := exec.Command(program, append(subcommand[:len(subcommand):len(subcommand)], "--help")...)
 	cmd.Dir = home
@@ -45,8 +47,8 @@ func AskHelp(ctx context.Context, program string, subcommand, env []string) (Hel
 	limited, cancel := context.WithTimeout(ctx, helpTimeout)
 	defer cancel()
 	// Programs differ in what they exit with after --help.
-	_ = process.Run(limited, cmd)
-	return parseHelp(output.text.String()), context.Cause(ctx)
+	timedOut = errors.Is(process.Run(limited, cmd), context.DeadlineExceeded)
+	return parseHelp(output.text.String()), timedOut, context.Cause(ctx)
 }
 
 type cappedBuffer struct{ text strings.Builder }

@@ -1,5 +1,7 @@
-// Package launch turns an operator's Deployment into a local process: its
-// arguments, its environment and the files that it would find mounted.
+// Package launch turns a declaration into a local process: its arguments, its environment and the files that it would find mounted.
+//
+// A run has one [Values]. For a service, [Values.WireService] is all that is needed. For an operator,
+// [Values.WireOperator] readies each loaded project, and [Derive] then turns its Deployment into a [Plan].
 package launch
 
 import (
@@ -23,6 +25,8 @@ type Input struct {
 	// Args and Env are the AppHost's for local runs, and win over all else.
 	Args []string
 	Env  []corev1.EnvVar
+	// References name the container's variables that refer to resources. Their values are already local, and stay as they are.
+	References []string
 	// Files maps a path in the container to a local file or folder that stands for it.
 	Files map[string]string
 	// Texts maps a path in the container to what the file there holds.
