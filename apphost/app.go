@@ -11,7 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // App is an AppHost. It is not safe for concurrent declaration.
@@ -69,7 +69,7 @@ func (a *App) AddEnvironment(name string, provider environments.Provider) *envir
 }
 
 // id tells this AppHost's runs and clusters from those of any other. One with a state folder of its own is another.
-func (a *App) id(dir string) string { return state.ID(model.Abs(dir, a.stateDir)) }
+func (a *App) id(dir string) string { return store.AppID(model.Abs(dir, a.stateDir)) }
 
 // folder returns the AppHost's folder as an absolute path.
 func (a *App) folder() (string, error) {

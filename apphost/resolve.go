@@ -12,7 +12,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // resolve checks the declaration and returns it as a command needs it.
@@ -45,7 +45,7 @@ func (a *App) resolve() (*model.App, error) {
 	if err := errors.Join(missing...); err != nil {
 		return nil, err
 	}
-	if app.StateDir, err = state.Open(model.Abs(dir, cmp.Or(a.stateDir, "."))); err != nil {
+	if app.StateDir, err = store.OpenState(model.Abs(dir, cmp.Or(a.stateDir, "."))); err != nil {
 		return nil, err
 	}
 	for _, o := range app.Operators {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // pushAddress returns nil for "".
@@ -53,7 +53,7 @@ func (out *output) deliver(ctx context.Context, app *Input, to *url.URL) (lines 
 		return nil, nil
 	}
 	out.Archive = filepath.Join(filepath.Dir(out.Path), out.archive.FileName())
-	if err := state.WriteFile(out.Archive, out.archive.Data); err != nil {
+	if err := store.WriteFile(out.Archive, out.archive.Data); err != nil {
 		return nil, err
 	}
 	if err := os.Chmod(out.Archive, 0o644); err != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/rundir"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // cleaned is the result of clean in one environment, or among the containers.
@@ -22,8 +22,7 @@ type cleaned struct {
 
 // Clean is the clean command. It is called by the apphost package, not by an AppHost.
 func Clean(ctx context.Context, app *Input, flags CleanSettings) error {
-	// This also removes the private folders of dead runs.
-	if _, err := rundir.Live(app.ID); err != nil {
+	if err := store.RemoveDeadRuns(); err != nil {
 		return err
 	}
 	targets := slices.DeleteFunc(slices.Clone(app.Environments), func(env *model.Environment) bool {

@@ -6,7 +6,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // addContext adds the cluster to config under its environment's name. The first one added is current.
@@ -32,7 +32,7 @@ func saveKubeconfig(path string, config *clientcmdapi.Config) error {
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(path, data)
+	return store.WriteFile(path, data)
 }
 
 // writeKubeconfig writes the user's view of the run: a context for each environment, in its first operator's namespace.

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/operatorhost/operatorhost/internal/control"
-	"github.com/operatorhost/operatorhost/internal/rundir"
+	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/logs"
@@ -21,7 +21,7 @@ import (
 type run struct {
 	app   *Input
 	flags Settings
-	dir   *rundir.Dir
+	dir   *store.RunDir
 	logs  logs.Buffer
 	// end stops the run as a signal would. It closes ending.
 	end    context.CancelFunc
@@ -46,7 +46,7 @@ func Run(ctx context.Context, app *Input, flags Settings) (err error) {
 	if r.values, err = launch.NewValues(app.App, launch.Sources{Parameter: app.Value, Kubeconfig: r.kubeconfigOf}); err != nil {
 		return err
 	}
-	if r.dir, err = rundir.Create(app.ID); err != nil {
+	if r.dir, err = store.CreateRunDir(app.ID); err != nil {
 		return err
 	}
 	ctx, r.end = context.WithCancel(ctx)

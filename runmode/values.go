@@ -10,7 +10,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
@@ -34,7 +34,7 @@ func (r *run) kubeconfigOf(ctx context.Context, to wire.Ref) (string, error) {
 		return string(data), err
 	}
 	path := filepath.Join(r.dir.Path, "environments", to.Name)
-	return path, state.WriteFile(path, data)
+	return path, store.WriteFile(path, data)
 }
 
 // inherited is an environment for a child. It gets the parameters that it is given, not all that the user has set.

@@ -29,7 +29,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/internal/control"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const pollInterval = 20 * time.Millisecond
@@ -80,7 +80,7 @@ func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 		case <-tick:
 		}
 		var err error
-		if h.run, err = control.Find(state.ID(stateDir)); err == nil {
+		if h.run, err = control.Find(store.AppID(stateDir)); err == nil {
 			if status, err := h.run.Status(ctx); err == nil && status.Ready {
 				return h
 			}

@@ -20,7 +20,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/docker"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/rundir"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // AddContainer declares a container. A run starts it with Docker, with its
@@ -63,7 +63,7 @@ func (runner) RemoveLeftovers(ctx context.Context, appID string) (removed []stri
 	if err != nil {
 		return nil, err
 	}
-	live, err := rundir.Live(appID)
+	live, err := store.LiveRuns(appID)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments/kind"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/runmode"
 )
@@ -85,7 +85,7 @@ func (i implicit) declare(app *apphost.App) error {
 		dir = resolved
 	}
 	// The project is somebody's source tree, so its state is kept elsewhere.
-	app.WithDir(dir).WithStateDir(filepath.Join(state.UserDir(), "projects", state.ID(dir)))
+	app.WithDir(dir).WithStateDir(filepath.Join(store.CacheDir(), "projects", store.AppID(dir)))
 
 	name := scaffold.OperatorName(dir)
 	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}

@@ -32,7 +32,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/ownership"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
@@ -250,7 +250,7 @@ func TestRunOnAnotherMachineIsDeadOnlyOnceItsLeaseExpires(t *testing.T) {
 	testenv.Must(t, err)
 	lease := list.Items[0].GetName()
 	// Without its lock file, a run is unknown to this machine.
-	testenv.Must(t, os.Remove(filepath.Join(state.UserDir(), "runs", strings.TrimPrefix(lease, "apphost-run-")+".lock")))
+	testenv.Must(t, os.Remove(filepath.Join(store.CacheDir(), "runs", strings.TrimPrefix(lease, "apphost-run-")+".lock")))
 	clone := in.Copy().Dir
 	start(t, clone, "clean", "--yes", "--context", "SHARED").expect(0, "Nothing to clean")
 

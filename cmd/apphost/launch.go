@@ -13,12 +13,12 @@ import (
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // launch builds the user's AppHost and becomes it. It returns only on failure.
 func launch(dir string, args []string) error {
-	stateDir, err := state.Open(dir)
+	stateDir, err := store.OpenState(dir)
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/internal/rundir"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // entraScope is the application that every AKS API server with Entra ID accepts tokens for.
@@ -85,7 +84,7 @@ func (p *plan) connect(ctx context.Context) (*environments.Cluster, error) {
 
 // keepToken stands in for kubelogin: it keeps a fresh token in a private file, which client-go reads again each minute.
 func (s *session) keepToken(ctx context.Context) (file string, stop func(context.Context) error, err error) {
-	dir, err := rundir.Create("aks")
+	dir, err := store.CreateRunDir("aks")
 	if err != nil {
 		return "", nil, err
 	}
@@ -93,7 +92,7 @@ func (s *session) keepToken(ctx context.Context) (file string, stop func(context
 	refresh := func(ctx context.Context) (next time.Duration, err error) {
 		token, err := s.credential.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{entraScope}})
 		if err == nil {
-			err = state.WriteFile(file, []byte(token.Token))
+			err = store.WriteFile(file, []byte(token.Token))
 		}
 		return max(time.Until(token.ExpiresOn)/2, s.interval), err
 	}

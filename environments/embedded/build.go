@@ -18,7 +18,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // leanPackages are those that only the control plane needs. They are compiled in a cheaper
@@ -41,7 +41,7 @@ var buildEnv = []string{"GOGC=800", "GOWORK=off", "GOOS=" + runtime.GOOS, "GOARC
 func build(ctx context.Context, source map[string][]byte, program string, report *environments.Progress) error {
 	dir := filepath.Join(filepath.Dir(program), "src")
 	for name, data := range source {
-		if err := state.WriteFile(filepath.Join(dir, name), data); err != nil {
+		if err := store.WriteFile(filepath.Join(dir, name), data); err != nil {
 			return err
 		}
 	}

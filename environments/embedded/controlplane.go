@@ -21,7 +21,7 @@ import (
 type controlPlane struct {
 	process  *process.Process
 	dir      *tempDir
-	data     *store // nil unless it is persistent
+	data     *dataStore // nil unless it is persistent
 	stopping atomic.Bool
 	admin    announcement
 }
@@ -37,7 +37,7 @@ type announcement struct {
 const logName = "control-plane.log"
 
 // start takes over data, and closes it on failure too.
-func start(ctx context.Context, program string, flags []string, data *store) (*controlPlane, error) {
+func start(ctx context.Context, program string, flags []string, data *dataStore) (*controlPlane, error) {
 	dir, err := newTempDir()
 	if err != nil {
 		data.close()

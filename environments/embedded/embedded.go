@@ -71,7 +71,7 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", description, err)
 	}
-	var data *store
+	var data *dataStore
 	if p.persistent {
 		if data, err = openStore(req.StateDir); err != nil {
 			return nil, fmt.Errorf("%s: %w", description, err)

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/internal/filelock"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // The module files have other names because go:embed refuses a folder that is a module.
@@ -39,11 +39,7 @@ func findProgram(ctx context.Context, report *environments.Progress) (string, er
 		}
 	}
 
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("there is no cache folder to build the control plane in (%w): set that, or name a built one in %s", err, prebuilt.Variable)
-	}
-	dir := filepath.Join(cache, "operatorhost", "controlplane")
+	dir := filepath.Join(store.CacheDir(), "controlplane")
 	program := filepath.Join(dir, hash+"-"+runtime.GOOS+"-"+runtime.GOARCH, prebuilt.Name())
 	if prebuilt.IsFile(program) {
 		return program, nil
@@ -51,8 +47,8 @@ func findProgram(ctx context.Context, report *environments.Progress) (string, er
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", fmt.Errorf("creating the control plane's cache folder: %w", err)
 	}
-	unlock, err := filelock.Lock(ctx, filepath.Join(dir, "lock"), func() *environments.Step {
-		return report.Step("Waiting for another run to build the control plane")
+	unlock, err := store.Lock(ctx, filepath.Join(dir, "lock"), func() func(error) error {
+		return report.Step("Waiting for another run to build the control plane").Done
 	})
 	if err != nil {
 		return "", err

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const (
@@ -22,8 +22,8 @@ const (
 	recordName  = "cluster.json"
 )
 
-// store is the data of a persistent cluster, locked for one run.
-type store struct {
+// dataStore is the data of a persistent cluster, locked for one run.
+type dataStore struct {
 	dir  string
 	lock *flock.Flock
 	key  []byte
@@ -46,7 +46,7 @@ func hasData(stateDir string) bool {
 	})
 }
 
-func openStore(stateDir string) (*store, error) {
+func openStore(stateDir string) (*dataStore, error) {
 	if stateDir == "" {
 		return nil, errors.New("persistent data needs a folder: set StateDir in the request")
 	}
@@ -57,7 +57,7 @@ func openStore(stateDir string) (*store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating a folder for its data: %w", err)
 	}
-	s := &store{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
+	s := &dataStore{dir: dir, lock: flock.New(filepath.Join(dir, "lock"))}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, fmt.Errorf("locking %s: %w", s.lock.Path(), err)
 	} else if !locked {
@@ -75,7 +75,7 @@ func openStore(stateDir string) (*store, error) {
 	return s, nil
 }
 
-func (s *store) recordFile() string { return filepath.Join(s.dir, recordName) }
+func (s *dataStore) recordFile() string { return filepath.Join(s.dir, recordName) }
 
 func keyID(key []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(key)) }
 
@@ -88,7 +88,7 @@ func keyFile(id string) (string, error) {
 	return filepath.Join(config, "operatorhost", "embedded-keys", filepath.Base(id)), nil
 }
 
-func (s *store) initialize() error {
+func (s *dataStore) initialize() error {
 	s.key = make([]byte, 32)
 	_, _ = rand.Read(s.key) // never fails
 	r := record{Format: storeFormat, Key: keyID(s.key)}
@@ -105,7 +105,7 @@ func (s *store) initialize() error {
 
 // writeDurably is for files without which data that survived a power cut could not be read.
 func writeDurably(path string, data []byte) error {
-	if err := state.WriteFile(path, data); err != nil {
+	if err := store.WriteFile(path, data); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -115,7 +115,7 @@ func writeDurably(path string, data []byte) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-func (s *store) load() error {
+func (s *dataStore) load() error {
 	var r record
 	text, err := os.ReadFile(s.recordFile())
 	if err == nil {
@@ -150,7 +150,7 @@ resources:
 `
 
 // flags writes the key to the control plane's private folder, and returns what makes it use the store.
-func (s *store) flags(private string) ([]string, error) {
+func (s *dataStore) flags(private string) ([]string, error) {
 	if s == nil {
 		return nil, nil
 	}
@@ -159,7 +159,7 @@ func (s *store) flags(private string) ([]string, error) {
 	return []string{"-data=" + filepath.Join(s.dir, "etcd"), "-encryption=" + name}, err
 }
 
-func (s *store) close() {
+func (s *dataStore) close() {
 	if s != nil {
 		_ = s.lock.Close()
 	}

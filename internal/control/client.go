@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/operatorhost/operatorhost/internal/rundir"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // ErrNotRunning says that the AppHost has no run.
@@ -27,7 +27,7 @@ type Client struct {
 
 // Find returns a client for an AppHost's newest run.
 func Find(appID string) (*Client, error) {
-	live, err := rundir.Live(appID)
+	live, err := store.LiveRuns(appID)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func Find(appID string) (*Client, error) {
 
 // Ended reports whether the run has finished its teardown, or died.
 func (c *Client) Ended() (bool, error) {
-	live, err := rundir.Live(c.appID)
+	live, err := store.LiveRuns(c.appID)
 	return !slices.Contains(live, c.dir), err
 }
 

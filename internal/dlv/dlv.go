@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // What is built for a user who has none.
@@ -21,7 +21,7 @@ const (
 
 // Cached is where our own build goes.
 func Cached() string {
-	path := filepath.Join(state.UserDir(), "delve", Version, "dlv")
+	path := filepath.Join(store.CacheDir(), "delve", Version, "dlv")
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}

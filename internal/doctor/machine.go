@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // Machine checks the tools and limits of this machine.
 func Machine(ctx context.Context) []Finding {
-	findings := []Finding{checkGo(ctx), checkCache(state.UserDir()), checkControlPlane(), checkEngine(ctx), checkDelve(ctx)}
+	findings := []Finding{checkGo(ctx), checkCache(store.CacheDir()), checkControlPlane(), checkEngine(ctx), checkDelve(ctx)}
 	return append(findings, checkInotify("/proc/sys/fs/inotify")...)
 }
 
@@ -73,7 +73,7 @@ func checkControlPlane() Finding {
 	if installed := prebuilt.Installed(); len(installed) > 0 {
 		return ok(check, installed[0]+"; if that is of another release, a run builds its own")
 	}
-	cache := filepath.Join(state.UserDir(), "controlplane")
+	cache := filepath.Join(store.CacheDir(), "controlplane")
 	builds, _ := os.ReadDir(cache)
 	for _, build := range builds {
 		if prebuilt.IsFile(filepath.Join(cache, build.Name(), prebuilt.Name())) {

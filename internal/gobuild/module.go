@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // ModuleRoot returns the folder of the go.mod that dir belongs to, or "".
@@ -73,11 +73,11 @@ func (s Spec) moduleFlags() ([]string, error) {
 	defer copying.Unlock()
 	if !exists(private) {
 		if sums, err := os.ReadFile(filepath.Join(root, "go.sum")); err == nil {
-			if err := state.WriteFile(strings.TrimSuffix(private, ".mod")+".sum", sums); err != nil {
+			if err := store.WriteFile(strings.TrimSuffix(private, ".mod")+".sum", sums); err != nil {
 				return nil, err
 			}
 		}
-		if err := state.WriteFile(private, mod); err != nil {
+		if err := store.WriteFile(private, mod); err != nil {
 			return nil, err
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const (
@@ -51,7 +51,7 @@ type lease struct {
 	status            *leaseStatus
 
 	mu            sync.Mutex
-	lock          *flock.Flock // held from the first write on
+	lock          *store.Life // held from the first write on
 	stopHeartbeat context.CancelFunc
 	uid           types.UID // of the Lease that was last written
 	renewed       time.Time
@@ -169,9 +169,9 @@ func (l *lease) unlock(removeFile bool) {
 		return
 	}
 	l.stopHeartbeat()
-	_ = l.lock.Close()
+	l.lock.Release()
 	if removeFile {
-		_ = os.Remove(l.lock.Path())
+		_ = os.Remove(lockPath(l.id))
 	}
 	l.lock, l.uid = nil, ""
 }

@@ -5,27 +5,21 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 func lockPath(id string) string {
-	return filepath.Join(state.UserDir(), "runs", filepath.Base(id)+".lock")
+	return filepath.Join(store.CacheDir(), "runs", filepath.Base(id)+".lock")
 }
 
 // takeLock lets other runs on this machine ask the kernel whether this one lives.
-func takeLock(id string) (*flock.Flock, error) {
+func takeLock(id string) (*store.Life, error) {
 	dir := filepath.Dir(lockPath(id))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
 	pruneLocks(dir)
-	lock := flock.New(lockPath(id))
-	if err := lock.Lock(); err != nil {
-		return nil, err
-	}
-	return lock, nil
+	return store.Hold(lockPath(id))
 }
 
 // pruneLocks removes the files of dead runs whose Leases have long expired.
@@ -43,8 +37,6 @@ func pruneLocks(dir string) {
 
 // lockHeld asks the kernel whether a run lives. Only runs of this user on this machine are known.
 func lockHeld(path string) (held, known bool) {
-	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return !free, err == nil
+	held, err := store.IsHeld(path)
+	return held, err == nil
 }

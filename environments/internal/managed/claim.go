@@ -10,11 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/internal/filelock"
-	statefile "github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // Claim is the right to remove a cluster. It is a random mark that is both in a
@@ -27,40 +24,39 @@ import (
 type Claim struct {
 	what string // the cluster, as the user knows it
 	dir  string
-	mark string // set by take
-	life *flock.Flock
+	mark string      // set by take
+	life *store.Life // set by take
 }
 
 func openClaim(tool, cluster string) (*Claim, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, fmt.Errorf("finding a folder for its locks: %w", err)
-	}
-	dir := filepath.Join(cache, "operatorhost", tool, "v1", cluster)
+	dir := filepath.Join(store.CacheDir(), tool, "v1", cluster)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("creating a folder for its locks: %w", err)
 	}
-	return &Claim{what: describe(tool, cluster), dir: dir, life: flock.New(filepath.Join(dir, "life.lock"))}, nil
+	return &Claim{what: describe(tool, cluster), dir: dir}, nil
 }
 
 // lockChanges must be held to create, keep or remove the cluster.
 func (c *Claim) lockChanges(ctx context.Context, report *environments.Progress) (unlock func(), err error) {
-	return filelock.Lock(ctx, filepath.Join(c.dir, "changes.lock"), func() *environments.Step {
-		return report.Step("Waiting for another run to finish with %s", c.what)
+	return store.Lock(ctx, filepath.Join(c.dir, "changes.lock"), func() func(error) error {
+		return report.Step("Waiting for another run to finish with %s", c.what).Done
 	})
 }
 
 // take makes a new claim.
 func (c *Claim) take() error {
-	locked, err := c.life.TryLock()
-	if err == nil && !locked {
-		err = errors.New("it was removed from under a run that is still going: stop that run first")
-	}
+	held, err := c.held()
 	if err != nil {
 		return err
 	}
+	if held {
+		return errors.New("it was removed from under a run that is still going: stop that run first")
+	}
+	if c.life, err = store.Hold(c.lifeFile()); err != nil {
+		return err
+	}
 	c.mark = "/apphost/claim-" + rand.Text()
-	if err := statefile.WriteFile(c.file(), []byte(c.mark)); err != nil {
+	if err := store.WriteFile(c.file(), []byte(c.mark)); err != nil {
 		c.release()
 		return err
 	}
@@ -74,6 +70,8 @@ func (c *Claim) Mark() string { return c.mark }
 func (c *Claim) Dir() string { return c.dir }
 
 func (c *Claim) file() string { return filepath.Join(c.dir, "claim") }
+
+func (c *Claim) lifeFile() string { return filepath.Join(c.dir, "life.lock") }
 
 // recorded returns the mark in the file, or "".
 func (c *Claim) recorded() string {
@@ -92,12 +90,14 @@ func (c *Claim) stillOurs() bool { return c.recorded() == c.mark }
 
 // held reports whether the run that made the claim is alive.
 func (c *Claim) held() (bool, error) {
-	free, err := c.life.TryLock()
-	c.release()
-	return !free, err
+	held, err := store.IsHeld(c.lifeFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return held, err
 }
 
-func (c *Claim) release() { _ = c.life.Unlock() }
+func (c *Claim) release() { c.life.Release() }
 
 // keep gives up the claim for good, whoever made it.
 func (c *Claim) keep() error {

@@ -1,11 +1,8 @@
 package managed
 
 import (
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/gofrs/flock"
 
 	"github.com/operatorhost/operatorhost/environments"
 )
@@ -28,7 +25,7 @@ func TestDecide(t *testing.T) {
 }
 
 func TestClaimCoversOnlyMarkedNodes(t *testing.T) {
-	c := &Claim{dir: t.TempDir(), life: flock.New(filepath.Join(t.TempDir(), "life"))}
+	c := &Claim{dir: t.TempDir()}
 	if err := c.take(); err != nil {
 		t.Fatal(err)
 	}

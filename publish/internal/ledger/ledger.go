@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // format is stored: see docs/compatibility.md.
@@ -92,5 +92,5 @@ func (l Ledger) change(drop func(Entry) bool, add ...Entry) error {
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(l.Path, append(data, '\n'))
+	return store.WriteFile(l.Path, append(data, '\n'))
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // defaultCertDir is controller-runtime's, under TMPDIR.
@@ -96,7 +96,7 @@ func (d *deriver) supplyCertificate() error {
 	}
 	maps.Copy(d.mounts, d.Files)
 	for name, content := range files {
-		if err := state.WriteFile(d.local(name), content); err != nil {
+		if err := store.WriteFile(d.local(name), content); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // local returns the place under Root of a path in the container.
@@ -43,7 +43,7 @@ func (d *deriver) mountVolumes(ctx context.Context) error {
 	}
 	for containerPath, text := range d.Texts {
 		d.mounts[containerPath] = d.local(containerPath)
-		if err := state.WriteFile(d.local(containerPath), []byte(text)); err != nil {
+		if err := store.WriteFile(d.local(containerPath), []byte(text)); err != nil {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (d *deriver) standIn() error {
 	for containerPath, local := range d.Files {
 		if inside, mounted := d.mapPath(containerPath); mounted {
 			if data, err := os.ReadFile(local); err == nil {
-				if err := state.WriteFile(inside, data); err != nil {
+				if err := store.WriteFile(inside, data); err != nil {
 					return err
 				}
 			}
@@ -76,7 +76,7 @@ func (d *deriver) mount(ctx context.Context, mount corev1.VolumeMount, volume co
 	d.mounts[path.Clean(mount.MountPath)] = target
 	subPath := mount.SubPath + expand(mount.SubPathExpr, d.env)
 	if data, isFile := files[subPath]; isFile {
-		return state.WriteFile(target, data)
+		return store.WriteFile(target, data)
 	}
 	// A key that has left the ConfigMap must leave the folder. Scratch space lasts, as it does in a pod.
 	if len(files) > 0 && !d.holdsMounts(mount.MountPath) {
@@ -86,7 +86,7 @@ func (d *deriver) mount(ctx context.Context, mount corev1.VolumeMount, volume co
 	}
 	for name, data := range files {
 		if rel, inside := strings.CutPrefix(name, subPath+"/"); inside || subPath == "" {
-			if err := state.WriteFile(d.local(path.Join(mount.MountPath, rel)), data); err != nil {
+			if err := store.WriteFile(d.local(path.Join(mount.MountPath, rel)), data); err != nil {
 				return err
 			}
 		}

@@ -12,17 +12,17 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/operatorhost/operatorhost"
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
-const unpackedPath = "./" + state.Name + "/operatorhost"
+const unpackedPath = "./" + store.StateName + "/operatorhost"
 
 // UnpackIfUsed brings the library's source up to date, if the go.mod in dir looks for it in the state folder.
 func UnpackIfUsed(dir string) error {
 	if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); !bytes.Contains(mod, []byte(unpackedPath)) {
 		return nil
 	}
-	stateDir, err := state.Open(dir)
+	stateDir, err := store.OpenState(dir)
 	if err != nil {
 		return err
 	}
@@ -63,10 +63,10 @@ func unpack(target string) error {
 		return err
 	}
 	for name, data := range files {
-		if err := state.WriteFile(filepath.Join(target, name), data); err != nil {
+		if err := store.WriteFile(filepath.Join(target, name), data); err != nil {
 			return err
 		}
 	}
 	// Last, so that an interrupted unpacking is done again.
-	return state.WriteFile(stampFile, stamp)
+	return store.WriteFile(stampFile, stamp)
 }

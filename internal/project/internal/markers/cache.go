@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/operatorhost/operatorhost/internal/state"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // cacheFormat changes when the same inputs would give another Output.
@@ -67,7 +67,7 @@ func (c *cache) store(out Output) error {
 	if err := gob.NewEncoder(&data).Encode(c.entry); err != nil {
 		return err
 	}
-	return state.WriteFile(c.file, data.Bytes())
+	return store.WriteFile(c.file, data.Bytes())
 }
 
 // dependOn ties the entry to a file or a package's folder, which need not exist, and returns what it holds.
@@ -99,7 +99,7 @@ func (c *cache) writeOverlay(code map[string][]byte) (string, error) {
 func (c *cache) write(data []byte, extension string) (string, error) {
 	path := filepath.Join(c.dir, digest(data)+extension)
 	c.entry.Reads[path] = digest(data)
-	return path, state.WriteFile(path, data)
+	return path, store.WriteFile(path, data)
 }
 
 func digest(data []byte) string {
