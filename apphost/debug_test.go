@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
-	"github.com/operatorhost/operatorhost/internal/testenv/widget"
+	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestTheDebuggerKeepsItsAddressAcrossAReload(t *testing.T) {

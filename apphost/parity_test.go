@@ -23,7 +23,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 var paritySeed = flag.Uint64("parity-seed", 1, "the seed of the declarations in TestProcessesGetWhatTheirPodsGet")

@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
-	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
+	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestReload(t *testing.T) {

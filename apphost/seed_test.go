@@ -7,9 +7,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
-	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
+	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestASeededSecretIsNotLeftTerminating(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestWindowsGetsAZip(t *testing.T) {

@@ -10,11 +10,10 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // beMain makes the test binary the apphost program, which spares linking it twice.
@@ -55,13 +54,21 @@ func startWith(t *testing.T, dir string, env []string, args ...string) *program 
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, p.out, p.log
 	cmd.Env = append(append(os.Environ(), beMain+"=1", "PWD="+dir), env...)
 	testenv.Must(t, cmd.Start())
-	p.wait = sync.OnceValue(func() int {
+	ended := make(chan struct{})
+	go func() {
 		_ = cmd.Wait()
+		close(ended)
+	}()
+	release := testenv.WhileRunning(t, "apphost "+strings.Join(args, " "), ended)
+	p.wait = func() int {
+		release()
+		<-ended
 		return cmd.ProcessState.ExitCode()
-	})
+	}
 	t.Cleanup(func() {
 		_ = cmd.Process.Signal(syscall.SIGTERM)
-		if p.wait(); t.Failed() {
+		p.wait()
+		if t.Failed() {
 			t.Logf("apphost %s printed:\n%s%s", strings.Join(args, " "), p.log, p.out)
 		}
 	})

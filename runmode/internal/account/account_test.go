@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-tools/pkg/rbac"
 
-	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestOnlyThePodsRightsAreGranted(t *testing.T) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 //go:embed testdata
@@ -27,6 +29,7 @@ type Project struct {
 // New writes a copy.
 func New(t testing.TB) *Project {
 	t.Helper()
+	testenv.SkipIfShort(t, "an operator to build and run")
 	id := "w" + strings.ToLower(rand.Text()[:8])
 	p := &Project{t: t, Dir: filepath.Join(t.TempDir(), "my code", "widget"), Group: id + ".test", Namespace: id + "-system"}
 	p.Write("go.mod", "module example.test/widget\n\ngo 1.26\n")

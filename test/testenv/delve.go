@@ -13,6 +13,7 @@ import (
 // RequireDelve returns the dlv program. Without one it skips the test, or fails it if APPHOST_TEST_CONTAINERS is "require".
 func RequireDelve(t testing.TB) string {
 	t.Helper()
+	SkipIfShort(t, "a debugger and a debug build")
 	path := dlv.Installed(t.Context())
 	if path == "" {
 		stop := t.Skipf

@@ -1,4 +1,5 @@
-// Package testenv gives this module's tests a real cluster and what goes with it.
+// Package testenv gives this repository's tests a real cluster and what goes with it. It is not part of the
+// library: it starts providers, so it stands above internal, and it is not among the source that an AppHost gets.
 package testenv
 
 import (
@@ -9,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -53,6 +53,7 @@ var shared = sync.OnceValues(func() (*environments.Cluster, error) {
 // Disposable and closing it does nothing.
 func Cluster(t testing.TB) *environments.Cluster {
 	t.Helper()
+	SkipIfShort(t, "a cluster")
 	cluster, err := shared()
 	if err != nil {
 		t.Fatal(err)
@@ -85,19 +86,10 @@ func Kubeconfig(t testing.TB) (path, context string) {
 	return path, config.CurrentContext
 }
 
-// Eventually calls check until it returns nil. It fails the test with the last
-// error after a time that even a busy machine does not need.
-func Eventually(t testing.TB, what string, check func() error) {
+// SkipIfShort skips, under -short, a test that needs something slow. The helpers here that supply such things call it.
+func SkipIfShort(t testing.TB, needs string) {
 	t.Helper()
-	deadline := time.Now().Add(3 * time.Minute)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
-		err := check()
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s: %v", what, err)
-		}
-		time.Sleep(pause)
+	if testing.Short() {
+		t.Skipf("this test needs %s", needs)
 	}
 }

@@ -19,6 +19,7 @@ import (
 // waits until no other such test is running on this machine, so call it once per test.
 func RequireContainers(t testing.TB) {
 	t.Helper()
+	SkipIfShort(t, "containers")
 	if err := containersWork(t.Context()); err != nil {
 		if os.Getenv("APPHOST_TEST_CONTAINERS") == "require" {
 			t.Fatalf("container tests are required, but %v", err)
