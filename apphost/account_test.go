@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -37,8 +38,8 @@ func TestAMissingVerbIsPrintedOnceAndFixedInPlace(t *testing.T) {
 	_, err := in.Create("a", 1)
 	testenv.Must(t, err)
 	marker := "+kubebuilder:rbac:groups=" + p.Group + ",resources=widgets/status,verbs=patch"
-	h.log.Await(t, marker)
-	testenv.Contains(t, h.log.String(), "may not patch widgets/status")
+	status := r.await("a denial", func(status event.Status) bool { return len(status.Denials) == 1 })
+	testenv.Contains(t, status.Denials[0].Marker, marker)
 	before := accessObjects(t, in)
 	if len(before) != 3 {
 		t.Errorf("want an account, a role and a binding, got %q", before)
@@ -47,7 +48,9 @@ func TestAMissingVerbIsPrintedOnceAndFixedInPlace(t *testing.T) {
 	p.Edit("deploy/operator.yaml", "[widgets/status], verbs: [get]", "[widgets/status], verbs: [patch]")
 	in.AwaitSeen("a", "first:1")
 	testenv.Contains(t, fmt.Sprint(accessObjects(t, in)), before...)
+	r.await("the denial to be cleared", func(status event.Status) bool { return status.Ready && len(status.Denials) == 0 })
 	r.mustStop()
+	testenv.Contains(t, h.log.String(), "may not patch widgets/status", marker)
 	if n := strings.Count(h.log.String(), "+kubebuilder:rbac"); n != 1 {
 		t.Errorf("%d markers were printed", n)
 	}

@@ -1,8 +1,11 @@
 package apphost
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,6 +56,7 @@ set, tears down, and exits with the command's code.`,
 
 func (a *App) cleanCommand() *cobra.Command {
 	var flags runmode.CleanSettings
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "clean",
 		Short: "Remove what a killed run left",
@@ -62,12 +66,30 @@ somebody has applied since, stays.`,
 		Example: "  apphost clean --yes",
 		Args:    cobra.NoArgs,
 		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
-			return runmode.Clean(cmd.Context(), s.runInput(), flags)
+			cleaned, err := runmode.Clean(cmd.Context(), s.runInput(), flags)
+			if asJSON && cleaned != nil {
+				return errors.Join(err, json.NewEncoder(results(cmd)).Encode(cleaned))
+			}
+			if len(cleaned) == 0 && err == nil {
+				fmt.Fprintln(results(cmd), "Nothing to clean.")
+			}
+			printCleaned(results(cmd), cleaned)
+			return err
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Environment, "environment", "e", "", "look only in the environment `NAME`")
 	cmd.Flags().BoolVar(&flags.All, "all", false, "include what dead runs of other AppHosts left")
-	jsonFlag(cmd, &flags.JSON)
+	jsonFlag(cmd, &asJSON)
 	yesFlag(cmd)
 	return cmd
+}
+
+func printCleaned(out io.Writer, all []runmode.Cleaned) {
+	for _, cleaned := range all {
+		if cleaned.Environment == "" {
+			fmt.Fprintf(out, "Removed %s.\n", strings.Join(cleaned.Removed, ", "))
+		} else {
+			fmt.Fprintf(out, "Cleaned environment %q.\n", cleaned.Environment)
+		}
+	}
 }

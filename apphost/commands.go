@@ -3,6 +3,7 @@ package apphost
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"runtime"
 	"runtime/debug"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 func (a *App) command() *cobra.Command {
@@ -35,7 +37,8 @@ func (a *App) command() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(a.runCommand(), a.publishCommand(), a.deployCommand(), a.destroyCommand(), a.doctorCommand(), versionCommand())
-	root.AddCommand(a.cleanCommand(), a.statusCommand(), a.logsCommand(), a.waitCommand(), a.restartCommand(), a.stopCommand(), a.kubeconfigCommand())
+	root.AddCommand(a.cleanCommand(), a.statusCommand(), a.logsCommand(), a.eventsCommand(), a.waitCommand())
+	root.AddCommand(a.restartCommand(), a.stopCommand(), a.kubeconfigCommand())
 	for _, customize := range a.customize {
 		customize(root)
 	}
@@ -63,6 +66,11 @@ func markUsageErrors(cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {
 		markUsageErrors(sub)
 	}
+}
+
+// results is a command's standard output. It does not keep the command from heeding a signal when nothing reads it.
+func results(cmd *cobra.Command) io.Writer {
+	return progress.Interruptible(cmd.Context(), cmd.OutOrStdout())
 }
 
 func jsonFlag(cmd *cobra.Command, value *bool) {

@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -41,7 +42,7 @@ func (term terminal) fails(line string, parts ...string) {
 	testenv.ErrorContains(term.t, err, parts...)
 }
 
-func (term terminal) status() (status control.Status) {
+func (term terminal) status() (status event.Status) {
 	testenv.Must(term.t, json.Unmarshal([]byte(term.do("status", "--json")), &status))
 	return status
 }
@@ -59,7 +60,7 @@ func TestSecondTerminal(t *testing.T) {
 	r := h.run("--no-watch")
 	testenv.Must(t, <-waited)
 	status := term.status()
-	if !status.Ready || status.Resources[0].State != control.Waiting || status.Resources[1].State != control.NotStarted || strings.Contains(h.log.String(), "[widget]") {
+	if !status.Ready || status.Resources[0].State != event.Waiting || status.Resources[1].State != event.NotStarted || strings.Contains(h.log.String(), "[widget]") {
 		t.Fatalf("status: %+v", status)
 	}
 	for name, want := range map[string]os.FileMode{".": 0o700, "control.sock": 0o600} {
@@ -74,6 +75,9 @@ func TestSecondTerminal(t *testing.T) {
 
 	followed := make(chan string, 1)
 	go func() { out, _ := term.try("logs", "-f"); followed <- out }()
+	journal := make(chan string, 1)
+	go func() { out, _ := term.try("events", "--json", "-f"); journal <- out }()
+	term.fails("restart", "widget", "apphost restart NAME")
 	term.do("restart", "widget")
 	term.do("wait", "widget")
 	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(term.do("kubeconfig", "dev")))
@@ -87,22 +91,48 @@ func TestSecondTerminal(t *testing.T) {
 	in.AwaitSeen("unwatched", "first:7")
 	term.do("restart")
 	in.AwaitSeen("seeded", "second:3")
-	if got := term.status().Resources[0]; got.Restarts != 1 || got.PID != h.pid() {
+	if got := term.status().Resources[0]; got.Restarts != 1 || got.Reloads != 0 || strconv.Itoa(got.PID) != h.last(`started pid=(\d+)`) {
 		t.Errorf("status: %+v", got)
 	}
 
 	term.do("stop", "widget")
-	if webhookConfigs(t, in) != "" || term.status().Resources[0].State != control.Stopped {
+	if webhookConfigs(t, in) != "" || term.status().Resources[0].State != event.Stopped {
 		t.Error("a stopped operator is still called")
 	}
 	if logs := term.do("logs", "widget"); !strings.HasPrefix(logs, "started pid=") || strings.Count(logs, "stopping\n") != 2 {
 		t.Errorf("logs: %s", logs)
 	}
 
-	if term.do("stop"); in.CRD() != nil {
+	testenv.Contains(t, term.do("events", "widget"), " widget is ready\n", " ok  Starting widget", " [widget] stopping\n", " Created Widget")
+
+	term.do("stop")
+	if in.CRD() != nil {
 		t.Error("stop returned before the teardown was done")
 	}
 	r.mustStop()
 	testenv.Contains(t, <-followed, "[widget] started pid=", "edition=second")
 	term.fails("stop", "not running")
+	inOrder(t, summarize(t, <-journal), "run:starting", "object:created", "state:waiting", "run:up", "state:building", "log:", "state:ready",
+		"state:stopped", "run:ending", "object:removed", "run:ended")
+}
+
+// summarize gives the type of each event in the output of "events --json", and what it says.
+func summarize(t *testing.T, lines string) string {
+	var summary strings.Builder
+	for line := range strings.Lines(lines) {
+		var e event.Event
+		if err := json.Unmarshal([]byte(line), &e); err != nil || e.Version != 1 {
+			t.Fatalf("%s: %v", line, err)
+		}
+		summary.WriteString(" " + string(e.Type) + ":")
+		switch e.Type {
+		case event.TypeRun:
+			summary.WriteString(string(e.Run.Phase))
+		case event.TypeState:
+			summary.WriteString(string(e.Status.State))
+		case event.TypeObject:
+			summary.WriteString(string(e.Object.Action))
+		}
+	}
+	return summary.String()
 }

@@ -1,11 +1,9 @@
 package apphost_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +12,6 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/operatorhost/operatorhost/environments/embedded"
-	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
@@ -31,8 +28,8 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 		RunWithKubernetes(embedded.AddCluster(h, "dev"), runmode.WithSeed("examples"))
 	config := h.run().config("dev")
 
-	b.open(h.dashboard())
-	b.shows("resources", "api", "quotes", "http://127.0.0.1:")
+	b.open(h.status().Dashboard)
+	b.shows("resources", "api", "quotes", "http://127.0.0.1:", "cluster")
 
 	b.press("2")
 	b.shows("logs", "Starting workers")
@@ -72,19 +69,14 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 	b.until(`document.querySelectorAll('.chart .stroke').length >= 3 && document.querySelector('.chart .spot')`)
 	b.shows("metrics", "Reconcile rate", "Errors", "Latency", "Queue depth")
 
+	b.press("8")
+	b.shows("events", "quotes is ready", "Starting api", "CRD quotes.services.operatorhost.dev: created")
+
 	b.press("1")
 	b.click(`[aria-label="Stop api"]`)
 	b.shows("stopped", "stopped")
 	b.click(`[aria-label="Start api"]`)
 	b.until(`!document.querySelector('main').textContent.includes('stopped') && !document.querySelector('main .badge.warn')`)
-}
-
-func (h *host) dashboard() string {
-	before := len(h.out.String())
-	testenv.Must(h.t, h.execute("status", "--json"))
-	var status control.Status
-	testenv.Must(h.t, json.NewDecoder(strings.NewReader(h.out.String()[before:])).Decode(&status))
-	return status.Dashboard
 }
 
 // flood prints 50,000 lines a second for three seconds, once the file that it is given exists.
@@ -113,7 +105,7 @@ func TestDashboardOutlastsAFlood(t *testing.T) {
 	write("main.go", flood)
 	h.AddGoApp("flood", dir).WithEnv("GO", filepath.Join(dir, "go"))
 	h.run()
-	b.open(h.dashboard() + "#logs")
+	b.open(h.status().Dashboard + "#logs")
 	b.until(`document.querySelector('.log')`)
 	write("go", "")
 	b.shows("flood", "<b>the end</b>")

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
@@ -15,7 +16,7 @@ func TestTheDebuggerKeepsItsAddressAcrossAReload(t *testing.T) {
 	p := widget.New(t)
 	h, in := hostFor(t, p)
 	r := h.run("--debug=127.0.0.1:0")
-	address := h.last(`Debugger for widget: (\S+)`)
+	address := h.status().Resources[0].Debugger
 	source, err := filepath.EvalSymlinks(filepath.Join(p.Dir, "main.go"))
 	testenv.Must(t, err)
 	above, _, _ := strings.Cut(p.Read("main.go"), "\treconcile(api)")
@@ -31,6 +32,7 @@ func TestTheDebuggerKeepsItsAddressAcrossAReload(t *testing.T) {
 	_, err = in.Create("a", 1)
 	testenv.Must(t, err)
 	in.AwaitSeen("a", "second:1")
+	r.awaitState("widget", event.Ready, restarts(1))
 	halt()
 
 	r.mustStop()

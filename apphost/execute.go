@@ -10,6 +10,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 // Run executes the command line and exits: with 0, with 1 for a failure, with 2
@@ -18,9 +19,10 @@ import (
 func (a *App) Run() {
 	// A child that is an AppHost itself must find its own folder.
 	_ = os.Unsetenv(declare.DirVariable)
-	err := a.Execute(untilSignalled(), os.Args[1:])
+	ctx := untilSignalled()
+	err := a.Execute(ctx, os.Args[1:])
 	if _, onlyCommand := commandFailure(err); err != nil && !onlyCommand {
-		fmt.Fprintln(os.Stderr, "error:", err)
+		fmt.Fprintln(progress.Interruptible(ctx, os.Stderr), "error:", err)
 	}
 	os.Exit(ExitCode(err))
 }
@@ -67,7 +69,7 @@ func untilSignalled() context.Context {
 		// A closing terminal may send several signals, and none of them means "hurry".
 		for s := range signals {
 			if s == os.Interrupt {
-				fmt.Fprintln(os.Stderr, "Exiting at once. The next run removes what is left.")
+				fmt.Fprintln(progress.Interruptible(ctx, os.Stderr), "Exiting at once. The next run removes what is left.")
 				os.Exit(130)
 			}
 		}

@@ -2,8 +2,9 @@ package apphost_test
 
 import (
 	"context"
+	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -68,31 +71,102 @@ func (h *host) execute(args ...string) error { return h.Execute(h.t.Context(), a
 // running is "apphost run" in the background.
 type running struct {
 	*host
+	// alive ends when the run does.
+	alive context.Context
 	// stop interrupts the run and returns its error.
 	stop func() error
 }
 
-func (h *host) run(args ...string) running {
-	h.t.Helper()
+// begin returns at once.
+func (h *host) begin(args ...string) running {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
-	before := strings.Count(h.log.String(), "Press Ctrl-C")
-	go func() { done <- h.Execute(ctx, append([]string{"run"}, args...)) }()
-	r := running{host: h, stop: sync.OnceValue(func() error {
+	go func() {
+		done <- h.Execute(ctx, append([]string{"run"}, args...))
+		cancel()
+	}()
+	r := running{host: h, alive: ctx, stop: sync.OnceValue(func() error {
 		cancel()
 		return <-done
 	})}
 	h.t.Cleanup(func() { _ = r.stop() })
-	testenv.Eventually(h.t, "the run to be ready", func() error {
-		if len(done) > 0 {
-			h.t.Fatalf("the run ended: %v", r.stop())
-		}
-		if strings.Count(h.log.String(), "Press Ctrl-C") == before {
-			return context.DeadlineExceeded
-		}
-		return nil
-	})
 	return r
+}
+
+// run returns once the run is ready.
+func (h *host) run(args ...string) running {
+	h.t.Helper()
+	r := h.begin(args...)
+	r.await("the run to be ready", func(status event.Status) bool { return status.Ready })
+	return r
+}
+
+func (h *host) client() (*control.Client, error) {
+	id, err := h.RunID()
+	if err != nil {
+		return nil, err
+	}
+	return control.Connect(id)
+}
+
+func (h *host) tryStatus() (event.Status, error) {
+	client, err := h.client()
+	if err != nil {
+		return event.Status{}, err
+	}
+	return client.Status(h.t.Context())
+}
+
+func (h *host) status() event.Status {
+	h.t.Helper()
+	status, err := h.tryStatus()
+	testenv.Must(h.t, err)
+	return status
+}
+
+// await stops the test as soon as the run has ended.
+func (r running) await(what string, done func(event.Status) bool) (status event.Status) {
+	r.t.Helper()
+	testenv.Eventually(r.t, what, func() (err error) {
+		if r.alive.Err() != nil {
+			r.t.Fatalf("the run ended while waiting for %s: %v", what, r.stop())
+		}
+		if status, err = r.tryStatus(); err == nil && !done(status) {
+			return fmt.Errorf("the status is %+v", status)
+		}
+		return err
+	})
+	return status
+}
+
+// awaitState waits until a resource is in a state, and satisfies the further conditions.
+func (r running) awaitState(name string, state event.State, conditions ...func(event.Resource) bool) (found event.Resource) {
+	r.t.Helper()
+	r.await(fmt.Sprintf("%s to be %s", name, state), func(status event.Status) bool {
+		found, _ = status.Find(name)
+		return found.State == state && !slices.ContainsFunc(conditions, func(holds func(event.Resource) bool) bool { return !holds(found) })
+	})
+	return found
+}
+
+func restarts(n int) func(event.Resource) bool {
+	return func(r event.Resource) bool { return r.Restarts == n }
+}
+
+func says(text string) func(event.Resource) bool {
+	return func(r event.Resource) bool { return strings.Contains(r.Message, text) }
+}
+
+// events returns the journal so far.
+func (h *host) events() (all []event.Event) {
+	h.t.Helper()
+	client, err := h.client()
+	testenv.Must(h.t, err)
+	testenv.Must(h.t, client.Events(h.t.Context(), "", false, func(e event.Event) error {
+		all = append(all, e)
+		return nil
+	}))
+	return all
 }
 
 func (r running) mustStop() {
@@ -110,18 +184,27 @@ func (h *host) last(pattern string) string {
 	return all[len(all)-1][1]
 }
 
-func (h *host) pid() int {
-	pid, _ := strconv.Atoi(h.last(`started pid=(\d+)`))
-	return pid
-}
+// pid is that of the first resource.
+func (h *host) pid() int { return h.status().Resources[0].PID }
 
-// config reaches an environment through the kubeconfig that the run announced.
+// config reaches an environment through the kubeconfig of the run.
 func (r running) config(environment string) *rest.Config {
 	r.t.Helper()
 	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(
-		&clientcmd.ClientConfigLoadingRules{ExplicitPath: r.last(`KUBECONFIG='(.*)'`)},
+		&clientcmd.ClientConfigLoadingRules{ExplicitPath: r.status().Kubeconfig},
 		&clientcmd.ConfigOverrides{CurrentContext: environment}).ClientConfig()
 	testenv.Must(r.t, err)
 	config.QPS = -1
 	return config
+}
+
+func inOrder(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		_, rest, found := strings.Cut(text, part)
+		if !found {
+			t.Fatalf("%q is missing, or out of the order %q", part, parts)
+		}
+		text = rest
+	}
 }

@@ -8,11 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -21,50 +20,59 @@ import (
 func TestReload(t *testing.T) {
 	t.Parallel()
 	h, in := hostFor(t, widget.New(t).WithWebhooks(), runmode.WithSeed("seed.yaml"))
-	h.run()
+	r := h.run()
 	first := h.pid()
 
 	in.Edit("main.go", `"first"`, `second`)
-	h.log.Await(t, "The edit is not loaded")
-	testenv.Contains(t, h.log.String(), "undefined: second")
+	r.awaitState("widget", event.EditFailed, says("undefined: second"))
+	if status := h.status(); status.Ready || status.Resources[0].PID != first {
+		t.Errorf("with a broken edit, the status is %+v", status)
+	}
+	testenv.ErrorContains(t, h.execute("wait", "--timeout=1s"), "widget is edit-failed", "undefined: second")
 	checkWebhooks(t, in, "while-broken")
 	in.AwaitSeen("while-broken", "first:7")
 
 	in.Edit("main.go", "= second", `= "first"`)
 	in.Edit("deploy/crd.yaml", "size: {type: integer}", "size: {type: integer, minimum: 0}")
 	in.Edit("deploy/webhooks.yaml", "key: exempt", "key: excused")
-	testenv.Eventually(t, "the CRD and the webhook to be updated in place", func() error {
-		if !strings.Contains(webhookConfigs(t, in), "excused") || !strings.Contains(fmt.Sprint(in.CRD().Object), "minimum") {
-			return errors.New("not yet")
-		}
-		return nil
+	r.await("the CRD and the webhook to be updated in place", func(status event.Status) bool {
+		return status.Ready && strings.Contains(webhookConfigs(t, in), "excused") && strings.Contains(fmt.Sprint(in.CRD().Object), "minimum")
 	})
 	if h.pid() != first {
 		t.Error("the process was restarted, though nothing that it reads had changed")
 	}
 
-	// Calls that arrive during the swap are held, not dropped.
-	var callers sync.WaitGroup
-	var swapped atomic.Bool
-	var failures atomic.Int32
-	callers.Go(func() {
-		for !swapped.Load() {
-			if _, err := in.Create("large", 101); !strings.Contains(fmt.Sprint(err), "too large") {
-				t.Log(err)
-				failures.Add(1)
-			}
-		}
-	})
-	in.Edit("main.go", `"first"`, `"second"`)
-	in.AwaitSeen("seeded", "second:3")
-	swapped.Store(true)
-	// The stand-in exits with a call in flight unanswered, where a real server would finish it.
-	if callers.Wait(); failures.Load() > 1 {
-		t.Errorf("%d admission calls failed during the swap", failures.Load())
-	}
-
 	in.Edit("deploy/operator.yaml", "settings.txt: plain", "settings.txt: fancy")
-	h.log.Await(t, "settings=fancy")
+	if got := r.awaitState("widget", event.Ready, restarts(1)); got.Reloads != 1 || got.Crashes != 0 {
+		t.Errorf("the status is %+v", got)
+	}
+	testenv.Contains(t, h.log.String(), "settings=fancy", "The edit is not loaded")
+}
+
+func TestAdmissionCallsAreHeldDuringASwap(t *testing.T) {
+	t.Parallel()
+	h, in := hostFor(t, widget.New(t).WithWebhooks())
+	r := h.run()
+	first := h.pid()
+	// The next process serves nothing until the gate exists, so the call below must fall into the gap.
+	gate := filepath.Join(t.TempDir(), "gate")
+	in.Edit("main.go", "\tapi := connect()", fmt.Sprintf(`for _, err := os.Stat(%[1]q); err != nil; _, err = os.Stat(%[1]q) {
+		time.Sleep(time.Millisecond)
+	}
+	api := connect()`, gate))
+	r.awaitState("widget", event.Starting, func(r event.Resource) bool { return r.PID != 0 && r.PID != first })
+	answer := make(chan error, 1)
+	go func() {
+		_, err := in.Create("large", 101)
+		answer <- err
+	}()
+	// The status names the obstacle only once it has lasted, which is ample time for a dropped call to come back.
+	r.awaitState("widget", event.Starting, says("webhook server does not answer"))
+	if len(answer) > 0 {
+		t.Fatalf("the call was not held: %v", <-answer)
+	}
+	testenv.Must(t, os.WriteFile(gate, nil, 0o600))
+	testenv.ErrorContains(t, <-answer, "too large")
 }
 
 func TestEmbeddedFileAndLibraryPackageAreWatched(t *testing.T) {
@@ -88,18 +96,21 @@ func TestCrashRestartsWithBackOffAndDeletesNothing(t *testing.T) {
 	in.AwaitSeen("seeded", "first:3")
 	crd := in.CRD().GetUID()
 	testenv.Must(t, syscall.Kill(h.pid(), syscall.SIGKILL))
-	h.log.AwaitCount(t, "ok  Starting widget", 2)
+	if got := r.awaitState("widget", event.Ready, restarts(1)); got.Crashes != 1 || got.Reloads != 0 {
+		t.Errorf("the status is %+v", got)
+	}
 	testenv.Contains(t, h.log.String(), "signal: killed; its last lines:\n    started pid=", "It starts again in 250ms")
 
 	in.Edit("deploy/operator.yaml", "env:\n", "env:\n        - {name: WIDGET_FAIL, value: \"open /var/run/secrets/kubernetes.io/serviceaccount/namespace: no such file\"}\n")
-	h.log.Await(t, "It starts again in 1s")
-	testenv.Contains(t, h.log.String(), "which cannot work locally")
+	r.awaitState("widget", event.Crashed, says("no such file"), func(r event.Resource) bool { return r.Crashes >= 4 && r.Reloads == 1 })
+	testenv.Contains(t, h.log.String(), "which cannot work locally", "It starts again in 1s")
 	in.AwaitSeen("seeded", "first:3")
 	if in.CRD().GetUID() != crd {
 		t.Error("the CRD was made again")
 	}
 
-	if r.mustStop(); in.CRD() != nil {
+	r.mustStop()
+	if in.CRD() != nil {
 		t.Error("with the operator crashed, the CRD was left")
 	}
 	testenv.Contains(t, h.log.String(), "skipped the finalizers of Widget "+in.Namespace+"/seeded")

@@ -22,7 +22,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments/embedded"
-	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -42,16 +42,6 @@ func main() {
 	fmt.Println("stopping")
 }
 `
-
-func inOrder(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		_, rest, found := strings.Cut(text, part)
-		if text = rest; !found {
-			t.Fatalf("%q is missing, or out of the order %q", part, parts)
-		}
-	}
-}
 
 func get(url string) (string, error) {
 	resp, err := http.Get(url)
@@ -116,15 +106,16 @@ func TestExplicitStartHoldsDependentsAndHealthIsWatched(t *testing.T) {
 	external := h.WithDir(term.dir).AddExternalService("vendor", server.URL).WithHTTPHealthCheck("/health")
 	task := h.AddExecutable("task", "true").WithExplicitStart().WaitFor(external)
 	h.AddExecutable("later", "sh", "-c", `echo "got $VENDOR_HTTP"`).WithReference(external).WaitForCompletion(task)
-	h.run()
-	if got := term.status().Resources[2]; got.State != control.Waiting || !strings.Contains(got.Message, "apphost restart task") {
+	r := h.run()
+	if got := term.status().Resources[2]; got.State != event.Waiting || !strings.Contains(got.Message, "apphost restart task") {
 		t.Errorf("status: %+v", got)
 	}
 	term.fails("stop vendor", "no process")
 	term.do("restart", "task")
-	h.log.Await(t, "[later] got "+server.URL)
+	r.awaitState("later", event.Completed)
+	testenv.Contains(t, term.do("logs", "later"), "got "+server.URL)
 	down.Store(true)
-	h.log.Await(t, `resource "vendor" is unhealthy`)
+	r.awaitState("vendor", event.Unhealthy, says("503"))
 }
 
 func TestSecretReachesItsUsersAndNothingElse(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
@@ -57,7 +58,7 @@ func TestBadInputChangesNothing(t *testing.T) {
 			h, in := hostFor(t, p, c.options...)
 			testenv.ErrorContains(t, h.execute("run"), append(c.want, `operator "widget"`)...)
 			_, err := kubernetes.NewForConfigOrDie(testenv.Config(t)).CoreV1().Namespaces().Get(t.Context(), p.Namespace, metav1.GetOptions{})
-			if err == nil || in.CRD() != nil || strings.Contains(h.log.String(), "[widget]") {
+			if !apierrors.IsNotFound(err) || in.CRD() != nil || strings.Contains(h.log.String(), "[widget]") {
 				t.Error("something was created or started")
 			}
 		})
@@ -70,7 +71,7 @@ func TestFailedStartUndoesWhatItDid(t *testing.T) {
 	testenv.ErrorContains(t, h.execute("run"), "stopped before it was ready", "exit status 1", "no licence")
 	testenv.Contains(t, h.log.String(), "CRD widgets."+in.Group+": created")
 	_, err := kubernetes.NewForConfigOrDie(testenv.Config(t)).CoreV1().ConfigMaps(in.Namespace).Get(t.Context(), "settings", metav1.GetOptions{})
-	if err == nil || in.CRD() != nil {
+	if !apierrors.IsNotFound(err) || in.CRD() != nil {
 		t.Error("the CRD or the ConfigMap is still there")
 	}
 }

@@ -38,6 +38,7 @@ func (a *App) withSession(do func(cmd *cobra.Command, s session, args []string) 
 			providers[env.Name()] = env.Provider()
 		}
 		s := session{app: app, console: user, connector: connector{app, user, providers}, containers: a.containers}
+		defer user.Progress.Flush(cmd.Context())
 		return user.Progress.RedactError(do(cmd, s, args))
 	}
 }

@@ -70,9 +70,13 @@ func TestWebhooksAnswerAsSoonAsItIsReady(t *testing.T) {
 	testenv.Contains(t, webhookConfigs(t, in), `"failurePolicy":"Fail"`, `"key":"exempt"`, `"url":"https://127.0.0.1:`, in.Namespace+"-apphost-")
 
 	r.mustStop()
-	log := h.log.String()
-	if strings.LastIndex(log, "Removed validatingwebhookconfigurations") > strings.Index(log, "[widget] stopping") || webhookConfigs(t, in) != "" || in.CRD() != nil {
-		t.Error("the webhooks did not go before the operator, or something is left")
+	before, after, stopped := strings.Cut(h.log.String(), "[widget] stopping")
+	testenv.Contains(t, before, "Removed validatingwebhookconfigurations", "Removed mutatingwebhookconfigurations")
+	if !stopped || strings.Contains(after, "webhookconfigurations") {
+		t.Error("the webhooks did not go before the operator")
+	}
+	if webhookConfigs(t, in) != "" || in.CRD() != nil {
+		t.Error("something is left")
 	}
 }
 

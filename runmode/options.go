@@ -1,5 +1,3 @@
-// Package runmode runs operators as local processes against a cluster. An
-// AppHost uses its options, in RunWithKubernetes.
 package runmode
 
 import (
@@ -9,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/runmode/internal/install"
 )
 
 // Option changes how an operator runs locally. It has no effect on the chart.
@@ -29,17 +27,11 @@ func RequireExistingCRDs() Option { return withPolicy(model.RequireCRDs) }
 // SkipCRDs neither checks nor manages CRDs.
 func SkipCRDs() Option { return withPolicy(model.SkipCRDs) }
 
-var crdPolicies = map[model.CRDPolicy]crdlifecycle.Policy{
-	model.EphemeralCRDs:  crdlifecycle.Ephemeral,
-	model.PersistentCRDs: crdlifecycle.Persistent,
-	model.RequireCRDs:    crdlifecycle.Require,
-	model.SkipCRDs:       crdlifecycle.Skip,
-}
-
 func withPolicy(policy model.CRDPolicy) Option {
 	return func(r *model.RunOptions) {
 		if r.PolicyChosen && r.Policy != policy {
-			r.Mistakes = append(r.Mistakes, fmt.Errorf("the CRD policies %s and %s conflict: choose one", crdPolicies[r.Policy], crdPolicies[policy]))
+			conflict := fmt.Errorf("the CRD policies %s and %s conflict: choose one", install.Policy(r.Policy), install.Policy(policy))
+			r.Mistakes = append(r.Mistakes, conflict)
 		}
 		r.Policy, r.PolicyChosen = policy, true
 	}

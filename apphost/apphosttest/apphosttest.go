@@ -29,6 +29,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
@@ -61,11 +62,13 @@ func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 	var runErr error
 	go func() {
 		defer close(ended)
+		defer cancel()
 		runErr = app.Execute(ctx, append([]string{"run", "--no-watch", "--no-dashboard"}, flags...))
 	}()
 	t.Cleanup(func() {
 		cancel()
-		if <-ended; runErr != nil {
+		<-ended
+		if runErr != nil {
 			t.Errorf("the AppHost failed: %v", runErr)
 		}
 		if t.Failed() {
@@ -73,19 +76,11 @@ func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 		}
 	})
 	// A first build may take minutes, so only the test's own timeout ends this wait.
-	for tick := time.Tick(pollInterval); ; {
-		select {
-		case <-ended:
-			t.Fatal("the AppHost ended before it was ready")
-		case <-tick:
-		}
-		var err error
-		if h.run, err = control.Find(store.AppID(stateDir)); err == nil {
-			if status, err := h.run.Status(ctx); err == nil && status.Ready {
-				return h
-			}
-		}
+	var err error
+	if h.run, err = control.AwaitReady(ctx, store.AppID(stateDir), ""); err != nil {
+		t.Fatal("the AppHost ended before it was ready")
 	}
+	return h
 }
 
 // For returns the same host for a subtest, so that a failure stops that subtest.
@@ -102,7 +97,7 @@ func (h *Host) must(err error) {
 	}
 }
 
-func (h *Host) status() control.Status {
+func (h *Host) status() event.Status {
 	h.t.Helper()
 	status, err := h.run.Status(context.Background())
 	h.must(err)
@@ -124,7 +119,7 @@ func (h *Host) Config(environment string) *rest.Config {
 func (h *Host) Endpoint(resource, name string) string {
 	h.t.Helper()
 	for _, r := range h.status().Resources {
-		if i := slices.IndexFunc(r.Endpoints, func(e control.Endpoint) bool { return e.Name == name }); r.Name == resource && i >= 0 {
+		if i := slices.IndexFunc(r.Endpoints, func(e event.Endpoint) bool { return e.Name == name }); r.Name == resource && i >= 0 {
 			return r.Endpoints[i].URL
 		}
 	}
@@ -175,12 +170,23 @@ func (h *Host) WaitFor(what string, check func() error) {
 // WaitForLog waits until an operator or a resource has printed text.
 func (h *Host) WaitForLog(name, text string) {
 	h.t.Helper()
-	h.WaitFor(fmt.Sprintf("%s to print %q", name, text), func() error {
-		if !strings.Contains(h.Logs(name), text) {
-			return errors.New("it has not")
+	ctx, cancel := context.WithTimeout(context.Background(), h.Timeout)
+	defer cancel()
+	var printed strings.Builder
+	found := errors.New("found")
+	err := h.run.Logs(ctx, name, true, func(line control.Line) error {
+		// The text may span lines, so the search starts a little before this one.
+		from := max(printed.Len()-len(text), 0)
+		printed.WriteString(line.Text + "\n")
+		if strings.Contains(printed.String()[from:], text) {
+			return found
 		}
 		return nil
 	})
+	if !errors.Is(err, found) {
+		h.must(err)
+		h.t.Fatalf("waited %s for %s to print %q: it has not", h.Timeout, name, text)
+	}
 }
 
 // WaitForCondition waits until an object's condition is True, for its current generation if it says which, and returns the object.

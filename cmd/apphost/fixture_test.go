@@ -87,7 +87,12 @@ func (p *program) expect(code int, parts ...string) *program {
 
 func (p *program) ready() *program {
 	p.t.Helper()
-	p.log.Await(p.t, "Press Ctrl-C")
+	waiter := startWith(p.t, p.Dir, p.Env, "wait")
+	go func() {
+		p.wait()
+		_ = waiter.Process.Kill()
+	}()
+	waiter.expect(0)
 	return p
 }
 

@@ -77,7 +77,7 @@ func (l commandLine) needsNoDeclaration(dir string) bool {
 	switch l.command {
 	case "", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
 		return true
-	case "status", "logs", "wait", "restart", "stop", "kubeconfig":
+	case "status", "logs", "events", "wait", "restart", "stop", "kubeconfig":
 		// A run is found by its AppHost's folders, which only one that moves them can tell.
 		return !slices.ContainsFunc(gobuild.SourceFiles(dir), func(path string) bool {
 			code, _ := os.ReadFile(path)

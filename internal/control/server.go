@@ -3,59 +3,82 @@ package control
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"net"
 	"net/http"
-	"os"
+	"strconv"
 	"time"
+
+	"github.com/operatorhost/operatorhost/internal/event"
 )
 
-// Serve answers on a socket in dir until the returned function is called.
-func Serve(dir string, run Run) (stop func(), err error) {
-	var listener net.Listener
-	err = withSocketPath(dir, func(path string) error {
-		if listener, err = net.Listen("unix", path); err != nil {
-			return err
-		}
-		return os.Chmod(path, 0o600)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("opening the run's socket: %w", err)
-	}
+// holdTime is the longest that a request for a newer status is held.
+const holdTime = time.Second
+
+// Handler returns the API's routes.
+func (r Run) Handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /v1/status", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(run.Status()) })
-	mux.HandleFunc("GET /v1/logs", func(w http.ResponseWriter, req *http.Request) {
-		begun, encoder := false, json.NewEncoder(w)
-		err := run.Logs(req.Context(), req.FormValue("name"), req.FormValue("follow") == "true", func(lines []Line) error {
-			begun = true
-			for _, line := range lines {
-				if err := encoder.Encode(line); err != nil {
-					return err
-				}
-			}
-			return http.NewResponseController(w).Flush()
-		})
-		if err != nil && !begun {
-			http.Error(w, err.Error(), http.StatusConflict)
+	mux.HandleFunc("GET /v1/status", r.status)
+	mux.HandleFunc("GET /v1/events", r.stream(func(out *json.Encoder, e event.Event) error { return out.Encode(e) }))
+	mux.HandleFunc("GET /v1/logs", r.stream(func(out *json.Encoder, e event.Event) error {
+		if e.Type != event.TypeLog {
+			return nil
 		}
-	})
-	mux.HandleFunc("POST /v1/restart", action(run.Restart))
-	mux.HandleFunc("POST /v1/stop", action(run.Stop))
-	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	go func() { _ = server.Serve(listener) }()
-	return func() {
-		// Long enough for the last answers to leave, and no longer, since a reader may have stalled.
-		ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
-		defer cancel()
-		_ = server.Shutdown(ctx)
-		_ = server.Close()
-	}, nil
+		return out.Encode(Line{Source: e.Resource, Text: e.Text, Time: e.Time})
+	}))
+	mux.HandleFunc("POST /v1/restart", r.action(r.Restart))
+	mux.HandleFunc("POST /v1/stop", r.action(r.Stop))
+	return mux
 }
 
-func action(do func(context.Context, string) error) http.HandlerFunc {
+func (r Run) status(w http.ResponseWriter, req *http.Request) {
+	ctx, cancel := context.WithTimeout(req.Context(), holdTime)
+	defer cancel()
+	after, _ := strconv.Atoi(req.FormValue("after"))
+	status, _ := r.Journal.Await(ctx, func(s event.Status) bool { return after == 0 || s.Seq > after })
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(status)
+}
+
+// stream answers with the events that are kept and, to follow, with those that come until the run has ended.
+func (r Run) stream(write func(*json.Encoder, event.Event) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, req *http.Request) {
+		name := req.FormValue("name")
+		status, _ := r.Journal.Status()
+		if _, err := Find(status, name); name != "" && err != nil {
+			http.Error(w, err.Error(), http.StatusConflict)
+			return
+		}
+		after, _ := strconv.Atoi(req.FormValue("after"))
+		out := json.NewEncoder(w)
+		for {
+			// The status is read first, so that a run that has ended has all its events sent.
+			status, _ := r.Journal.Status()
+			events, added := r.Journal.Since(after)
+			for _, e := range events {
+				after = e.Seq
+				if (name == "" || e.Resource == name) && write(out, e) != nil {
+					return
+				}
+			}
+			if req.FormValue("follow") != "true" || status.Phase == event.PhaseEnded {
+				return
+			}
+			_ = http.NewResponseController(w).Flush()
+			if len(events) > 0 {
+				continue
+			}
+			select {
+			case <-added:
+			case <-req.Context().Done():
+				return
+			}
+		}
+	}
+}
+
+func (r Run) action(do func(context.Context, string) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, req *http.Request) {
 		if err := do(req.Context(), req.FormValue("name")); err != nil {
-			http.Error(w, err.Error(), http.StatusConflict)
+			http.Error(w, r.Journal.Secrets.Mask(err.Error()), http.StatusConflict)
 		}
 	}
 }

@@ -107,7 +107,7 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 	case stderr.Len() == 0:
 		return nil, fmt.Errorf("go %s in %s: %w", args[0], dir, err)
 	}
-	return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], dir, withoutDownloads(stderr.String()))
+	return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], dir, relativeToUser(withoutDownloads(stderr.String()), dir))
 }
 
 func withoutDownloads(output string) string {

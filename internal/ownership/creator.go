@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -20,7 +24,8 @@ const createTimeout = 15 * time.Second
 // Creator puts objects of any kind into a cluster, with their namespaces.
 type Creator struct {
 	Clients *kube.Clients
-	// Owner removes the objects when its run ends. With none they stay, and one that is already there is Foreign.
+	// Owner removes the objects when its run ends. With none they stay, and one that
+	// is already there is Foreign, unless a run created it and the caller asks for Update.
 	Owner *Run
 }
 
@@ -64,12 +69,28 @@ func (c Creator) create(ctx context.Context, o *manifest.Object, namespace strin
 		return c.Owner.Ensure(ctx, RefTo(mapping.Resource, o.GetNamespace(), o.GetName()), &o.Unstructured, existing)
 	}
 	client := c.Clients.Dynamic.Resource(mapping.Resource).Namespace(o.GetNamespace())
-	_, err = client.Get(ctx, o.GetName(), metav1.GetOptions{})
-	if !apierrors.IsNotFound(err) {
-		return Foreign, err
+	var outcome Outcome
+	err = retry.OnError(raceBackoff, kube.IsRace, func() (err error) {
+		outcome, err = createToStay(ctx, client, o.DeepCopy(), existing)
+		return err
+	})
+	return outcome, err
+}
+
+func createToStay(ctx context.Context, client dynamic.ResourceInterface, o *unstructured.Unstructured, existing Existing) (Outcome, error) {
+	current, err := client.Get(ctx, o.GetName(), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		_, err = client.Create(ctx, o, metav1.CreateOptions{FieldManager: FieldManager})
+		return Created, err
 	}
-	_, err = client.Create(ctx, &o.Unstructured, metav1.CreateOptions{FieldManager: FieldManager})
-	return Created, err
+	if err != nil {
+		return "", err
+	}
+	writtenByARun := slices.ContainsFunc(current.GetManagedFields(), func(f metav1.ManagedFieldsEntry) bool { return f.Manager == FieldManager })
+	if existing == Update && writtenByARun {
+		return apply(ctx, client, o, current)
+	}
+	return Foreign, nil
 }
 
 // RefOf names an object whose namespace, if its kind has one, is set.

@@ -1,57 +1,60 @@
-// Package progress tells the user what is happening: a spinner on a terminal,
-// plain lines elsewhere.
+// Package progress is how a command tells the user what is happening. A Reporter
+// adds events to a journal, and shows that journal on the terminal.
 package progress
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
-	"golang.org/x/term"
+	"github.com/operatorhost/operatorhost/internal/event"
 )
 
-// Reporter writes progress and is safe for concurrent use. A nil Reporter is silent.
+// Reporter is safe for concurrent use. A nil Reporter is silent.
 type Reporter struct {
-	mu       sync.Mutex
-	out      io.Writer
-	terminal *os.File // nil unless out is one
-	color    bool
-	active   []*Step
-	spinning bool // the spinner's goroutine is running
-	drawn    bool // the spinner is the last thing on the screen
-	frame    int
-	secrets  []string
-	redactor atomic.Pointer[strings.Replacer]
+	journal  *event.Journal
+	terminal *terminal
+	steps    atomic.Int64
 }
 
-// New reports to out.
+// New reports to out: with a spinner on a terminal, and in plain lines elsewhere.
 func New(out io.Writer) *Reporter {
-	r := &Reporter{out: out}
-	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
-		r.terminal = f
-		r.color = os.Getenv("NO_COLOR") == ""
+	journal := event.NewJournal()
+	return &Reporter{journal: journal, terminal: newTerminal(journal, out)}
+}
+
+// Journal returns the record of all that was reported.
+func (r *Reporter) Journal() *event.Journal { return r.journal }
+
+// logBacklog is how many events a process's output may be ahead of the terminal before the process is slowed down.
+const logBacklog = 1000
+
+// Emit records an event. It returns once the event is shown, unless nothing reads the output.
+func (r *Reporter) Emit(e event.Event) {
+	if r == nil {
+		return
 	}
-	return r
+	seq := r.journal.Add(e)
+	switch e.Type {
+	case event.TypeLog:
+		r.terminal.show(seq - logBacklog)
+	case event.TypeState:
+		// The terminal prints nothing for a state, so there is nothing to wait for.
+		r.terminal.show(0)
+	default:
+		r.terminal.show(seq)
+	}
 }
 
-// Infof prints a message.
+// Infof reports a message.
 func (r *Reporter) Infof(format string, args ...any) {
-	r.print("", plain, fmt.Sprintf(format, args...))
+	r.Emit(event.Event{Type: event.TypeInfo, Text: fmt.Sprintf(format, args...)})
 }
 
-// Warnf prints something that the user may need to act on.
+// Warnf reports something that the user may need to act on.
 func (r *Reporter) Warnf(format string, args ...any) {
-	r.print("warning: ", yellow, fmt.Sprintf(format, args...))
-}
-
-// Log prints one line of a process's output under the process's name.
-func (r *Reporter) Log(name, line string) {
-	r.print("["+name+"] ", cyan, line)
+	r.Emit(event.Event{Type: event.TypeWarning, Text: fmt.Sprintf(format, args...)})
 }
 
 // Pause keeps the screen clear for a prompt, until the returned function is called.
@@ -59,98 +62,31 @@ func (r *Reporter) Pause() (resume func()) {
 	if r == nil {
 		return func() {}
 	}
-	r.mu.Lock()
-	r.erase()
-	return r.mu.Unlock
+	return r.terminal.pause()
 }
 
-// Step is a task that takes long enough to be announced.
-type Step struct {
-	r       *Reporter
-	title   string
-	detail  string
-	started time.Time
-	printed time.Time
+// Flush waits until all is shown. Once ctx has ended, it waits only briefly for a reader that has stalled.
+func (r *Reporter) Flush(ctx context.Context) { r.terminal.flush(ctx) }
+
+// Conceal keeps a value out of all that is reported from now on.
+func (r *Reporter) Conceal(secret string) {
+	if r != nil {
+		r.journal.Secrets.Add(secret)
+	}
 }
 
-// Step announces a task, such as "Building operator". End it with Done.
-func (r *Reporter) Step(format string, args ...any) *Step {
-	s := &Step{r: r, title: fmt.Sprintf(format, args...), started: time.Now(), printed: time.Now()}
+// Redact masks every concealed value in text that is printed some other way.
+func (r *Reporter) Redact(text string) string {
 	if r == nil {
-		return s
+		return text
 	}
-	if r.terminal == nil {
-		r.print("... ", plain, s.title)
-		return s
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.active = append(r.active, s)
-	if !r.spinning {
-		r.spinning = true
-		go r.spin()
-	}
-	return s
+	return r.journal.Secrets.Mask(text)
 }
 
-// detailInterval keeps a progress bar from flooding a log file.
-const detailInterval = 15 * time.Second
-
-// Detail says how far the step has come.
-func (s *Step) Detail(format string, args ...any) {
-	if s.r == nil {
-		return
-	}
-	detail := fmt.Sprintf(format, args...)
-	s.r.mu.Lock()
-	s.detail = detail
-	due := s.r.terminal == nil && time.Since(s.printed) >= detailInterval
-	if due {
-		s.printed = time.Now()
-	}
-	s.r.mu.Unlock()
-	if due {
-		s.r.print("... ", plain, s.title+": "+detail)
-	}
-}
-
-// Done ends the step and returns err, which is the caller's to report.
-func (s *Step) Done(err error) error {
-	if s.r == nil {
+// RedactError is Redact for an error's text. The result still unwraps to err.
+func (r *Reporter) RedactError(err error) error {
+	if r == nil {
 		return err
 	}
-	s.r.mu.Lock()
-	s.r.active = slices.DeleteFunc(s.r.active, func(other *Step) bool { return other == s })
-	s.r.mu.Unlock()
-	if err != nil {
-		s.r.print("x   ", red, s.title)
-	} else {
-		s.r.print("ok  ", green, fmt.Sprintf("%s (%.1fs)", s.title, time.Since(s.started).Seconds()))
-	}
-	return err
-}
-
-type color string
-
-const (
-	plain  color = ""
-	red    color = "31"
-	green  color = "32"
-	yellow color = "33"
-	cyan   color = "36"
-)
-
-func (r *Reporter) print(prefix string, c color, text string) {
-	if r == nil {
-		return
-	}
-	text = r.Redact(text)
-	if r.color && c != plain {
-		prefix = "\x1b[" + string(c) + "m" + prefix + "\x1b[0m"
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.erase()
-	// A closed terminal must not stop the teardown that reports to it.
-	_, _ = io.WriteString(r.out, prefix+strings.TrimRight(text, "\n")+"\n")
+	return r.journal.Secrets.MaskError(err)
 }

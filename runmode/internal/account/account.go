@@ -121,5 +121,8 @@ func (a *Account) Kubeconfig(namespace string) *clientcmdapi.Config {
 	return config
 }
 
+// ForgetDenials has Denied called again for the markers that it has been called for.
+func (a *Account) ForgetDenials() { a.reported.Clear() }
+
 // Close closes the local address. The objects in the cluster go with their Owner.
 func (a *Account) Close() { a.proxy.close() }

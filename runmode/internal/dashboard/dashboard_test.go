@@ -3,7 +3,6 @@ package dashboard
 import (
 	"bytes"
 	"compress/gzip"
-	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -18,26 +17,34 @@ import (
 	grpcstatus "google.golang.org/grpc/status"
 
 	"github.com/operatorhost/operatorhost/internal/control"
-	"github.com/operatorhost/operatorhost/runmode/internal/account"
-	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/traces"
+	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/traces"
 )
 
-// standIn panics if it is asked to stop or restart anything.
-type standIn struct{ control.Run }
-
-func (standIn) Status() control.Status                                               { return control.Status{} }
-func (standIn) Logs(context.Context, string, bool, func([]control.Line) error) error { return nil }
-func (standIn) Operators() []Operator {
-	return []Operator{{Name: "op", Denials: []account.Denial{{Verb: "get", Resource: "pods", Namespace: "s3cret"}}}}
-}
-
+// start serves a journal that no run writes to. It panics if it is asked to stop or restart anything.
 func start(t *testing.T) *Server {
-	s, err := Start(standIn{}, strings.NewReplacer("s3cret", "[redacted]").Replace)
+	journal := event.NewJournal()
+	journal.Secrets.Add("s3cret")
+	journal.Add(event.Event{Type: event.TypeDenial, Denial: &event.Denial{Marker: "// +kubebuilder:rbac:urls=/s3cret,verbs=get"}})
+	collector, err := telemetry.Start(journal)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(collector.Close)
+	s, err := Start(control.Run{Journal: journal}, collector)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
 	return s
+}
+
+// receiver returns where a process is told to send its traces, and with what key.
+func receiver(t *testing.T, s *Server) (address, key string) {
+	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "")
+	env := s.telemetry.Env("op")
+	return strings.TrimPrefix(env[1], "OTEL_EXPORTER_OTLP_ENDPOINT=http://"), env[3][strings.LastIndex(env[3], "=")+1:]
 }
 
 func expect(t *testing.T, status int, text, method, url, body string, headers ...string) {
@@ -60,8 +67,9 @@ func expect(t *testing.T, status int, text, method, url, body string, headers ..
 
 func TestGuards(t *testing.T) {
 	s := start(t)
+	_, key := receiver(t, s)
 	at, token := s.page.Addr, "?token="+s.token
-	for _, path := range []string{"/", "/api/status", "/assets/wrong/app.js", "/?token=" + s.key} {
+	for _, path := range []string{"/", "/api/status", "/v1/status", "/v1/events", "/assets/wrong/app.js", "/?token=" + key} {
 		expect(t, 401, "token", "GET", at+path, "")
 	}
 	expect(t, 200, "app.js", "GET", at+"/"+token, "")
@@ -73,24 +81,38 @@ func TestGuards(t *testing.T) {
 	expect(t, 422, "has no CRD", "GET", at+"/api/object"+token+"&operator=op&crd=secrets&name=x", "")
 }
 
+func TestASecretThatEqualsANameLeavesTheName(t *testing.T) {
+	s := start(t)
+	s.run.Journal.Secrets.Add("postgres")
+	s.run.Journal.Add(event.Event{Type: event.TypeState, Resource: "postgres", Status: &event.Resource{
+		Name: "postgres", Message: "the password postgres is refused", Endpoints: []event.Endpoint{{Name: "db", URL: "postgres://127.0.0.1:5432"}},
+	}})
+	for _, route := range []string{"/api/status", "/v1/events"} {
+		for _, want := range []string{`"name":"postgres"`, "postgres://127.0.0.1:5432", "the password [redacted] is refused"} {
+			expect(t, 200, want, "GET", s.page.Addr+route+"?token="+s.token, "")
+		}
+	}
+}
+
 func TestOTLPOverHTTP(t *testing.T) {
 	s := start(t)
+	at, key := receiver(t, s)
 	const id = "0123456789abcdef0123456789abcdef"
 	var body bytes.Buffer
 	zip := gzip.NewWriter(&body)
 	_, _ = io.WriteString(zip, `{"resourceSpans":[{"scopeSpans":[{"spans":[{"traceId":"`+id+`","spanId":"0123456789abcdef","name":"get s3cret"}]}]}]}`)
 	_ = zip.Close()
-	at := s.receiver.Addr
 	expect(t, 401, "OTEL_EXPORTER_OTLP_HEADERS", "POST", at+"/v1/traces", "")
-	expect(t, 400, "not OTLP", "POST", at+"/v1/traces", "garbage", traces.KeyHeader, s.key)
-	expect(t, 200, "", "POST", at+"/v1/metrics", "dropped", traces.KeyHeader, s.key)
-	expect(t, 200, "{}", "POST", at+"/v1/traces", body.String(), traces.KeyHeader, s.key, "Content-Type", "application/json", "Content-Encoding", "gzip")
+	expect(t, 400, "not OTLP", "POST", at+"/v1/traces", "garbage", traces.KeyHeader, key)
+	expect(t, 200, "", "POST", at+"/v1/metrics", "dropped", traces.KeyHeader, key)
+	expect(t, 200, "{}", "POST", at+"/v1/traces", body.String(), traces.KeyHeader, key, "Content-Type", "application/json", "Content-Encoding", "gzip")
 	expect(t, 200, "get [redacted]", "GET", s.page.Addr+"/api/traces/"+id+"?token="+s.token, "")
 }
 
 func TestOTLPOverGRPC(t *testing.T) {
 	s := start(t)
-	conn, err := grpc.NewClient(s.receiver.Addr, grpc.WithTransportCredentials(insecure.NewCredentials()))
+	at, key := receiver(t, s)
+	conn, err := grpc.NewClient(at, grpc.WithTransportCredentials(insecure.NewCredentials()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,14 +122,14 @@ func TestOTLPOverGRPC(t *testing.T) {
 		spans = append(spans, &tracepb.Span{TraceId: append(make([]byte, 14), byte(i>>8), byte(i)), SpanId: []byte("12345678")})
 	}
 	data := &tracepb.TracesData{ResourceSpans: []*tracepb.ResourceSpans{{ScopeSpans: []*tracepb.ScopeSpans{{Spans: spans}}}}}
-	for key, want := range map[string]codes.Code{"wrong": codes.Unauthenticated, s.key: codes.OK} {
-		err := conn.Invoke(metadata.AppendToOutgoingContext(t.Context(), traces.KeyHeader, key),
+	for sent, want := range map[string]codes.Code{"wrong": codes.Unauthenticated, key: codes.OK} {
+		err := conn.Invoke(metadata.AppendToOutgoingContext(t.Context(), traces.KeyHeader, sent),
 			"/opentelemetry.proto.collector.trace.v1.TraceService/Export", data, &tracepb.TracesData{}, grpc.UseCompressor(grpcgzip.Name))
 		if grpcstatus.Code(err) != want {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}
-	if kept := len(s.traces.List()); kept != 500 {
+	if kept := len(s.telemetry.Traces.List()); kept != 500 {
 		t.Errorf("%d traces are kept, want 500", kept)
 	}
 }

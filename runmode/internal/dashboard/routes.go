@@ -3,21 +3,27 @@ package dashboard
 import (
 	"bytes"
 	"embed"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 
-	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/logview"
-	"github.com/operatorhost/operatorhost/runmode/internal/dashboard/traces"
+	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/logs"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/traces"
 )
 
 //go:embed web
 var web embed.FS
 
 func (s *Server) routes() http.Handler {
+	secrets := &s.run.Journal.Secrets
+	cluster := clusterPages{telemetry: s.telemetry, secrets: secrets}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		index, _ := web.ReadFile("web/index.html")
@@ -32,67 +38,66 @@ func (s *Server) routes() http.Handler {
 		}
 		http.ServeFileFS(w, r, web, path.Join("web", r.PathValue("file")))
 	})
-	mux.Handle("GET /api/status", answer(s, s.status))
-	mux.Handle("POST /api/resources/{name}/{action}", answer(s, s.act))
-	mux.Handle("GET /api/logs", answer(s, s.readLogs))
-	mux.Handle("GET /api/kinds", answer(s, s.kinds))
-	mux.Handle("GET /api/object", answer(s, s.object))
-	mux.Handle("GET /api/owned", answer(s, s.owned))
-	mux.Handle("GET /api/metrics", answer(s, s.readMetrics))
-	mux.Handle("GET /api/traces", answer(s, s.listTraces))
-	mux.Handle("GET /api/traces/{id}", answer(s, s.trace))
+	mux.Handle("/v1/", s.run.Handler())
+	mux.Handle("GET /api/status", answer(secrets, func(*http.Request) (event.Status, error) {
+		status, _ := s.run.Journal.Status()
+		return status, nil
+	}))
+	mux.Handle("POST /api/resources/{name}/{action}", answer(secrets, s.act))
+	mux.Handle("GET /api/events", answer(secrets, s.readEvents))
+	mux.Handle("GET /api/logs", answer(secrets, s.readLogs))
+	mux.Handle("GET /api/kinds", answer(secrets, cluster.kinds))
+	mux.Handle("GET /api/object", answer(secrets, cluster.object))
+	mux.Handle("GET /api/owned", answer(secrets, cluster.owned))
+	mux.Handle("GET /api/metrics", answer(secrets, func(*http.Request) ([]telemetry.Metrics, error) { return s.telemetry.Metrics(), nil }))
+	mux.Handle("GET /api/traces", answer(secrets, func(*http.Request) ([]traces.Summary, error) { return s.telemetry.Traces.List(), nil }))
+	mux.Handle("GET /api/traces/{id}", answer(secrets, s.trace))
 	return guard(s.token, mux)
 }
 
-// answer is the one way out for data, so that no text escapes redaction.
-func answer[T any](s *Server, handle func(*http.Request) (T, error)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var tree any
-		value, err := handle(r)
-		if err == nil {
-			var data []byte
-			if data, err = json.Marshal(value); err == nil {
-				err = json.Unmarshal(data, &tree)
-			}
-		}
-		if err != nil {
-			http.Error(w, s.redact(err.Error()), http.StatusUnprocessableEntity)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(s.redactValues(tree))
-	})
+// act never has an empty name, which would mean the whole run: the route does not match one.
+func (s *Server) act(r *http.Request) (struct{}, error) {
+	switch name, action := r.PathValue("name"), r.PathValue("action"); action {
+	case "start", "restart":
+		return struct{}{}, s.run.Restart(r.Context(), name)
+	case "stop":
+		return struct{}{}, s.run.Stop(r.Context(), name)
+	default:
+		return struct{}{}, fmt.Errorf("%q is not an action: use start, stop or restart", action)
+	}
 }
 
-// redactValues leaves keys alone: they are all names of fields.
-func (s *Server) redactValues(value any) any {
-	switch v := value.(type) {
-	case string:
-		return s.redact(v)
-	case []any:
-		for i := range v {
-			v[i] = s.redactValues(v[i])
-		}
-	case map[string]any:
-		for key := range v {
-			v[key] = s.redactValues(v[key])
+// shownEvents is how many events the page lists.
+const shownEvents = 300
+
+type eventRow struct {
+	Time     int64      `json:"time"`
+	Type     event.Type `json:"type"`
+	Resource string     `json:"source"`
+	Text     string     `json:"text"`
+}
+
+// readEvents returns the newest events first, without the processes' output.
+func (s *Server) readEvents(*http.Request) ([]eventRow, error) {
+	rows := []eventRow{}
+	for _, e := range slices.Backward(s.run.Journal.Own()) {
+		if len(rows) < shownEvents {
+			rows = append(rows, eventRow{e.Time.UnixMilli(), e.Type, e.Resource, progress.Describe(e)})
 		}
 	}
-	return value
+	return rows, nil
 }
 
-func (s *Server) readLogs(r *http.Request) (logview.Page, error) {
+func (s *Server) readLogs(r *http.Request) (logs.Page, error) {
 	query := r.URL.Query()
 	after, _ := strconv.Atoi(query.Get("after"))
-	return s.logs.Read(logview.Filter{
+	return logs.Read(s.run.Journal, logs.Filter{
 		After: after, Source: query.Get("source"), Level: query.Get("level"), Text: query.Get("text"), Object: query.Get("object"),
 	}), nil
 }
 
-func (s *Server) listTraces(*http.Request) ([]traces.Summary, error) { return s.traces.List(), nil }
-
 func (s *Server) trace(r *http.Request) (traces.Trace, error) {
-	trace, ok := s.traces.Get(r.PathValue("id"))
+	trace, ok := s.telemetry.Traces.Get(r.PathValue("id"))
 	if !ok {
 		return trace, errors.New("this trace is not kept: newer ones have taken its place")
 	}

@@ -2,6 +2,7 @@ import {poll, request} from './api.js';
 import {h, update} from './dom.js';
 import {crds} from './pages/crds.js';
 import {denials} from './pages/denials.js';
+import {events} from './pages/events.js';
 import {logs} from './pages/logs.js';
 import {metrics} from './pages/metrics.js';
 import {object} from './pages/object.js';
@@ -21,6 +22,7 @@ const pages = [
   {id: 'denials', title: 'RBAC denials', show: denials, icon: 'M12 3l8 3v6c0 4.5-3.5 7.5-8 9-4.5-1.5-8-4.5-8-9V6zM12 8v5M12 16v.1'},
   {id: 'metrics', title: 'Metrics', show: metrics, icon: 'M4 4v16h16M8 15l4-5 3 3 5-7'},
   {id: 'traces', title: 'Traces', show: traces, detail: ['id', trace], icon: 'M4 6h16M7 12h8M12 18h7'},
+  {id: 'events', title: 'Events', show: events, icon: 'M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7v5l3 2'},
 ];
 
 const main = document.querySelector('main');

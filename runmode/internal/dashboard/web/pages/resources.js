@@ -1,10 +1,14 @@
 import {request} from '../api.js';
 import {h} from '../dom.js';
 import {count} from '../format.js';
-import {badge, card, heading, link, live, none, report, section, series, table} from '../parts.js';
+import {badge, card, heading, link, live, none, note, report, section, series, table} from '../parts.js';
 
-const tones = {ready: 'good', completed: 'good', starting: 'warn', unhealthy: 'bad', crashed: 'bad', failed: 'bad'};
-const running = ['ready', 'starting', 'unhealthy', 'crashed'];
+const tones = {
+  ready: 'good', completed: 'good',
+  starting: 'warn', building: 'warn', standby: 'warn', stopping: 'warn',
+  unhealthy: 'bad', crashed: 'bad', 'edit-failed': 'bad',
+};
+const running = ['ready', 'starting', 'building', 'edit-failed', 'standby', 'unhealthy', 'crashed'];
 
 export function resources(main, _, signal) {
   const busy = new Set();
@@ -23,13 +27,19 @@ export function resources(main, _, signal) {
 
   const row = resource => {
     const up = running.includes(resource.state);
-    const facts = [resource.pid && `pid ${resource.pid}`, resource.restarts && count(resource.restarts, 'restart'), resource.debugger && `debugger ${resource.debugger}`];
+    const facts = [
+      resource.pid && `pid ${resource.pid}`,
+      resource.reloads && count(resource.reloads, 'reload'),
+      resource.crashes && `crashed ${count(resource.crashes, 'time')}`,
+      resource.debugger && `debugger ${resource.debugger}`,
+    ];
+    const remark = resource.message ?? (resource.state === 'ready' && !resource.probed && 'not probed');
     return [
       [h('strong', series(resource.name)), h('p.small.muted.indent', [resource.kind, ...facts].filter(Boolean).join(' · '))],
-      [badge(resource.state.replace('-', ' '), tones[resource.state]), resource.message && h('p.small.muted.message', resource.message)],
+      [badge(resource.state.replace('-', ' '), tones[resource.state]), remark && h('p.small.muted.message', remark)],
       resource.endpoints?.map(endpoint) ?? none(),
       resource.dependsOn?.map(name => h('span.chip', name)) ?? none(),
-      resource.environment ? [resource.environment, h('p.small.muted', resource.namespace)] : none(),
+      resource.environment ? [resource.environment, h('p.small.muted', resource.namespace)] : resource.cluster ?? none(),
       resource.controllable && h('div.actions',
         h('a.button', {href: link('logs', {source: resource.name}), 'aria-label': `Logs of ${resource.name}`}, 'Logs'),
         action(resource, up ? 'Restart' : 'Start'), action(resource, 'Stop', up)),
@@ -38,12 +48,14 @@ export function resources(main, _, signal) {
 
   const draw = live(section(main), signal, {path: 'status', interval: 500}, status => {
     const toned = tone => status.resources.filter(resource => tones[resource.state] === tone).length;
+    const crashes = status.resources.reduce((sum, resource) => sum + resource.crashes, 0);
     return [
       heading('Resources', 'Everything that this AppHost runs or relies on.'),
+      status.appHostEdited && note('the AppHost has been edited. Stop this run and start it again to use the edit.'),
       h('div.tiles',
         tile('Healthy', `${toned('good')} of ${status.resources.length}`),
         tile('Failing', toned('bad'), toned('bad')),
-        tile('Restarts', status.resources.reduce((sum, resource) => sum + resource.restarts, 0)),
+        tile('Crashes', crashes, crashes),
         tile('RBAC denials', status.denials.length, status.denials.length)),
       card('', table(['Name', 'State', 'Endpoints', 'Depends on', 'Cluster', h('span.hidden', 'Actions')], status.resources.map(row))),
     ];

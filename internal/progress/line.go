@@ -1,0 +1,97 @@
+package progress
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/event"
+)
+
+type color string
+
+const (
+	red    color = "31"
+	green  color = "32"
+	yellow color = "33"
+	cyan   color = "36"
+)
+
+// line is an event in words. Scripts match the prefixes, so those must stay as they are.
+type line struct {
+	prefix string
+	color  color
+	text   string
+}
+
+func (l line) format(colored bool) string {
+	prefix := l.prefix
+	if colored && l.color != "" {
+		prefix = "\x1b[" + string(l.color) + "m" + prefix + "\x1b[0m"
+	}
+	return prefix + strings.TrimRight(l.text, "\n") + "\n"
+}
+
+func warning(text string) line { return line{prefix: "warning: ", color: yellow, text: text} }
+
+// lineOf reports false for an event that the terminal leaves to other views.
+func lineOf(e event.Event) (line, bool) {
+	switch e.Type {
+	case event.TypeInfo:
+		return line{text: e.Text}, true
+	case event.TypeWarning:
+		return warning(e.Text), true
+	case event.TypeLog:
+		return line{prefix: "[" + e.Resource + "] ", color: cyan, text: e.Text}, true
+	case event.TypeStep:
+		return stepLine(e), true
+	case event.TypeObject:
+		return line{text: objectText(e)}, true
+	}
+	return line{}, false
+}
+
+func title(step event.Event) string { return strings.TrimSpace(step.Text + " " + step.Resource) }
+
+func stepLine(e event.Event) line {
+	switch e.Step.Outcome {
+	case event.StepProgress:
+		return line{prefix: "... ", text: title(e) + ": " + e.Step.Detail}
+	case event.StepDone:
+		return line{prefix: "ok  ", color: green, text: fmt.Sprintf("%s (%.1fs)", title(e), e.Step.Seconds)}
+	case event.StepFailed:
+		return line{prefix: "x   ", color: red, text: title(e)}
+	case event.StepCancelled:
+		return line{prefix: "x   ", text: title(e) + " (cancelled)"}
+	}
+	return line{prefix: "... ", text: title(e)}
+}
+
+func objectText(e event.Event) string {
+	o := e.Object
+	if o.Policy != "" {
+		return fmt.Sprintf("CRD %s: %s (%s)", o.Name, o.Action, o.Policy)
+	}
+	text := strings.ToUpper(string(o.Action[:1])) + string(o.Action[1:]) + " " + o.Name
+	if e.Text != "" {
+		text += ": " + e.Text
+	}
+	return text
+}
+
+// Describe puts any event into words, also one that the terminal leaves out.
+func Describe(e event.Event) string {
+	if l, shown := lineOf(e); shown {
+		return strings.TrimSuffix(l.format(false), "\n")
+	}
+	switch e.Type {
+	case event.TypeRun:
+		return "The run is " + string(e.Run.Phase)
+	case event.TypeState:
+		return strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", e.Resource, e.Status.State, e.Status.Message), ": ")
+	case event.TypeDenial:
+		return fmt.Sprintf("%s was denied: %s", e.Resource, e.Denial.Marker)
+	case event.TypeDenialsCleared:
+		return "The denials of " + e.Resource + " are cleared"
+	}
+	return e.Text
+}

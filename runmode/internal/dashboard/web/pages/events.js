@@ -1,0 +1,17 @@
+import {h} from '../dom.js';
+import {clock} from '../format.js';
+import {badge, card, heading, live, none, section, series, table} from '../parts.js';
+
+const tones = {warning: 'warn', denial: 'bad'};
+
+export function events(main, _, signal) {
+  main.append(heading('Events', 'What the run has done and noticed, the newest first.'));
+  live(section(main), signal, {path: 'events'}, all => card('', table(['Time', 'Type', 'Resource', 'What happened'], all.map(row))));
+}
+
+const row = event => [
+  h('span.mono.muted', clock(event.time)),
+  badge(event.type, tones[event.type]),
+  event.source ? series(event.source) : none(),
+  h('p.message', event.text),
+];

@@ -1,0 +1,46 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/container"
+	"github.com/operatorhost/operatorhost/internal/model"
+)
+
+// Input is what the apphost package hands to Run and Clean.
+type Input struct {
+	*model.App
+	*console.Console
+	Connector Connector
+	// Containers is nil for an AppHost that declares none.
+	Containers container.Runner
+}
+
+// Connector reaches the clusters of an AppHost's environments. The apphost package implements it.
+type Connector interface {
+	// Request is what an environment's provider is told. Its Confirm gives up when ctx ends.
+	Request(ctx context.Context, environment string, purpose environments.Purpose) environments.Request
+	// Connect reaches the cluster that req names, and says through req.Progress which one it is. The cluster's Close is not nil.
+	Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error)
+}
+
+// CleanSettings is the command line of clean.
+type CleanSettings struct {
+	// Environment, if set, is the only one to look in.
+	Environment string
+	// All includes what other AppHosts left.
+	All bool
+}
+
+// Settings is the command line of run.
+type Settings struct {
+	// Command is what follows "--".
+	Command              []string
+	NoWatch, NoDashboard bool
+	// Debug is the first operator's debugger address, or empty.
+	Debug string
+	// These override the operators' options.
+	Webhooks, NoWebhooks, AsServiceAccount, AlongsideDeployed bool
+}

@@ -1,0 +1,126 @@
+// Package engine is the run command: it makes a supervisor for each declared resource, takes them through
+// start-up, answers the control API, and tears down. Package runmode's documentation gives the tour.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/control"
+	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/store"
+	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
+)
+
+// failure is a cause for which the run ends by itself.
+type failure struct{ error }
+
+// Run returns when ctx ends, the command has exited or something has failed, and teardown is over.
+func Run(ctx context.Context, in *Input, settings Settings) (err error) {
+	if err := checkCommand(settings.Command); err != nil {
+		return err
+	}
+	dir, err := store.CreateRunDir(in.ID)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, dir.Remove()) }()
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	journal := in.Progress.Journal()
+
+	var collector *telemetry.Collector
+	if !settings.NoDashboard {
+		if collector, err = telemetry.Start(journal); err != nil {
+			return err
+		}
+		defer collector.Close()
+	}
+	background := &tasks{ctx: ctx}
+	clusters := newClusters(in, dir.Path, background, func(cause error) { end(failure{cause}) })
+	members, err := declare(in, settings, dir.Path, clusters, collector)
+	if err != nil {
+		return err
+	}
+	clusters.reinstall = members.reinstall
+
+	state := &runState{reporter: in.Progress}
+	remote := remote{members: members, reporter: in.Progress, end: func() { end(nil) }}
+	api := control.Run{Journal: journal, Restart: remote.restart, Stop: remote.stop}
+	var dashboardURL string
+	if collector != nil {
+		page, err := dashboard.Start(api, collector)
+		if err != nil {
+			return err
+		}
+		defer page.Close()
+		dashboardURL = page.URL()
+	}
+	state.update(func(r *event.Run) { r.Phase, r.PID, r.Dashboard = event.PhaseStarting, os.Getpid(), dashboardURL })
+	closeSocket, err := control.Serve(dir.Path, api)
+	if err != nil {
+		return err
+	}
+	defer closeSocket()
+	if !settings.NoWatch {
+		background.run(func(ctx context.Context) { watchAppHost(ctx, in.Dir, state) })
+	}
+
+	up := startup{
+		members: members, clusters: clusters, background: background, reporter: in.Progress,
+		kubeconfig: filepath.Join(dir.Path, "kubeconfig"),
+	}
+	err = up.run(ctx)
+	switch {
+	case ctx.Err() != nil:
+		err = interrupted(settings.Command)
+	case err == nil:
+		state.update(func(r *event.Run) { r.Phase, r.Kubeconfig = event.PhaseUp, up.kubeconfig })
+		err = stayUp(ctx, in, settings.Command)
+	}
+	if failed, ok := errors.AsType[failure](context.Cause(ctx)); ok {
+		err = failed.error
+	}
+
+	state.update(func(r *event.Run) { r.Phase = event.PhaseEnding })
+	end(nil)
+	background.wait()
+	err = errors.Join(err, teardown(context.WithoutCancel(ctx), members, clusters.connected()))
+	state.update(func(r *event.Run) { r.Phase = event.PhaseEnded })
+	return err
+}
+
+// interrupted is the result of a run that was stopped before it was ready. That is a failure only if it had a command to run.
+func interrupted(command []string) error {
+	if len(command) > 0 {
+		return fmt.Errorf("stopped before %s could run: %w", command[0], context.Canceled)
+	}
+	return nil
+}
+
+// stayUp is the time between start-up and teardown.
+func stayUp(ctx context.Context, in *Input, command []string) error {
+	status, _ := in.Progress.Journal().Status()
+	if len(command) > 0 {
+		return runCommand(ctx, command, status.Kubeconfig, in.Console)
+	}
+	if status.Dashboard != "" {
+		in.Progress.Infof("Dashboard: %s", status.Dashboard)
+	}
+	if len(status.Environments) == 0 {
+		in.Progress.Infof("No cluster is in use. Press Ctrl-C to stop.")
+	} else {
+		in.Progress.Infof("Ready. Press Ctrl-C to stop. To reach the cluster from another terminal:\n    export KUBECONFIG='%s'",
+			strings.ReplaceAll(status.Kubeconfig, "'", `'\''`))
+	}
+	// Reading the projects took most of the memory that a run ever needs.
+	debug.FreeOSMemory()
+	<-ctx.Done()
+	return nil
+}

@@ -1,0 +1,72 @@
+// Package source reads, builds and watches what the user edits. Each load gives a
+// version that nothing changes afterwards, so a build never disturbs a running process.
+package source
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
+)
+
+// Version is an operator as its source stood at one moment: read, wired, built and ready to start.
+type Version struct {
+	Project  *project.Project
+	Webhooks webhooks.Set
+	CRDs     []CRD
+	Seeds    []*manifest.Object
+	// Wired is the AppHost's settings for local runs, with placeholders replaced.
+	launch.Wired
+	// Files maps a path in the container to the local file or folder that stands for it.
+	Files map[string]string
+
+	Program Program
+	Help    launch.Help
+	// Fingerprint covers all that a process reads only when it starts.
+	Fingerprint string
+
+	// inputs are the files that it was read from, Go code aside.
+	inputs []string
+}
+
+// CRD is one that the operator needs.
+type CRD struct {
+	*kube.CRD
+	// ThirdParty says that it is not the project's own.
+	ThirdParty bool
+}
+
+// CRDNames returns the names of the version's CRDs.
+func (v *Version) CRDNames() []string {
+	var names []string
+	for _, crd := range v.CRDs {
+		names = append(names, crd.Name)
+	}
+	return names
+}
+
+// Config returns the version's ConfigMaps and Secrets.
+func (v *Version) Config() []*manifest.Object {
+	return manifest.Select(v.Project.Objects, manifest.ConfigMap, manifest.Secret)
+}
+
+func (v *Version) fingerprint() (string, error) {
+	hash := sha256.New()
+	fmt.Fprintln(hash, v.Program.Digest, v.Webhooks.Ports, slices.Sorted(slices.Values(v.CRDNames())), v.Help)
+	fmt.Fprintln(hash, digest(slices.Sorted(maps.Values(v.Files))))
+	encoder := json.NewEncoder(hash)
+	for _, object := range v.Config() {
+		if err := encoder.Encode(object.Object); err != nil {
+			return "", err
+		}
+	}
+	err := encoder.Encode(v.Project.Deployment)
+	return fmt.Sprintf("%x", hash.Sum(nil)), err
+}

@@ -1,0 +1,130 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
+	"github.com/operatorhost/operatorhost/runmode/internal/certs"
+	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
+	"github.com/operatorhost/operatorhost/runmode/internal/delve"
+	"github.com/operatorhost/operatorhost/runmode/internal/install"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/source"
+	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
+)
+
+// Debugger is where an operator runs under Delve.
+type Debugger struct {
+	Address string
+	// Program is the path of dlv. It is set before the first start.
+	Program string
+}
+
+// launcher starts an operator's processes, and keeps what must stay the same from one to the next.
+type launcher struct {
+	Input
+	spec     *model.Operator
+	cluster  *cluster.Cluster
+	debugger *Debugger
+	webhooks *install.Webhooks
+	access   *install.Access
+
+	ports       launch.Ports
+	certificate certs.Pair
+	last        *operatorProcess
+}
+
+func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Instance, error) {
+	plan, err := l.derive(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	l.Report.WarnOnce(plan.Warnings...)
+	p := &operatorProcess{probe: plan.Probe, debugged: l.debugger != nil, leader: newLeader(l.cluster.Clients.Typed.CoordinationV1())}
+	if l.webhooks.Served(v) {
+		for _, port := range v.Webhooks.Ports {
+			p.webhookPorts = append(p.webhookPorts, plan.LocalPort(port))
+		}
+	}
+	// Otherwise whatever holds the port would answer for the operator.
+	if i := slices.IndexFunc(p.ports(), launch.InUse); i >= 0 {
+		return nil, fmt.Errorf("it listens on port %d, which is in use: "+
+			"stop what holds it, or give the operator a flag or variable for that port", p.ports()[i])
+	}
+	if err := l.webhooks.SendTo(ctx, v, plan.LocalPort); err != nil {
+		return nil, err
+	}
+	cmd, err := l.command(v, plan)
+	if err != nil {
+		return nil, err
+	}
+	seconds := ptr.Deref(v.Project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+	p.child = child{output: l.Report.Output(l.hint, p.leader.observe), grace: time.Duration(seconds) * time.Second, report: l.Report}
+	cmd.Stdout, cmd.Stderr = p.output, p.output
+	l.access.ForgetDenials()
+	if p.Child, err = l.spawn(cmd); err != nil {
+		return nil, fmt.Errorf("starting it: %w", err)
+	}
+	p.started, l.last = time.Now(), p
+	l.Telemetry.Update(l.spec.Name, func(o *telemetry.Operator) { o.MetricsURL = plan.MetricsURL })
+	return p, nil
+}
+
+func (l *launcher) derive(ctx context.Context, v *source.Version) (plan *launch.Plan, err error) {
+	if l.certificate.Cert == nil {
+		if l.certificate, err = certs.New(); err != nil {
+			return nil, err
+		}
+	}
+	return launch.Derive(ctx, launch.Input{
+		Project: v.Project, Help: v.Help, Args: v.Args, Env: v.Env, References: v.References, Files: v.Files, Texts: v.Texts,
+		Root: filepath.Join(l.Dir, "root"), Kubeconfig: l.access.Kubeconfig, Ports: &l.ports, Metrics: l.Telemetry != nil,
+		Webhooks: l.webhooks.Served(v), WebhookPorts: v.Webhooks.Ports, Certificate: l.certificate,
+		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
+			wanted := &manifest.Object{Source: l.cluster.Description}
+			wanted.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+			wanted.SetNamespace(v.Project.Namespace)
+			wanted.SetName(name)
+			found, err := l.cluster.Clients.Get(ctx, wanted)
+			if found == nil {
+				return nil, err
+			}
+			return launch.Data(&manifest.Object{Unstructured: *found, Source: wanted.Source})
+		},
+	})
+}
+
+func (l *launcher) command(v *source.Version, plan *launch.Plan) (*exec.Cmd, error) {
+	env, err := launch.BaseEnv(filepath.Join(l.Dir, "home"), l.access.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(v.Program.Path, plan.Args...)
+	cmd.Dir = model.Abs(l.spec.Source.Dir, l.spec.Run.WorkingDir)
+	cmd.Env = slices.Concat(withoutParameters(env), l.Telemetry.Env(l.spec.Name), []string{"PWD=" + cmd.Dir}, plan.Env)
+	return cmd, nil
+}
+
+func (l *launcher) spawn(cmd *exec.Cmd) (process.Child, error) {
+	if l.debugger != nil {
+		return delve.Start(cmd, l.debugger.Program, l.debugger.Address)
+	}
+	return process.Start(cmd)
+}
+
+func (l *launcher) hint(line string) {
+	if advice := hint(line); advice != "" {
+		l.Report.WarnOnce(advice)
+	}
+}

@@ -1,0 +1,144 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
+)
+
+const leaseTimeout = 2 * time.Second
+
+// electionLine matches what client-go logs of an election, in its old and its structured wording.
+var electionLine = regexp.MustCompile(
+	`(?i)(attempting to acquire leader|successfully acquired) lease\b.*?([a-z0-9-]+)/([a-z0-9][a-z0-9.-]*[a-z0-9])(?:\.\.\.|\\?"|\s|$)`)
+
+// leader follows one process's election, for an operator whose leader election could not be switched off.
+// It goes by the process's own output, since nothing in a Lease says which local process its holder is.
+type leader struct {
+	leases coordination.LeasesGetter
+
+	mu sync.Mutex
+	// campaigns is by Lease. An operator may have one for each of its controllers.
+	campaigns map[leaseName]*campaign
+}
+
+type leaseName struct{ namespace, name string }
+
+func (n leaseName) String() string { return n.namespace + "/" + n.name }
+
+type campaign struct {
+	// identity is nil until the process has won. It gives the name under which the process holds the Lease.
+	identity func() (string, error)
+}
+
+func newLeader(leases coordination.LeasesGetter) *leader {
+	return &leader{leases: leases, campaigns: map[leaseName]*campaign{}}
+}
+
+// parseElection reports false for a line that says nothing of an election.
+func parseElection(line string) (lease leaseName, won, ok bool) {
+	// Nearly every line ends here, which a flood of output needs.
+	if !strings.Contains(line, " lease") {
+		return leaseName{}, false, false
+	}
+	match := electionLine.FindStringSubmatch(line)
+	if match == nil {
+		return leaseName{}, false, false
+	}
+	return leaseName{match[2], match[3]}, strings.EqualFold(match[1], "successfully acquired"), true
+}
+
+func (l *leader) observe(line string) {
+	lease, won, ok := parseElection(line)
+	if !ok {
+		return
+	}
+	c := &campaign{}
+	if won {
+		c.identity = sync.OnceValues(func() (string, error) { return l.holder(context.Background(), lease) })
+		// Read now, as somebody else may hold the Lease by the time that the process ends.
+		go func() { _, _ = c.identity() }()
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.campaigns[lease] = c
+}
+
+func (l *leader) holder(ctx context.Context, name leaseName) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
+	defer cancel()
+	lease, err := l.leases.Leases(name.namespace).Get(ctx, name.name, metav1.GetOptions{})
+	if err != nil {
+		return "", kube.IgnoreNotFound(err)
+	}
+	return ptr.Deref(lease.Spec.HolderIdentity, ""), nil
+}
+
+func (l *leader) snapshot() map[leaseName]*campaign {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return maps.Clone(l.campaigns)
+}
+
+// check fails while the process waits for a Lease.
+func (l *leader) check(ctx context.Context) error {
+	campaigns := l.snapshot()
+	for _, lease := range slices.SortedFunc(maps.Keys(campaigns), func(a, b leaseName) int { return strings.Compare(a.String(), b.String()) }) {
+		if campaigns[lease].identity != nil {
+			continue
+		}
+		text := "it reconciles nothing while it waits for the leader Lease " + lease.String()
+		if holder, _ := l.holder(ctx, lease); holder != "" {
+			text += fmt.Sprintf(", which %q holds: stop that copy, or switch leader election off for local runs", holder)
+		}
+		return supervisor.StandbyError(text)
+	}
+	return nil
+}
+
+// release frees the Leases that the process, which has ended, still holds. Its successor would otherwise wait for them to expire.
+func (l *leader) release() error {
+	var errs []error
+	for lease, c := range l.snapshot() {
+		if c.identity == nil {
+			continue
+		}
+		identity, err := c.identity()
+		if identity != "" {
+			err = retry.RetryOnConflict(retry.DefaultRetry, func() error { return l.free(lease, identity) })
+		}
+		// With no cluster, no successor waits.
+		if !kube.Transient(err) {
+			errs = append(errs, kube.IgnoreNotFound(err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// free does what client-go does for a leader that steps down.
+func (l *leader) free(name leaseName, identity string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), leaseTimeout)
+	defer cancel()
+	leases := l.leases.Leases(name.namespace)
+	lease, err := leases.Get(ctx, name.name, metav1.GetOptions{})
+	if err != nil || ptr.Deref(lease.Spec.HolderIdentity, "") != identity {
+		return err
+	}
+	lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = ptr.To(""), ptr.To[int32](1)
+	_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	return err
+}

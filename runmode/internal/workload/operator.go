@@ -1,0 +1,146 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
+	"github.com/operatorhost/operatorhost/runmode/internal/install"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/source"
+	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/objects"
+)
+
+// Input is what every workload with a process is given.
+type Input struct {
+	// Dir is the workload's own part of the run's private folder.
+	Dir    string
+	Values *launch.Values
+	// Watcher and Telemetry may be nil.
+	Watcher   *source.Watcher
+	Telemetry *telemetry.Collector
+	Report    *progress.Resource
+}
+
+// Operator is an operator as a local process.
+type Operator struct {
+	source    *source.Operator
+	installer *install.Operator
+	launcher  *launcher
+	// newest is the last version that was loaded.
+	newest atomic.Pointer[source.Version]
+}
+
+// NewOperator takes a namespace that replaces the manifests' own, or "", and a debugger or nil.
+func NewOperator(spec *model.Operator, c *cluster.Cluster, namespace string, debugger *Debugger, in Input) *Operator {
+	installer := install.New(spec.Name, spec.Run, filepath.Join(in.Dir, "kubeconfig"), c, in.Report)
+	return &Operator{
+		source: &source.Operator{
+			Spec: spec, Namespace: namespace, Dir: filepath.Join(in.Dir, "bin"), Debug: debugger != nil,
+			Values: in.Values, Watcher: in.Watcher, Report: in.Report,
+		},
+		installer: installer,
+		launcher:  &launcher{Input: in, spec: spec, cluster: c, debugger: debugger, webhooks: installer.Webhooks, access: installer.Access},
+	}
+}
+
+// Saves implements supervisor.Workload.
+func (o *Operator) Saves() <-chan struct{} { return o.source.Watcher.Saves() }
+
+// Load implements supervisor.Workload.
+func (o *Operator) Load(ctx context.Context) (supervisor.Version, error) {
+	v, err := o.source.Load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o.newest.Store(v)
+	return &operatorVersion{source: v, installer: o.installer, launcher: o.launcher}, nil
+}
+
+// Namespace is where the operator runs. It is known after the first load.
+func (o *Operator) Namespace() string { return o.newest.Load().Project.Namespace }
+
+// Check finds, after the first load, what would stop the operator. It changes nothing.
+func (o *Operator) Check(ctx context.Context, hasPrerequisites bool) error {
+	return o.installer.Check(ctx, o.newest.Load(), hasPrerequisites)
+}
+
+// Finalize is teardown's first step, while the process still runs and nothing supervises it.
+func (o *Operator) Finalize(ctx context.Context) {
+	o.installer.Webhooks.EndHandOver()
+	last := o.launcher.last
+	if last == nil {
+		return
+	}
+	select {
+	case <-last.Done():
+		return
+	default:
+	}
+	// There is no use in waiting for finalizers once the process has gone.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-last.Done():
+			cancel(errors.New("the operator has exited"))
+		case <-ctx.Done():
+		}
+	}()
+	o.installer.RunFinalizers(ctx, o.newest.Load())
+}
+
+// Close is teardown's last step, after the process has stopped.
+func (o *Operator) Close() { o.installer.Close() }
+
+type operatorVersion struct {
+	source    *source.Version
+	installer *install.Operator
+	launcher  *launcher
+}
+
+func (v *operatorVersion) Fingerprint() string { return v.source.Fingerprint }
+func (v *operatorVersion) Discard()            { v.source.Program.Discard() }
+
+func (v *operatorVersion) Describe(status *event.Resource) {
+	status.Namespace = v.source.Project.Namespace
+}
+
+func (v *operatorVersion) Install(ctx context.Context) error {
+	if err := v.installer.Install(ctx, v.source); err != nil {
+		return err
+	}
+	spec, c := v.launcher.spec, v.launcher.cluster
+	reader, err := objects.Connect(c.Clients.Config)
+	if err != nil {
+		return err
+	}
+	v.launcher.Telemetry.Update(spec.Name, func(o *telemetry.Operator) {
+		o.Environment, o.Policy = c.Name, install.Policy(spec.Run.Policy).String()
+		o.Objects, o.CRDs = reader, v.source.CRDNames()
+	})
+	return nil
+}
+
+func (v *operatorVersion) Start(ctx context.Context) (supervisor.Instance, error) {
+	return v.launcher.start(ctx, v.source)
+}
+
+func (v *operatorVersion) Activate(ctx context.Context) error {
+	if err := v.installer.Webhooks.Register(ctx, v.source); err != nil {
+		return err
+	}
+	// Seeds come after the webhooks, which may default or refuse them.
+	return supervisor.NeedsEdit(v.installer.Seed(ctx, v.source))
+}
+
+func (v *operatorVersion) Deactivate(ctx context.Context) error {
+	return v.installer.Webhooks.Unregister(ctx)
+}
