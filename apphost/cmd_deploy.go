@@ -15,6 +15,7 @@ func environmentFlag(cmd *cobra.Command, name *string) {
 
 func (a *App) deployCommand() *cobra.Command {
 	var flags publish.DeploySettings
+	var dryRun, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "deploy",
 		Short: "Build the images and install the chart",
@@ -27,7 +28,18 @@ webhooks answer. A failed upgrade is rolled back.`,
   apphost deploy -e prod --image registry.example.com/team/operator:v1 -f prod.yaml`,
 		Args: cobra.NoArgs,
 		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
-			return publish.Deploy(cmd.Context(), s.publishInput(), flags)
+			if dryRun {
+				result, err := publish.DryRun(cmd.Context(), s.publishInput(), flags)
+				if err != nil {
+					return err
+				}
+				return printResult(s.console.Stdout, asJSON, result, dryRunLines)
+			}
+			result, err := publish.Deploy(cmd.Context(), s.publishInput(), flags)
+			if err != nil {
+				return err
+			}
+			return printResult(s.console.Stdout, asJSON, result, deployedLines)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
@@ -37,7 +49,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 	f.StringArrayVarP(&flags.ValueFiles, "values", "f", nil, "a YAML `FILE` of chart values")
 	f.StringArrayVar(&flags.Set, "set", nil, "set chart values, as `KEY=VALUE`")
 	f.StringArrayVar(&flags.SetString, "set-string", nil, "set chart values that are strings, as `KEY=VALUE`")
-	f.BoolVar(&flags.DryRun, "dry-run", false, "show the difference from the cluster, and change nothing")
+	f.BoolVar(&dryRun, "dry-run", false, "show the difference from the cluster, and change nothing")
 	f.BoolVar(&flags.Recover, "recover", false, "take over a release that a killed deploy left pending")
 	f.DurationVar(&flags.Timeout, "timeout", 0, "how long to wait until the release is ready (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -49,12 +61,13 @@ webhooks answer. A failed upgrade is rolled back.`,
 	}
 	paramFlag(cmd)
 	yesFlag(cmd)
-	jsonFlag(cmd, &flags.JSON)
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }
 
 func (a *App) destroyCommand() *cobra.Command {
 	var flags publish.DestroySettings
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "destroy",
 		Short: "Uninstall the release, keeping CRDs",
@@ -64,14 +77,18 @@ refuses any cluster but the one that was deployed to, and never removes that.`,
 		Example: "  apphost destroy -e prod --yes",
 		Args:    cobra.NoArgs,
 		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
-			return publish.Destroy(cmd.Context(), s.publishInput(), flags)
+			result, err := publish.Destroy(cmd.Context(), s.publishInput(), flags)
+			if err != nil {
+				return err
+			}
+			return printResult(s.console.Stdout, asJSON, result, destroyedLines)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
 	cmd.Flags().BoolVar(&flags.DeleteCRDs, "delete-crds", false, "also delete the release's CRDs, and their instances in every namespace")
 	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 0, "how long --delete-crds waits for the operator's finalizers (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return checkTimeout(cmd, flags.Timeout) }
-	jsonFlag(cmd, &flags.JSON)
+	jsonFlag(cmd, &asJSON)
 	cmd.Flags().BoolVar(&flags.Deprovision, "deprovision", false, "also delete the cloud resources that are tagged as made by this AppHost")
 	yesFlag(cmd)
 	return cmd

@@ -57,6 +57,9 @@ func (a *App) examine(cmd *cobra.Command) (doctor.Report, error) {
 	if err == nil {
 		reporter := progress.New(cmd.ErrOrStderr())
 		for _, o := range app.Operators {
+			if ctx.Err() != nil {
+				break
+			}
 			step := reporter.Step("Checking %s", o.Name)
 			findings = append(findings, doctor.Operator(ctx, *o)...)
 			_ = step.Done(ctx.Err())

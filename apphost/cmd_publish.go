@@ -11,6 +11,7 @@ import (
 
 func (a *App) publishCommand() *cobra.Command {
 	var flags publish.WriteSettings
+	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "publish",
 		Short: "Write Helm charts and plain YAML",
@@ -29,7 +30,14 @@ It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 			if flags.Output, err = filepath.Abs(flags.Output); err != nil {
 				return err
 			}
-			return publish.Write(cmd.Context(), s.publishInput(), flags)
+			result, err := publish.Write(cmd.Context(), s.publishInput(), flags)
+			if err != nil {
+				return err
+			}
+			if flags.Check {
+				return errors.Join(printResult(s.console.Stdout, asJSON, result, checkedLines), staleError(result))
+			}
+			return printResult(s.console.Stdout, asJSON, result, writtenLines)
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Output, "output", "o", "apphost-output", "the `DIR` to write into")
@@ -37,6 +45,6 @@ It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 	cmd.Flags().BoolVar(&flags.Check, "check", false, "write nothing, and fail if the output in DIR is stale")
 	cmd.Flags().BoolVar(&flags.Package, "package", false, "also write each chart's archive into DIR")
 	cmd.Flags().StringVar(&flags.Push, "push", "", "package each chart and push it under an oci:// `ADDRESS`")
-	jsonFlag(cmd, &flags.JSON)
+	jsonFlag(cmd, &asJSON)
 	return cmd
 }

@@ -46,12 +46,14 @@ func unmet(wanted, seen []*definition) error {
 			missing = append(missing, crd.Name+" (Terminating)")
 		default:
 			if versions := unserved(crd, seen[i]); len(versions) > 0 {
-				errs = append(errs, fmt.Errorf("the cluster's CRD %s does not serve %s: update it, or use the persistent policy", crd.Name, strings.Join(versions, ", ")))
+				errs = append(errs, fmt.Errorf("the cluster's CRD %s does not serve %s: update it, or use the persistent policy",
+					crd.Name, strings.Join(versions, ", ")))
 			}
 		}
 	}
 	if len(missing) > 0 {
-		errs = append(errs, fmt.Errorf("required CRDs are missing: %s: install them, or use the ephemeral or persistent policy", strings.Join(missing, ", ")))
+		errs = append(errs, fmt.Errorf("required CRDs are missing: %s: install them, or use the ephemeral or persistent policy",
+			strings.Join(missing, ", ")))
 	}
 	return errors.Join(errs...)
 }
@@ -87,8 +89,10 @@ func explain(err error, wanted, current *definition) error {
 		return err
 	}
 	for _, stored := range current.Status.StoredVersions {
-		if !slices.ContainsFunc(wanted.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == stored }) {
-			return fmt.Errorf("the cluster still stores version %s: keep that version until its objects are migrated and it is out of status.storedVersions (%w)", stored, err)
+		isStored := func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == stored }
+		if !slices.ContainsFunc(wanted.Spec.Versions, isStored) {
+			return fmt.Errorf("the cluster still stores version %s: "+
+				"keep that version until its objects are migrated and it is out of status.storedVersions (%w)", stored, err)
 		}
 	}
 	return err

@@ -34,7 +34,8 @@ func TestApplyAgainUpdatesOurOwn(t *testing.T) {
 	if want := []crdlifecycle.Action{crdlifecycle.Created, crdlifecycle.Unchanged, crdlifecycle.Updated}; !slices.Equal(actions, want) || f.schema() != "new" {
 		t.Errorf("got %v and the schema %s", actions, f.schema())
 	}
-	if f.close(s); f.get() != nil {
+	f.close(s)
+	if f.get() != nil {
 		t.Error("an update made the CRD somebody else's")
 	}
 }
@@ -47,7 +48,8 @@ func TestLastOfTwoCleansUp(t *testing.T) {
 	if summary := f.close(creator); f.schema() != "old" || summary.Changes[0].Action != crdlifecycle.Kept {
 		t.Fatalf("after the creator left, the CRD is %s: %+v", f.schema(), summary)
 	}
-	if f.close(other); f.get() != nil {
+	f.close(other)
+	if f.get() != nil {
 		t.Error("the last run left the CRD")
 	}
 }
@@ -77,12 +79,14 @@ func TestRequireHoldsButNeverRemoves(t *testing.T) {
 	f.apply(creator, crdlifecycle.Ephemeral, f.crd("new"))
 	f.apply(user, crdlifecycle.Require, f.crd("new"))
 	f.close(creator)
-	if f.close(user); f.get() == nil {
+	f.close(user)
+	if f.get() == nil {
 		t.Fatal("the CRD was removed")
 	}
 	next := f.session()
 	f.apply(next, crdlifecycle.Ephemeral)
-	if f.close(next); f.get() != nil {
+	f.close(next)
+	if f.get() != nil {
 		t.Error("the next run did not take the CRD over")
 	}
 }

@@ -84,7 +84,7 @@ func TestDeployThroughARegistry(t *testing.T) {
 	equal(t, "writes of a dry run", writes.Load(), 0)
 	pushed := must(s.deployWith(flags))(t).Images["pushed"]
 	mentions(t, pushed, address+"/team/pushed:", "@sha256:")
-	mentions(t, planned, pushed)
+	mentions(t, diffs(planned), pushed)
 	manager := s.manager()
 	equal(t, "the image, its variable and the policy", []string{manager.Image, manager.Env[0].Value, string(manager.ImagePullPolicy)}, []string{pushed, pushed, "IfNotPresent"})
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {

@@ -3,7 +3,9 @@ package publish_test
 import (
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -28,15 +30,34 @@ import (
 )
 
 func (h *host) destroyCRDs(timeout time.Duration) error {
-	return publish.Destroy(h.t.Context(), h.Input, publish.DestroySettings{DeleteCRDs: true, Timeout: timeout})
+	_, err := h.destroyWith(publish.DestroySettings{DeleteCRDs: true, Timeout: timeout})
+	return err
 }
 
-func (h *host) dryRun(flags publish.DeploySettings) string {
+func (h *host) dryRun(flags publish.DeploySettings) *publish.DryRunResult {
 	h.t.Helper()
-	h.stdout.Reset()
-	flags.DryRun = true
-	check(h.t, publish.Deploy(h.t.Context(), h.Input, flags))
-	return h.stdout.String()
+	result := must(publish.DryRun(h.t.Context(), h.Input, flags))(h.t)
+	check(h.t, json.NewEncoder(&h.results).Encode(result))
+	return result
+}
+
+func diffs(result *publish.DryRunResult) (text string) {
+	for _, change := range result.Changes {
+		text += change.Diff
+	}
+	return text
+}
+
+// counts are of the objects to create, update and delete.
+func counts(result *publish.DryRunResult) [3]int {
+	created, updated, deleted := result.Changes.Count()
+	return [3]int{created, updated, deleted}
+}
+
+func (s *site) addGadget(name string) {
+	must(s.gadgets().Create(s.t.Context(), &unstructured.Unstructured{Object: values{
+		"apiVersion": s.name + ".test/v1", "kind": "Gadget", "metadata": values{"name": name, "finalizers": []any{s.name + ".test/cleanup"}},
+	}}, metav1.CreateOptions{}))(s.t)
 }
 
 // startRun makes the site's CRD as a run does.
@@ -72,7 +93,9 @@ func TestDeployAfterARun(t *testing.T) {
 	s.patchCRD(`{"metadata":{"annotations":null}}`)
 	uid := must(s.crd())(t).GetUID()
 	s.edit(s.op, "all.yaml", withColour(unhooked(t, "adopted")))
-	mentions(t, s.dryRun(publish.DeploySettings{}), "colour:", "1 to update")
+	planned := s.dryRun(publish.DeploySettings{})
+	mentions(t, diffs(planned), "colour:")
+	equal(t, "objects to update", counts(planned)[1], 1)
 	must(s.deploy())(t)
 	crd := must(s.crd())(t)
 	equal(t, "the CRD is the run's, upgraded and kept", []any{crd.GetUID(), s.hasColour(), crd.GetAnnotations()["helm.sh/resource-policy"]}, []any{uid, true, "keep"})
@@ -84,7 +107,7 @@ func TestDroppingAStoredVersionIsRefused(t *testing.T) {
 	s.edit(s.op, "all.yaml", strings.Replace(unhooked(t, "stored"), "- name: v1", "- name: v2", 1))
 	_, err := s.deploy()
 	fails(t, err, "drops version v1", "kubectl get gadgets.stored.test -A", `"storedVersions":["v2"]`)
-	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Revision, s.loaded}, []int{1, 1})
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Number, s.loaded}, []int{1, 1})
 }
 
 func TestDeployTakesValues(t *testing.T) {
@@ -118,25 +141,28 @@ func TestDeployWithNoCertManager(t *testing.T) {
 func TestDryRun(t *testing.T) {
 	s := newSite(t, "dry")
 	s.absent = true
-	shown := s.dryRun(publish.DeploySettings{})
-	mentions(t, shown, "+kind: Deployment", "token: (masked)", "would be created")
-	equal(t, "no cluster was made", s.absent, true)
+	planned := s.dryRun(publish.DeploySettings{})
+	shown := diffs(planned)
+	mentions(t, shown, "+kind: Deployment", "token: (masked)")
+	equal(t, "no cluster was found or made", planned.NoCluster && s.absent, true)
 	s.absent = false
-	shown += s.dryRun(publish.DeploySettings{})
+	shown += diffs(s.dryRun(publish.DeploySettings{}))
 	s.untouched()
 	equal(t, "the state folder", readFolder(t, s.StateDir), map[string][]byte{})
 
 	must(s.deploy())(t)
-	mentions(t, s.dryRun(publish.DeploySettings{}), "0 to create, 0 to update, 0 to delete")
+	equal(t, "the changes after a deploy", counts(s.dryRun(publish.DeploySettings{})), [3]int{})
 	s.edit(s.op, "all.yaml", strings.NewReplacer("open-sesame", "open-barley", "--level=1", "--level=2", "dry-auth-reader", "dry-reader").Replace(unhooked(t, "dry")))
-	shown += s.dryRun(publish.DeploySettings{})
-	mentions(t, shown, "-        - --level=1", "+        - --level=2", "+  token: (masked, changed)", "1 to create, 2 to update, 1 to delete")
+	planned = s.dryRun(publish.DeploySettings{})
+	shown += diffs(planned)
+	equal(t, "the changes after an edit", counts(planned), [3]int{1, 2, 1})
+	mentions(t, shown, "-        - --level=1", "+        - --level=2", "+  token: (masked, changed)")
 	for _, secret := range []string{"open-sesame", "open-barley", "\x00\x01\x02sesame"} {
 		if strings.Contains(shown, secret) || strings.Contains(shown, base64.StdEncoding.EncodeToString([]byte(secret))) {
 			t.Errorf("%q is shown:\n%s", secret, shown)
 		}
 	}
-	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Revision, s.loaded}, []int{1, 1})
+	equal(t, "the revision and the images loaded", []int{must(s.helm().Last(t.Context()))(t).Number, s.loaded}, []int{1, 1})
 	equal(t, "the old argument stands", slices.Contains(s.manager().Args, "--level=1"), true)
 }
 
@@ -204,9 +230,7 @@ func TestDestroyKnowsItsCluster(t *testing.T) {
 func TestDestroyDeletesCRDsWhenAsked(t *testing.T) {
 	s, ctx := newSite(t, "purged"), t.Context()
 	must(s.deploy())(t)
-	must(s.gadgets().Create(ctx, &unstructured.Unstructured{Object: values{
-		"apiVersion": "purged.test/v1", "kind": "Gadget", "metadata": values{"name": "held", "finalizers": []any{"purged.test/cleanup"}},
-	}}, metav1.CreateOptions{}))(t)
+	s.addGadget("held")
 	declined := errors.New("declined")
 	s.Confirm = func(_ context.Context, question string) error {
 		mentions(t, question, "1 CRD with 1 instance")
@@ -223,5 +247,40 @@ func TestDestroyDeletesCRDsWhenAsked(t *testing.T) {
 	check(t, s.destroy())
 	check(t, s.destroyCRDs(0))
 	mentions(t, s.notes.String(), "the operator is not running, so it is skipped")
+	check(t, gone(s.crd()))
+}
+
+func TestDestroyAsksAgainForAnInstanceMadeWhileItAsked(t *testing.T) {
+	s := newSite(t, "late")
+	must(s.deploy())(t)
+	var questions []string
+	s.Confirm = func(_ context.Context, question string) error {
+		questions = append(questions, question)
+		if len(questions) == 1 {
+			s.addGadget("during")
+		}
+		return nil
+	}
+	// The operator gets to finalize it, and as nothing does, the destroy stops.
+	fails(t, s.destroyCRDs(time.Second), "default/during", "late.test/cleanup")
+	mentions(t, strings.Join(questions, "\n"), "with 0 instances", "with 1 instance ")
+	must(s.crd())(t)
+}
+
+func TestDestroyReportsEveryFinalizerThatItSkips(t *testing.T) {
+	s := newSite(t, "skipped")
+	must(s.deploy())(t)
+	check(t, s.destroy())
+	s.addGadget("listed")
+	s.proxy(func(_ http.ResponseWriter, req *http.Request) bool {
+		if req.Method == http.MethodDelete && strings.Contains(req.URL.Path, "/customresourcedefinitions/") {
+			s.addGadget("last-moment")
+		}
+		return false
+	})
+	result := must(s.destroyWith(publish.DestroySettings{DeleteCRDs: true}))(t)
+	equal(t, "the number of stranded finalizers", len(result.Stranded), 2)
+	mentions(t, strings.Join(result.Stranded, "\n"), "(default/listed)", "(default/last-moment)")
+	mentions(t, s.notes.String(), "(default/last-moment)")
 	check(t, gone(s.crd()))
 }

@@ -127,24 +127,20 @@ func (s *site) reportStatus(ctx context.Context) {
 	_, _ = s.kube.AppsV1().Deployments(s.namespace).UpdateStatus(ctx, d, metav1.UpdateOptions{})
 }
 
-type deployed struct {
-	Revision int
-	Images   map[string]string
-}
+func (h *host) deploy() (*publish.DeployResult, error) { return h.deployWith(publish.DeploySettings{}) }
 
-func (h *host) deploy() (deployed, error) { return h.deployWith(publish.DeploySettings{}) }
-
-func (h *host) deployWith(flags publish.DeploySettings) (result deployed, err error) {
-	h.stdout.Reset()
-	flags.JSON = true
-	if err := publish.Deploy(h.t.Context(), h.Input, flags); err != nil {
-		return result, err
-	}
-	return result, json.Unmarshal(h.stdout.Bytes(), &result)
+func (h *host) deployWith(flags publish.DeploySettings) (*publish.DeployResult, error) {
+	result, err := publish.Deploy(h.t.Context(), h.Input, flags)
+	return result, errors.Join(err, json.NewEncoder(&h.results).Encode(result))
 }
 
 func (h *host) destroy() error {
-	return publish.Destroy(h.t.Context(), h.Input, publish.DestroySettings{})
+	_, err := h.destroyWith(publish.DestroySettings{})
+	return err
+}
+
+func (h *host) destroyWith(flags publish.DestroySettings) (*publish.DestroyResult, error) {
+	return publish.Destroy(h.t.Context(), h.Input, flags)
 }
 
 func (s *site) helm() helm.Client {
@@ -207,7 +203,8 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 	equal(t, "the Secret", must(s.kube.CoreV1().Secrets(s.namespace).Get(ctx, "cycle-token", get))(t).Data,
 		map[string][]byte{"token": []byte("open-sesame"), "key.bin": []byte("\x00\x01\x02sesame")})
 
-	equal(t, "a deploy with nothing changed", must(s.deploy())(t), deployed{Revision: 2, Images: first.Images})
+	again := must(s.deploy())(t)
+	equal(t, "a deploy with nothing changed", []any{again.Revision, again.Images}, []any{2, first.Images})
 	equal(t, "the Deployment's generation", must(s.deployment(ctx))(t).Generation, installed.Generation)
 
 	s.edit(s.op, "main.go", "package main\n\nfunc main() { println(\"two\") }\n")
@@ -236,8 +233,7 @@ func TestDeployUpgradeDestroy(t *testing.T) {
 	check(t, gone(s.deployment(ctx)))
 	check(t, gone(s.kube.RbacV1().ClusterRoles().Get(ctx, "cycle:manager", get)))
 	equal(t, "the instance's deletion time", must(s.gadgets().Get(ctx, "mine", get))(t).GetDeletionTimestamp(), nil)
-	check(t, s.destroy())
-	mentions(t, s.stdout.String(), "Nothing to destroy")
+	equal(t, "a second destroy uninstalls", must(s.destroyWith(publish.DestroySettings{}))(t).Uninstalled, false)
 
 	equal(t, "the revision of a deploy that takes the CRD back", must(s.deploy())(t).Revision, 1)
 	s.op.Publish[0].SkipCRDs = true
@@ -272,7 +268,7 @@ func TestInterruptedInstallIsUndone(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.interrupt.Store(&cancel)
-	err := publish.Deploy(ctx, s.Input, publish.DeploySettings{})
+	_, err := publish.Deploy(ctx, s.Input, publish.DeploySettings{})
 	fails(t, err, "The install was undone")
 	equal(t, "the cause is the interrupt", errors.Is(err, context.Canceled), true)
 	check(t, gone(s.deployment(t.Context())))
@@ -308,7 +304,7 @@ func TestAnotherChartsReleaseIsLeftAlone(t *testing.T) {
 			_, err := s.deploy()
 			fails(t, err, "another chart", "Helm.ReleaseName")
 			fails(t, s.destroy(), "another chart")
-			equal(t, "the revision", must(s.helm().Last(t.Context()))(t).Revision, 1)
+			equal(t, "the revision", must(s.helm().Last(t.Context()))(t).Number, 1)
 		})
 	}
 }
@@ -320,8 +316,7 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		s.edit(s.op, "main.go", "package main\n\nfunc main() { missing() }\n")
 		_, err := s.deploy()
 		fails(t, err, `operator "broken"`, "undefined: missing")
-		check(t, s.destroy())
-		mentions(t, s.stdout.String(), "has no cluster")
+		equal(t, "destroy finds no cluster", must(s.destroyWith(publish.DestroySettings{}))(t).NoCluster, true)
 		equal(t, "no cluster was made", s.absent, true)
 	})
 	t.Run("no way to deliver the image", func(t *testing.T) {

@@ -27,7 +27,7 @@ import (
 func TestMain(m *testing.M) {
 	// Tests must not read this machine's credentials. The folder has a file, or others would be looked for.
 	dockerConfig, err := filepath.Abs("testdata/docker")
-	if err = errors.Join(err, os.Setenv("DOCKER_CONFIG", dockerConfig)); err != nil {
+	if err = errors.Join(err, os.Setenv("DOCKER_CONFIG", dockerConfig), os.Setenv("HELM_CONFIG_HOME", dockerConfig)); err != nil {
 		panic(err)
 	}
 	testenv.Main(m)
@@ -38,9 +38,10 @@ type values = map[string]any
 // host is an AppHost whose output a test can read.
 type host struct {
 	*publish.Input
-	providers     map[string]environments.Provider
-	t             *testing.T
-	stdout, notes bytes.Buffer
+	providers map[string]environments.Provider
+	t         *testing.T
+	// notes is the progress, and results the JSON of each result.
+	notes, results bytes.Buffer
 }
 
 func newHost(t *testing.T) *host {
@@ -48,7 +49,7 @@ func newHost(t *testing.T) *host {
 	h.Input = &publish.Input{
 		App: &model.App{ID: "publish-test", Owner: "publish-test", Dir: t.TempDir(), StateDir: t.TempDir()},
 		Console: &console.Console{
-			Progress: progress.New(&h.notes), Stdout: &h.stdout, Confirm: func(context.Context, string) error { return nil },
+			Progress: progress.New(&h.notes), Confirm: func(context.Context, string) error { return nil },
 		},
 		Connector: h,
 	}
@@ -114,7 +115,8 @@ func (h *host) edit(op *model.Operator, file, text string) {
 func (h *host) output(name string) string { return filepath.Join(h.Dir, "out put", name) }
 
 func (h *host) write() error {
-	return publish.Write(h.t.Context(), h.Input, publish.WriteSettings{Output: h.output("")})
+	_, err := publish.Write(h.t.Context(), h.Input, publish.WriteSettings{Output: h.output("")})
+	return err
 }
 
 // publish writes everything and returns the files of one target.

@@ -1,8 +1,3 @@
-// Package publish turns operators into a Helm chart or plain YAML, and deploys
-// that chart. An AppHost uses its options:
-//
-//	app.AddOperator("operator", "..").
-//		PublishAsKubernetesOperator(prod, publish.WithServiceAccount("operator"))
 package publish
 
 import (

@@ -63,7 +63,8 @@ func imageOption(option, image string, set func(*model.Image)) Option {
 func WithImageFiles(from, to string) Option {
 	return func(p *model.PublishOptions) {
 		if from == "" || to == "" {
-			imageMistake(p, fmt.Sprintf("WithImageFiles(%q, %q)", from, to), errors.New("name both a path in the project and its place in the image"))
+			imageMistake(p, fmt.Sprintf("WithImageFiles(%q, %q)", from, to),
+				errors.New("name both a path in the project and its place in the image"))
 			return
 		}
 		p.Image.Files = append(p.Image.Files, model.ImageFiles{From: from, To: to})

@@ -194,7 +194,8 @@ func (h *host) answer(value string) *[]string {
 	var asked []string
 	h.Value = func(_ context.Context, p *model.Parameter, useDefault bool) (string, error) {
 		equal(h.t, "whether the default may be used", useDefault, !p.Secret)
-		if asked = append(asked, p.Name); p.Secret {
+		asked = append(asked, p.Name)
+		if p.Secret {
 			h.Progress.Conceal(value)
 		}
 		return value, nil
@@ -206,7 +207,7 @@ func (h *host) answer(value string) *[]string {
 func (h *host) keeps(secret string) {
 	h.t.Helper()
 	all := readFolder(h.t, h.StateDir)
-	all["stdout"], all["stderr"] = h.stdout.Bytes(), h.notes.Bytes()
+	all["the results"], all["the progress"] = h.results.Bytes(), h.notes.Bytes()
 	for name, data := range all {
 		if strings.Contains(string(data), secret) {
 			h.t.Errorf("%s holds the secret:\n%s", name, data)
@@ -228,8 +229,9 @@ func TestDeployWithParametersAndPrerequisites(t *testing.T) {
 	asked, flags := s.answer(secretValue), publish.DeploySettings{Set: []string{"global.parameters.region=south"}}
 	configMaps, secrets := s.kube.CoreV1().ConfigMaps("default"), s.kube.CoreV1().Secrets(s.namespace)
 
-	mentions(t, s.dryRun(flags), "parameter-api-token", "(masked)")
-	mentions(t, s.notes.String(), `prerequisite "first"`)
+	planned := s.dryRun(flags)
+	mentions(t, diffs(planned), "parameter-api-token", "(masked)")
+	equal(t, "the prerequisites of a dry run", planned.Prerequisites, []string{"first"})
 	s.keeps("hunter2")
 	check(t, gone(configMaps.Get(t.Context(), "wired-first", get)))
 

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -114,11 +113,12 @@ func BenchmarkPublish(b *testing.B) {
 				app := &model.App{Environments: []*model.Environment{{Name: "prod"}}, Operators: []*model.Operator{{
 					Name: "op", Source: model.Source{Name: "op", Dir: dir, Manifests: []string{file}}, Publish: []*model.Publish{target},
 				}}}
-				in := &publish.Input{App: app, Console: &console.Console{Stdout: io.Discard}}
+				in := &publish.Input{App: app, Console: &console.Console{}}
 				b.SetBytes(int64(len(manifests)))
 				b.ReportAllocs()
 				for b.Loop() {
-					testenv.Must(b, publish.Write(b.Context(), in, publish.WriteSettings{Output: filepath.Join(dir, "out")}))
+					_, err := publish.Write(b.Context(), in, publish.WriteSettings{Output: filepath.Join(dir, "out")})
+					testenv.Must(b, err)
 				}
 			})
 		}

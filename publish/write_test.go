@@ -90,24 +90,22 @@ func TestSeveralTargets(t *testing.T) {
 	h.add("a", widgets(t, "a"), offline("dev"), publish.WithNamespace("named"))
 	h.add("b", widgets(t, "b"), offline("prod").WithHelm(environments.Helm{ChartName: "suite", Namespace: "helm"}))
 	h.add("c", widgets(t, "c"), nil)
-	check(t, publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: h.output(""), JSON: true}))
+	written := must(publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: h.output("")}))(t)
 	type output struct{ Name, Format, Path, Namespace string }
 	var result struct{ Outputs []output }
-	check(t, json.Unmarshal(h.stdout.Bytes(), &result))
+	check(t, json.Unmarshal(must(json.Marshal(written))(t), &result))
 	equal(t, "outputs", result.Outputs, []output{
 		{"dev", "chart", h.output("dev"), "named"}, {"prod", "chart", h.output("prod"), "helm"}, {"c", "yaml", h.output("c"), "c-system"},
 	})
 	mentions(t, string(readFolder(t, h.output("prod"))["Chart.yaml"]), "name: suite\n")
 
 	only := t.TempDir()
-	check(t, publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "prod"}))
+	must(publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "prod"}))(t)
 	equal(t, "folders with -e", len(must(os.ReadDir(only))(t)), 1)
 
-	for _, err := range []error{
-		publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "typo"}),
-		publish.Deploy(t.Context(), h.Input, publish.DeploySettings{}),
-		publish.Destroy(t.Context(), h.Input, publish.DestroySettings{}),
-	} {
+	_, writeErr := publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: only, Environment: "typo"})
+	_, deployErr := h.deploy()
+	for _, err := range []error{writeErr, deployErr, h.destroy()} {
 		fails(t, err, "-e", "dev, prod")
 		equal(t, "a usage error", errors.As(err, &console.UsageError{}), true)
 	}

@@ -26,7 +26,8 @@ func podOnly(p *project.Project) []Finding {
 		}
 	}
 	for _, o := range manifest.Select(p.Objects, manifest.APIService) {
-		findings = append(findings, note(localCheck, fmt.Sprintf("%s: %s is not routed to a local process", o.Source, o), "deploy to kind to use that API"))
+		findings = append(findings,
+			note(localCheck, fmt.Sprintf("%s: %s is not routed to a local process", o.Source, o), "deploy to kind to use that API"))
 	}
 	return findings
 }
@@ -47,13 +48,15 @@ func inClusterCode(folders []string) []Finding {
 				switch node := node.(type) {
 				case *ast.BasicLit:
 					if strings.Contains(node.Value, "/secrets/kubernetes.io/serviceaccount") {
-						findings = append(findings, note(localCheck, fmt.Sprintf("%s names a file that only a pod has", files.Position(node.Pos())),
-							"make sure that the code falls back to POD_NAMESPACE and the kubeconfig, which a run sets"))
+						findings = append(findings,
+							note(localCheck, fmt.Sprintf("%s names a file that only a pod has", files.Position(node.Pos())),
+								"make sure that the code falls back to POD_NAMESPACE and the kubeconfig, which a run sets"))
 					}
 				case *ast.SelectorExpr:
 					readsKubeconfig = readsKubeconfig || slices.Contains(kubeconfigReaders, node.Sel.Name)
 					if node.Sel.Name == "InClusterConfig" {
-						inCluster = append(inCluster, note(localCheck, fmt.Sprintf("%s asks for the in-cluster configuration, which only a pod has", files.Position(node.Pos())),
+						inCluster = append(inCluster, note(localCheck,
+							fmt.Sprintf("%s asks for the in-cluster configuration, which only a pod has", files.Position(node.Pos())),
 							"have the code read KUBECONFIG or take --kubeconfig, as clientcmd does"))
 					}
 				}
@@ -67,5 +70,6 @@ func inClusterCode(folders []string) []Finding {
 }
 
 var kubeconfigReaders = []string{
-	"BuildConfigFromFlags", "NewNonInteractiveDeferredLoadingClientConfig", "NewDefaultClientConfigLoadingRules", "GetConfigOrDie", "GetConfig",
+	"BuildConfigFromFlags", "NewNonInteractiveDeferredLoadingClientConfig", "NewDefaultClientConfigLoadingRules",
+	"GetConfigOrDie", "GetConfig",
 }

@@ -51,7 +51,8 @@ func checkCache(dir string) Finding {
 	}
 	probe, err := os.CreateTemp(existing, ".doctor-*")
 	if err != nil {
-		return failed("cache", fmt.Sprintf("%s cannot be written: %v", dir, err), "make it a folder that you can write to, or on Linux set XDG_CACHE_HOME to another")
+		return failed("cache", fmt.Sprintf("%s cannot be written: %v", dir, err),
+			"make it a folder that you can write to, or on Linux set XDG_CACHE_HOME to another")
 	}
 	_ = probe.Close()
 	_ = os.Remove(probe.Name())
@@ -80,7 +81,8 @@ func checkControlPlane() Finding {
 			return ok(check, "built in "+cache+"; a release that changes it builds it again")
 		}
 	}
-	return note(check, "not built yet; only embedded clusters need it", "allow the first run some minutes to build it, or name a built one in "+prebuilt.Variable)
+	return note(check, "not built yet; only embedded clusters need it",
+		"allow the first run some minutes to build it, or name a built one in "+prebuilt.Variable)
 }
 
 func checkEngine(ctx context.Context) Finding {
@@ -97,18 +99,21 @@ func checkEngine(ctx context.Context) Finding {
 		err := process.Run(ctx, exec.Command(engine, "ps", "--quiet"))
 		cancel()
 		if err != nil {
-			return note(check, engine+" is installed but does not answer; only kind and k3s need it", "start it, and see what \""+engine+" ps\" says")
+			return note(check, engine+" is installed but does not answer; only kind and k3s need it",
+				"start it, and see what \""+engine+" ps\" says")
 		}
 		return ok(check, engine+" answers")
 	}
-	return note(check, "no container engine ("+strings.Join(engines, ", ")+") is on PATH; only kind and k3s need one", "install Docker to use those")
+	return note(check, "no container engine ("+strings.Join(engines, ", ")+") is on PATH; only kind and k3s need one",
+		"install Docker to use those")
 }
 
 func checkDelve(ctx context.Context) Finding {
 	if path := dlv.Installed(ctx); path != "" {
 		return ok("delve", path)
 	}
-	return note("delve", "not installed; only --debug needs it", "let the first \"run --debug\" build it, or run: go install "+dlv.Package+"@"+dlv.Version)
+	return note("delve", "not installed; only --debug needs it",
+		"let the first \"run --debug\" build it, or run: go install "+dlv.Package+"@"+dlv.Version)
 }
 
 // checkInotify finds nothing on a system that has no such limits.

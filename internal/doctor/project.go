@@ -33,7 +33,8 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 	}
 	if command := o.Source.Generate; len(command) > 0 {
 		o.Source.Generate = nil
-		add(note("generate", "its generate command was not run, as that writes to the project", "if a check below fails, first run: "+strings.Join(command, " ")))
+		add(note("generate", "its generate command was not run, as that writes to the project",
+			"if a check below fails, first run: "+strings.Join(command, " ")))
 	}
 	spec, mainErr := project.BuildSpec(&o)
 	if mainErr != nil {
@@ -42,7 +43,8 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 		add(ok("main package", spec.Dir))
 	}
 	if p, err := project.LoadOperator(ctx, &o); err != nil {
-		add(failed("manifests", err.Error(), "correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
+		add(failed("manifests", err.Error(),
+			"correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
 	} else {
 		add(ok("manifests", fmt.Sprintf("Deployment %s/%s, %d CRD(s), %d object(s) in all",
 			p.Namespace, p.Deployment.Name, len(manifest.Select(p.Objects, manifest.CRD)), len(p.Objects)+1)))

@@ -26,16 +26,16 @@ type Client struct {
 func (c Client) ID() helmmark.Release { return helmmark.Release{Name: c.Name, Namespace: c.Namespace} }
 
 // Last returns the newest revision, or nil when there is none.
-func (c Client) Last(ctx context.Context) (*Release, error) {
+func (c Client) Last(ctx context.Context) (*Revision, error) {
 	return c.read(ctx, (*storage.Storage).Last)
 }
 
 // Deployed returns the newest revision that succeeded and still stands, or nil.
-func (c Client) Deployed(ctx context.Context) (*Release, error) {
+func (c Client) Deployed(ctx context.Context) (*Revision, error) {
 	return c.read(ctx, (*storage.Storage).Deployed)
 }
 
-func (c Client) read(ctx context.Context, find func(*storage.Storage, string) (*release.Release, error)) (*Release, error) {
+func (c Client) read(ctx context.Context, find func(*storage.Storage, string) (*release.Release, error)) (*Revision, error) {
 	config, err := c.openForReading(ctx)
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (c Client) read(ctx context.Context, find func(*storage.Storage, string) (*
 }
 
 // Objects returns those of a revision, which may be nil, each in the namespace that Helm puts it in.
-func (c Client) Objects(ctx context.Context, revision *Release) ([]*manifest.Object, error) {
+func (c Client) Objects(ctx context.Context, revision *Revision) ([]*manifest.Object, error) {
 	if !revision.Installed() {
 		return nil, nil
 	}

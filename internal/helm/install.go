@@ -27,7 +27,7 @@ type Change struct {
 	// Values replace those of earlier revisions.
 	Values map[string]any
 	// From is the release's last revision, or nil. If that is installed, the change is an upgrade.
-	From *Release
+	From *Revision
 	// Wait replaces AwaitReady.
 	Wait    Wait
 	Timeout time.Duration
@@ -37,7 +37,7 @@ type Change struct {
 
 // Apply makes the change and waits until it is ready. With an error, it returns
 // the failed revision if it recorded one.
-func (c Client) Apply(ctx context.Context, change Change) (*Release, error) {
+func (c Client) Apply(ctx context.Context, change Change) (*Revision, error) {
 	loaded, err := change.Chart.load()
 	if err != nil {
 		return nil, err

@@ -2,7 +2,10 @@ package helm
 
 import (
 	"context"
+	"io"
 	"net/http"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // boundTransport ends requests with a context, for those of Helm's clients that take none.
@@ -13,6 +16,30 @@ type boundTransport struct {
 
 func (t boundTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(req.WithContext(t.ctx))
+}
+
+// gracefulTransport gives each request a few seconds more once a context has ended.
+type gracefulTransport boundTransport
+
+func (t gracefulTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	ctx, cancel := kube.WithGrace(t.ctx)
+	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	resp.Body = cancelOnClose{resp.Body, cancel}
+	return resp, nil
+}
+
+type cancelOnClose struct {
+	io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (b cancelOnClose) Close() error {
+	defer b.cancel()
+	return b.ReadCloser.Close()
 }
 
 // interruptible returns as soon as ctx ends, and leaves read to finish by itself.

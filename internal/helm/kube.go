@@ -27,14 +27,16 @@ func (c Client) openForReading(ctx context.Context) (*action.Configuration, erro
 	return configure(config, c.Namespace, &kubeClient{ctx: ctx})
 }
 
-// openForWriting returns a configuration in which ctx ends only the waits.
+// openForWriting returns a configuration in which ctx ends the waits, and only those requests that hang.
 // Helm then records the failure, where a cancelled write would leave the release pending.
 func (c Client) openForWriting(ctx context.Context, client *kubeClient) (*action.Configuration, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	client.ctx = ctx
-	return configure(c.Cluster.Config, c.Namespace, client)
+	config := rest.CopyConfig(c.Cluster.Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gracefulTransport{ctx, next} })
+	return configure(config, c.Namespace, client)
 }
 
 func configure(cluster *rest.Config, namespace string, client *kubeClient) (*action.Configuration, error) {

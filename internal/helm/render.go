@@ -27,7 +27,7 @@ func (files Chart) load() (*chart.Chart, error) {
 }
 
 // Render does what "helm template" does, with no cluster.
-func Render(files Chart, name, namespace string, values map[string]any) (*Release, error) {
+func Render(files Chart, name, namespace string, values map[string]any) (*Revision, error) {
 	c, err := files.load()
 	if err != nil {
 		return nil, err

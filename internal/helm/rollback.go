@@ -30,7 +30,7 @@ func (c Client) Recover(ctx context.Context, revision int, timeout time.Duration
 	if err != nil {
 		return err
 	}
-	if last.Version != revision || !describe(last).Status.Busy() {
+	if last.Version != revision || !describe(last).Busy() {
 		return fmt.Errorf("it has moved on to revision %d, %s, so something else is working on it: deploy again once that has ended",
 			last.Version, last.Info.Status)
 	}
@@ -43,5 +43,5 @@ func (c Client) Recover(ctx context.Context, revision int, timeout time.Duration
 	if good == nil {
 		return err
 	}
-	return c.Rollback(ctx, good.Revision, nil, timeout)
+	return c.Rollback(ctx, good.Number, nil, timeout)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -98,12 +99,15 @@ func (c *Clients) DeleteInstances(ctx context.Context, crds []*CRD, timeout time
 		for ; len(left) > 0; left = left[1:] {
 			i := left[0]
 			o, err := c.clientOf(i).Get(ctx, i.Name, metav1.GetOptions{})
-			if IgnoreNotFound(err) != nil {
+			switch {
+			case apierrors.IsNotFound(err), err == nil && o.GetUID() != i.UID:
+				continue
+			case err == nil:
+				i = InstanceOf(o)
+			case ctx.Err() == nil:
 				return err
 			}
-			if err == nil && o.GetUID() == i.UID {
-				return NotYet("%s %s still has the finalizers %v", i.Kind, i.Path(), o.GetFinalizers())
-			}
+			return NotYet("%s %s still has the finalizers %v", i.Kind, i.Path(), i.Finalizers)
 		}
 		return nil
 	})

@@ -36,7 +36,8 @@ func (c *Clients) EnsureNamespace(ctx context.Context, name string, labels map[s
 	case !apierrors.IsNotFound(err):
 		return Namespace{}, fmt.Errorf("reading the namespace %q: %w", name, err)
 	}
-	created, err := namespaces.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}, metav1.CreateOptions{})
+	wanted := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	created, err := namespaces.Create(ctx, wanted, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) {
 		return c.EnsureNamespace(ctx, name, labels)
 	}

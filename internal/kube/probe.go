@@ -32,13 +32,18 @@ func NewWebhookProbe(name, namespace string, targets ...admissionv1.WebhookClien
 // Configuration has a webhook for each target. It uses only fields that a mutating configuration has too.
 func (p *WebhookProbe) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 	config := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: p.name}}
-	leases := admissionv1.Rule{APIGroups: []string{coordinationv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"leases"}}
+	createLease := admissionv1.RuleWithOperations{
+		Operations: []admissionv1.OperationType{admissionv1.Create},
+		Rule: admissionv1.Rule{
+			APIGroups: []string{coordinationv1.GroupName}, APIVersions: []string{"v1"}, Resources: []string{"leases"},
+		},
+	}
 	for i, target := range p.targets {
 		config.Webhooks = append(config.Webhooks, admissionv1.ValidatingWebhook{
 			Name:                    fmt.Sprintf("n%d%s", i, probeDomain),
 			ClientConfig:            target,
 			ObjectSelector:          &metav1.LabelSelector{MatchLabels: p.labels(i)},
-			Rules:                   []admissionv1.RuleWithOperations{{Operations: []admissionv1.OperationType{admissionv1.Create}, Rule: leases}},
+			Rules:                   []admissionv1.RuleWithOperations{createLease},
 			FailurePolicy:           new(admissionv1.Fail),
 			SideEffects:             new(admissionv1.SideEffectClassNone),
 			TimeoutSeconds:          new(int32(3)),

@@ -36,8 +36,10 @@ const (
 // Object is a Kubernetes object and the place it came from.
 type Object struct {
 	unstructured.Unstructured
-	// Source is "file:line", or names what generated the object.
+	// Source is for messages. It is "file:line", or names what generated the object.
 	Source string
+	// Generated marks an object that was made up for a project whose manifests lack it.
+	Generated bool
 }
 
 // GroupKind returns the object's kind, whatever its version.
@@ -62,7 +64,7 @@ func (o *Object) String() string { return o.GetKind() + " " + o.GetName() }
 
 // Clone returns a deep copy.
 func (o *Object) Clone() *Object {
-	return &Object{Unstructured: *o.DeepCopy(), Source: o.Source}
+	return &Object{Unstructured: *o.DeepCopy(), Source: o.Source, Generated: o.Generated}
 }
 
 // Select returns the objects that are of any of the kinds.

@@ -83,7 +83,8 @@ spec:
 	f.update(r, f.object(head+"{size: 2}}"), Updated)
 	after := f.live(seed)
 	got := []any{after.Object["spec"], after.Object["status"], after.GetFinalizers(), after.GetLabels(), after.GetAnnotations()}
-	want := []any{map[string]any{"size": int64(2)}, before.Object["status"], []string{"test/cleanup"}, before.GetLabels(), before.GetAnnotations()}
+	want := []any{map[string]any{"size": int64(2)}, before.Object["status"], []string{"test/cleanup"}, before.GetLabels(),
+		before.GetAnnotations()}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("the seed (-want +got):\n%s", diff)
 	}

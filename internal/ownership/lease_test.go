@@ -3,6 +3,8 @@ package ownership
 import (
 	"errors"
 	"net/http"
+	"path"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -78,6 +80,28 @@ func TestARunThatLostItsLeaseStillCleansUp(t *testing.T) {
 	testenv.Must(t, err)
 	if _, err := leases.Get(t.Context(), leasePrefix+r.ID(), metav1.GetOptions{}); !apierrors.IsNotFound(err) || f.live(secret) != nil {
 		t.Errorf("the Lease (%v) or the Secret is left", err)
+	}
+}
+
+// A run that wakes in the middle of a takeover has only its Lease to tell it that its webhooks are gone.
+func TestATakeOverRemovesTheLeaseBeforeTheWebhooks(t *testing.T) {
+	f := newFixture(t)
+	var deleted []string
+	f.user.Config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(req *http.Request) (*http.Response, error) {
+			if req.Method == http.MethodDelete {
+				deleted = append(deleted, path.Base(path.Dir(req.URL.Path)))
+			}
+			return next.RoundTrip(req)
+		})
+	})
+	dead := f.run(f.id)
+	webhooks := f.object("{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {name: ID}}")
+	f.update(dead, webhooks, Created)
+	f.kill(dead)
+	f.takeOver(f.run(f.id))
+	if want := []string{"leases", "validatingwebhookconfigurations"}; !slices.Equal(deleted, want) {
+		t.Errorf("deleted %v, want %v", deleted, want)
 	}
 }
 

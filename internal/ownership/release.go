@@ -103,7 +103,8 @@ func (r *Run) remove(ctx context.Context, ref Ref, report *Report) error {
 	}
 	if taker := takenBy(ref, o); taker != "" {
 		Unmark(o)
-		if _, err = client.Update(ctx, o, metav1.UpdateOptions{}); err == nil {
+		_, err = client.Update(ctx, o, metav1.UpdateOptions{})
+		if err == nil {
 			report.Kept = append(report.Kept, Kept{Ref: ref, Reason: taker + " has applied it since"})
 		}
 		return kube.IgnoreNotFound(err)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/wire"
 )
@@ -50,11 +51,11 @@ func loadChart(ctx context.Context, in Input) (*chart, error) {
 }
 
 // prepare returns the release's last revision, which may be nil, and fetches the chart if it is to be installed.
-func (c *chart) prepare(ctx context.Context) (*helm.Release, error) {
+func (c *chart) prepare(ctx context.Context) (*helm.Revision, error) {
 	last, err := c.release.Last(ctx)
 	switch {
 	case err != nil:
-	case last.Installed() && !last.Status.Deployed():
+	case last.Installed() && !last.Deployed():
 		err = fmt.Errorf("the release %s/%s is %s: repair or uninstall it with helm", c.release.Namespace, c.release.Name, last.Status)
 	case !last.Installed() && c.files == nil:
 		c.files, err = c.fetch(ctx)
@@ -76,7 +77,9 @@ func (c *chart) install(ctx context.Context, runsPods bool) error {
 	}
 	failed, err := c.release.Apply(ctx, helm.Change{Chart: c.files, Values: c.values, From: last, Timeout: timeout, NoPods: !runsPods})
 	if err != nil && failed != nil {
-		return errors.Join(err, c.release.Uninstall(context.WithoutCancel(ctx)))
+		ctx, cancel := kube.WithGrace(ctx)
+		defer cancel()
+		return errors.Join(err, c.release.Uninstall(ctx))
 	}
 	return err
 }

@@ -38,6 +38,15 @@ spec:
       containers: [{name: main, image: unused.test/never-pulled}]
 `
 
+const stuckHook = `
+apiVersion: batch/v1
+kind: Job
+metadata: {name: stuck, annotations: {helm.sh/hook: pre-install}}
+spec:
+  suspend: true
+  template: {spec: {restartPolicy: Never, containers: [{name: main, image: unused.test/never-pulled}]}}
+`
+
 func TestPrerequisites(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it needs a cluster")
@@ -65,6 +74,18 @@ func TestPrerequisites(t *testing.T) {
 		testenv.Must(t, os.RemoveAll(chart.Chart.Ref))
 		testenv.Must(t, install(t.Context(), config, chart))
 	})
+	t.Run("an interrupt ends the wait for a hook", func(t *testing.T) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		watched := observe(config, func(req *http.Request) {
+			if req.Method == http.MethodGet && strings.HasSuffix(req.URL.Path, "/jobs") {
+				interrupt()
+			}
+		})
+		if err := install(ctx, watched, chartOf(t, "hooked", stuckHook)); !strings.Contains(fmt.Sprint(err), context.Canceled.Error()) {
+			t.Errorf("got %v, want the interrupt", err)
+		}
+	})
 	t.Run("an interrupt ends a download", func(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		repository := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
@@ -83,14 +104,11 @@ func testWaitsForPods(t *testing.T, config *rest.Config, resource *model.Resourc
 	t.Parallel()
 	// The gate opens only once the install has kept asking for the workload, which one that does not wait never does.
 	var reads atomic.Int32
-	watched := rest.CopyConfig(config)
-	watched.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		return roundTripper(func(req *http.Request) (*http.Response, error) {
-			if req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/apis/apps/") && strings.HasSuffix(req.URL.Path, resource.Name) {
-				reads.Add(1)
-			}
-			return next.RoundTrip(req)
-		})
+	watched := observe(config, func(req *http.Request) {
+		if req.Method == http.MethodGet && strings.HasPrefix(req.URL.Path, "/apis/apps/") &&
+			strings.HasSuffix(req.URL.Path, resource.Name) {
+			reads.Add(1)
+		}
 	})
 	done := make(chan error, 1)
 	go func() { done <- install(t.Context(), watched, resource) }()
@@ -134,6 +152,19 @@ func install(ctx context.Context, config *rest.Config, resource *model.Resource)
 	return loaded.Apply(ctx)
 }
 
-type roundTripper func(*http.Request) (*http.Response, error)
+// observe returns a configuration that shows each request to a function first.
+func observe(config *rest.Config, see func(*http.Request)) *rest.Config {
+	config = rest.CopyConfig(config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return observer{see, next} })
+	return config
+}
 
-func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
+type observer struct {
+	see  func(*http.Request)
+	next http.RoundTripper
+}
+
+func (o observer) RoundTrip(req *http.Request) (*http.Response, error) {
+	o.see(req)
+	return o.next.RoundTrip(req)
+}

@@ -41,6 +41,7 @@ func (r *reader) addWorkload(p *Project) error {
 	if err != nil {
 		return err
 	}
+	lease.Generated = true
 	var added []runtime.Object
 	for _, role := range append(roles, lease) {
 		added = append(added, binding(role, rbacv1.Subject{Kind: "ServiceAccount", Name: account, Namespace: p.Namespace}))
@@ -61,6 +62,7 @@ func add(p *Project, objects ...runtime.Object) error {
 		if err != nil {
 			return err
 		}
+		o.Generated = true
 		p.Objects = append(p.Objects, o)
 	}
 	return nil

@@ -121,7 +121,8 @@ func hopelessPods(pods []corev1.Pod) string {
 	for _, pod := range pods {
 		for _, c := range containers(pod) {
 			if last := lastExit(c); !c.Ready && c.RestartCount >= crashLimit && last != nil && last.ExitCode != 0 {
-				return fmt.Sprintf("container %s of pod %s keeps exiting, last with code %d (%s)", c.Name, pod.Name, last.ExitCode, last.Reason)
+				return fmt.Sprintf("container %s of pod %s keeps exiting, last with code %d (%s)",
+					c.Name, pod.Name, last.ExitCode, last.Reason)
 			}
 			if w := c.State.Waiting; w != nil && slices.Contains(stuckReasons, w.Reason) {
 				return fmt.Sprintf("container %s of pod %s: %s: %s", c.Name, pod.Name, w.Reason, w.Message)

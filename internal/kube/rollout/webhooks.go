@@ -115,7 +115,8 @@ func (w *Webhooks) observe(ctx context.Context) ([]admissionv1.WebhookClientConf
 				return nil, fmt.Errorf("%s: %w", o, err)
 			}
 			target.Service.Path = ptr.To("/operatorhost-probe")
-			if !slices.ContainsFunc(targets, func(t admissionv1.WebhookClientConfig) bool { return equality.Semantic.DeepEqual(t, target) }) {
+			same := func(t admissionv1.WebhookClientConfig) bool { return equality.Semantic.DeepEqual(t, target) }
+			if !slices.ContainsFunc(targets, same) {
 				targets = append(targets, target)
 			}
 		}

@@ -27,15 +27,17 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 	op.CreateAccount = op.Account != "default" && (defined || renamed)
 
 	if taken := find(op.Account); renamed && taken >= 0 {
-		return fmt.Errorf("operator %q: its pod's ServiceAccount %q cannot be renamed to %q, which %s defines for another use: choose a name with publish.WithServiceAccount",
+		return fmt.Errorf("operator %q: its pod's ServiceAccount %q cannot be renamed to %q, which %s defines for another use: "+
+			"choose a name with publish.WithServiceAccount",
 			op.Name, old, op.Account, op.Objects[taken].Source)
 	}
 	// An account that no manifest named has no outside bindings to lose.
-	generated := defined && op.Objects[find(old)].Source == "generated"
+	generated := defined && op.Objects[find(old)].Generated
 	if !defined {
-		op.Objects = append(op.Objects, &manifest.Object{Source: "the AppHost", Unstructured: unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": old, "namespace": op.Namespace},
-		}}})
+		op.Objects = append(op.Objects,
+			&manifest.Object{Source: "the AppHost", Unstructured: unstructured.Unstructured{Object: map[string]any{
+				"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": old, "namespace": op.Namespace},
+			}}})
 	}
 	for _, o := range op.Objects {
 		for _, ref := range AccountRefs(o, op.Namespace, old) {
@@ -44,7 +46,8 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 	}
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = op.Account, ""
 	if renamed && !generated {
-		b.warn(op, "its ServiceAccount %q is published as %q. The manifests' bindings follow, but any made elsewhere do not: keep the name with publish.WithServiceAccount(%q)",
+		b.warn(op, "its ServiceAccount %q is published as %q. The manifests' bindings follow, but any made elsewhere do not: "+
+			"keep the name with publish.WithServiceAccount(%q)",
 			old, op.Account, old)
 	}
 	return nil

@@ -28,13 +28,13 @@ func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (st
 			return "", fmt.Errorf("%s is an environment's kubeconfig, which only a run has: %s", r, runOnlyAdvice)
 		case resource.RunOnly:
 			return "", fmt.Errorf("%s refers to %q, which is for runs only: %s", r, r.Name, runOnlyAdvice)
-		case !Publishes(resource, b.env):
+		case !Publishes(resource, b.scope.Environment):
 			return "", fmt.Errorf("%s refers to %q, which PublishTo keeps out of this target: add the environment there, or %s", r, r.Name, runOnlyAdvice)
 		case resource.Kind == model.External && r.Field == wire.URL:
 			return wire.Expand(resource.URL, resolve)
 		case resource.Kind == model.External:
 			return externalPart(resource, r)
-		case b.env == "":
+		case !b.scope.Programs:
 			return "", fmt.Errorf("it refers to %q, and plain YAML holds one operator and nothing beside it: use PublishAsKubernetesOperator, or make %[1]q RunOnly or an external service", r.Name)
 		default:
 			return serviceAddress(r, resource.Endpoint(r.Endpoint), namespace), nil

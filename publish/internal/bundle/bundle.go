@@ -32,12 +32,9 @@ type Bundle struct {
 	// Programs are the Go apps and containers, each in the shape of an operator with no account and no CRDs.
 	Programs []*Operator
 	Warnings []string
-	// Version, AppVersion and Description are for a chart, which has a default for each.
-	Version, AppVersion, Description string
 
-	app *model.App
-	// env is empty for plain YAML.
-	env string
+	app   *model.App
+	scope Scope
 }
 
 // Operator is a project with the options applied.
@@ -110,7 +107,8 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	}
 	for _, other := range b.Operators {
 		if selects(op, other) || selects(other, op) {
-			b.warn(op, "one selector matches both its pods and those of %q, so a Service may reach the wrong one: give each Deployment a label of its own", other.Name)
+			b.warn(op, "one selector matches both its pods and those of %q, so a Service may reach the wrong one: "+
+				"give each Deployment a label of its own", other.Name)
 		}
 	}
 	b.Operators = append(b.Operators, op)

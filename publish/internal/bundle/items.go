@@ -49,7 +49,8 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 		if err != nil {
 			return nil, fmt.Errorf("operator %q: %w", op.Name, err)
 		}
-		if pruneDeployment(deployment); op.Task {
+		pruneDeployment(deployment)
+		if op.Task {
 			becomeJob(deployment)
 		}
 		for _, o := range append(p.Objects, deployment) {
@@ -60,12 +61,15 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: files.Take(o.GetKind(), o.GetName())}
 				items = append(items, seen[id])
 			case op.Resource != nil:
-				return nil, fmt.Errorf("resource %q needs a %s, which operator %q already has: rename the resource", op.Name, o, first.Owners[0].Name)
+				return nil, fmt.Errorf("resource %q needs a %s, which operator %q already has: rename the resource",
+					op.Name, o, first.Owners[0].Name)
 			case first.Workload || o == deployment:
-				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: rename one, or publish them to different environments",
+				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: "+
+					"rename one, or publish them to different environments",
 					first.Owners[0].Name, op.Name, o)
 			case !reflect.DeepEqual(first.Object.Object, o.Object):
-				return nil, fmt.Errorf("%s differs between operator %q (%s) and operator %q (%s): make the two the same, rename one, or publish them to different environments",
+				return nil, fmt.Errorf("%s differs between operator %q (%s) and operator %q (%s): "+
+					"make the two the same, rename one, or publish them to different environments",
 					o, first.Owners[0].Name, first.Source, op.Name, o.Source)
 			case !slices.Contains(first.Owners, op):
 				first.Owners = append(first.Owners, op)

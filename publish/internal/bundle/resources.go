@@ -26,11 +26,19 @@ func Publishes(r *model.Resource, env string) bool {
 	return !r.RunOnly && r.Environment == "" && (len(r.PublishTo) == 0 || slices.Contains(r.PublishTo, env))
 }
 
-// AddResources adds the programs that run beside the operators in env, and the variables that refer to them.
-func (b *Bundle) AddResources(app *model.App, env string) error {
-	b.app, b.env = app, env
+// Scope says which of an AppHost's resources go with a bundle's operators.
+type Scope struct {
+	// Environment is empty for a target that is not one.
+	Environment string
+	// Programs says that the target's format can hold Go apps and containers.
+	Programs bool
+}
+
+// AddResources adds the programs that run beside the operators, and the variables that refer to them.
+func (b *Bundle) AddResources(app *model.App, scope Scope) error {
+	b.app, b.scope = app, scope
 	for _, r := range app.Resources {
-		if env == "" || r.Kind == model.External || !Publishes(r, env) {
+		if !scope.Programs || r.Kind == model.External || !Publishes(r, scope.Environment) {
 			continue
 		}
 		program, err := b.program(r)
@@ -51,7 +59,7 @@ func (b *Bundle) Workloads() []*Operator { return slices.Concat(b.Operators, b.P
 
 // refer leaves out the references to resources that are not published here.
 func (b *Bundle) refer(c *corev1.Container, names []string) {
-	published := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Publishes(b.app.Resource(name), b.env) })
+	published := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !Publishes(b.app.Resource(name), b.scope.Environment) })
 	wire.Refer(b.app, c, published)
 }
 

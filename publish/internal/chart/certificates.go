@@ -109,7 +109,7 @@ func (b *builder) certificates(op *bundle.Operator) {
 	}
 	for _, t := range b.owned(op) {
 		// Where the manifests use cert-manager only on the side, their own objects stay by default.
-		if group := t.GroupKind().Group; group == manifest.Certificate.Group && own == byOperator && t.Source != "the chart" {
+		if group := t.GroupKind().Group; group == manifest.Certificate.Group && own == byOperator && !t.added {
 			t.require(mode.isNot(byChart))
 			b.generated.set(value, byChart)
 		} else if group == manifest.Certificate.Group {
@@ -161,7 +161,7 @@ func (b *builder) addCertificate(op *bundle.Operator, secret string) *issued {
 
 // trust gives a client its CA: directly, or by asking cert-manager to.
 func (b *builder) trust(t trust, mode modes, own string) {
-	if t.client["service"] != nil && !slices.Contains(textsAt(t.of.spec, "dnsNames"), t.host()) && t.of.certificate.Source == "the chart" {
+	if t.client["service"] != nil && !slices.Contains(textsAt(t.of.spec, "dnsNames"), t.host()) && t.of.certificate.added {
 		extend(t.of.spec, "dnsNames", t.host(), t.host()+".cluster.local")
 	}
 	generated := b.generatedKey(t.of, "ca.crt")

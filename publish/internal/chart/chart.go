@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/imagename"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -54,6 +55,7 @@ func (c *Chart) NoServiceMonitors() map[string]any { return c.unmonitored.clone(
 type builder struct {
 	*Chart
 	name      string
+	settings  model.Helm
 	bundle    *bundle.Bundle
 	templates []*template
 	byName    map[identity]*template
@@ -64,15 +66,16 @@ type builder struct {
 	issued map[string]*issued
 }
 
-// Build makes the chart. The same bundle always gives the same bytes.
-func Build(name string, from *bundle.Bundle) (*Chart, error) {
+// Build makes the chart, which the settings must name. The same bundle always gives the same bytes.
+func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
 	items, err := from.Items(yamlgen.ReleaseNamespace)
 	if err != nil {
 		return nil, err
 	}
 	b := &builder{
 		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, generated: Values{}, unmonitored: Values{}},
-		name:  name, bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{}, byName: map[identity]*template{},
+		name:  settings.ChartName, settings: settings,
+		bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{}, byName: map[identity]*template{},
 	}
 	for _, item := range items {
 		b.fileNames[item.File] = 1
@@ -146,14 +149,14 @@ func (b *builder) named(text string) string {
 	return strings.NewReplacer("CHART", b.name, "\r\n", "\n").Replace(text)
 }
 
-func (b *builder) version() string { return cmp.Or(b.bundle.Version, defaultVersion) }
+func (b *builder) version() string { return cmp.Or(b.settings.ChartVersion, defaultVersion) }
 
 func (b *builder) description() string {
 	var names []string
 	for _, op := range b.bundle.Operators {
 		names = append(names, op.Name)
 	}
-	return cmp.Or(b.bundle.Description, "Installs "+strings.Join(names, ", "))
+	return cmp.Or(b.settings.Description, "Installs "+strings.Join(names, ", "))
 }
 
 func (b *builder) metadata() yamlgen.Fields {
@@ -165,7 +168,7 @@ func (b *builder) metadata() yamlgen.Fields {
 		{Key: "version", Value: b.version()},
 	}
 	tag := imagename.Split(b.bundle.Operators[0].Container().Image).Tag
-	if appVersion := cmp.Or(b.bundle.AppVersion, tag); appVersion != "" {
+	if appVersion := cmp.Or(b.settings.AppVersion, tag); appVersion != "" {
 		fields = append(fields, yamlgen.Field{Key: "appVersion", Value: appVersion})
 	}
 	fields = append(fields, yamlgen.Field{Key: "annotations", Value: map[string]any{FormatAnnotation: Format}})

@@ -39,7 +39,8 @@ func (b *builder) env(op *bundle.Operator, reasons ...string) {
 	define := strconv.Quote(b.name + ".env." + op.Name)
 	t.preamble = fmt.Sprintf("{{- /* The container's own variables. */}}\n{{- define %s }}\n%s{{- end }}\n%s", define, yamlgen.Template(env, ""), t.preamble)
 	merged := yamlgen.Block(b.call("env", "(include "+define+" .)", values.ref()))
-	if container["env"] = merged; !always {
+	container["env"] = merged
+	if !always {
 		container["env"] = yamlgen.Optional{If: anyOf(append(reasons, values.to("extraEnv").ref(), endpoint)...), Value: merged}
 	}
 }

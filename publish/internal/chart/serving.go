@@ -42,7 +42,8 @@ func setting(op *bundle.Operator, name *regexp.Regexp) (value string) {
 	args := slices.Concat(c.Command, c.Args)
 	for i, arg := range args {
 		if flag, given, joined := strings.Cut(arg, "="); strings.HasPrefix(flag, "-") && name.MatchString(flag) {
-			if value = given; !joined && i+1 < len(args) {
+			value = given
+			if !joined && i+1 < len(args) {
 				value = args[i+1]
 			}
 		}

@@ -33,6 +33,8 @@ type template struct {
 	namespaces string
 	// preamble comes before the object.
 	preamble string
+	// added marks an object that the chart brings, and the manifests do not have.
+	added bool
 }
 
 func newTemplate(item *bundle.Item) *template {
@@ -96,14 +98,15 @@ func (b *builder) find(kind, namespace, name string) *template {
 func (b *builder) add(op *bundle.Operator, apiVersion, kind, name, condition string, fields object) *template {
 	fields["apiVersion"], fields["kind"] = apiVersion, kind
 	metadata := child(fields, "metadata")
-	if metadata["name"] = name; !strings.HasPrefix(kind, "Cluster") && metadata["namespace"] == nil {
+	metadata["name"] = name
+	if !strings.HasPrefix(kind, "Cluster") && metadata["namespace"] == nil {
 		metadata["namespace"] = yamlgen.ReleaseNamespace
 	}
 	t := newTemplate(&bundle.Item{
 		Object: &manifest.Object{Unstructured: unstructured.Unstructured{Object: fields}, Source: "the chart"},
 		Owners: []*bundle.Operator{op}, File: b.fileNames.Take(kind, name),
 	})
-	t.condition = condition
+	t.condition, t.added = condition, true
 	b.keep(t)
 	return t
 }

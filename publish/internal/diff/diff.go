@@ -14,9 +14,9 @@ import (
 
 type object = unstructured.Unstructured
 
-// Text returns a unified diff, which is empty if nothing differs. Either object
+// unified returns a unified diff, which is empty if nothing differs. Either object
 // may be nil. A Secret's values are masked.
-func Text(name string, before, after *object) (string, error) {
+func unified(name string, before, after *object) (string, error) {
 	before, after = clean(before), clean(after)
 	if isSecret(before) || isSecret(after) {
 		mask(before, after)

@@ -22,7 +22,8 @@ func Compare(dir string, files map[string][]byte) ([]string, error) {
 		}
 		want, wanted := files[name]
 		found, err := os.ReadFile(filepath.Join(dir, name))
-		if delete(missing, name); !wanted {
+		delete(missing, name)
+		if !wanted {
 			differences = append(differences, name+" would be removed")
 		} else if !bytes.Equal(unix(found), unix(want)) {
 			differences = append(differences, name+" would change")

@@ -32,7 +32,8 @@ func Check(dir string) error {
 	}
 	text, err := os.ReadFile(filepath.Join(dir, marker))
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s was not written by publish (it has no %s file), so it is left alone: move it, or choose another place with -o", dir, marker)
+		return fmt.Errorf("%s was not written by publish (it has no %s file), so it is left alone: "+
+			"move it, or choose another place with -o", dir, marker)
 	} else if err != nil {
 		return fmt.Errorf("reading the output folder: %w", err)
 	}
@@ -41,7 +42,8 @@ func Check(dir string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%s is in a format that this release does not write: publish with the release that wrote it, or delete the folder", dir)
+	return fmt.Errorf("%s is in a format that this release does not write: publish with the release that wrote it, or delete the folder",
+		dir)
 }
 
 // Replace makes dir hold exactly the files, which are by slash-separated path.

@@ -65,7 +65,8 @@ func (l Ledger) Entries() ([]Entry, error) {
 	var read contents
 	err = json.Unmarshal(data, &read)
 	if read.Format > format {
-		return nil, fmt.Errorf("%s has format %d and this release reads format %d: use the release that wrote it, or a newer one", l.Path, read.Format, format)
+		return nil, fmt.Errorf("%s has format %d and this release reads format %d: use the release that wrote it, or a newer one",
+			l.Path, read.Format, format)
 	}
 	if err != nil || read.Format != format {
 		return nil, fmt.Errorf("%s, which says where the environment was deployed, is damaged: delete it to go on without", l.Path)

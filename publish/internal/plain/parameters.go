@@ -22,7 +22,8 @@ func (s *parameters) Text(p *model.Parameter, in *bundle.Item, inContainer bool)
 		// Such a Secret is left out, so any text will do.
 		return p.Name, nil
 	case p.Default == nil:
-		return "", fmt.Errorf("the parameter %q has no default, and plain YAML has no values: give it one with WithDefault, or use PublishAsKubernetesOperator", p.Name)
+		return "", fmt.Errorf("the parameter %q has no default, and plain YAML has no values: "+
+			"give it one with WithDefault, or use PublishAsKubernetesOperator", p.Name)
 	case inContainer:
 		return strings.ReplaceAll(*p.Default, "$", "$$"), nil
 	}
@@ -31,7 +32,8 @@ func (s *parameters) Text(p *model.Parameter, in *bundle.Item, inContainer bool)
 
 func (s *parameters) SecretKey(p *model.Parameter) (name, key string) {
 	name, key = bundle.ParameterSecret(p), bundle.ParameterKey
-	warning := fmt.Sprintf("the parameter %q is secret, and is not written to a file: create the Secret %s, with the key %q, in namespace %s yourself", p.Name, name, key, s.namespace)
+	warning := fmt.Sprintf("the parameter %q is secret, and is not written to a file: "+
+		"create the Secret %s, with the key %q, in namespace %s yourself", p.Name, name, key, s.namespace)
 	if !slices.Contains(s.warnings, warning) {
 		s.warnings = append(s.warnings, warning)
 	}

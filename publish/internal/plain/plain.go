@@ -36,8 +36,9 @@ func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err er
 	for _, item := range items {
 		switch op := item.Owners[0]; {
 		case len(item.SecretValues()) > 0:
-			warnings = append(warnings, fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",
-				item.Object, item.GetNamespace()))
+			warnings = append(warnings,
+				fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",
+					item.Object, item.GetNamespace()))
 		case bundle.IsAccount(item.Object, b.Namespace, op.Account) && !op.CreateAccount:
 		default:
 			add(item.File, item.Object.Object)

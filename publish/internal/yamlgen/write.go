@@ -102,7 +102,8 @@ func (w *writer) value(node any, indent int, item bool) {
 		w.WriteString(" " + text + "\n")
 		return
 	}
-	if w.inline = item; !item {
+	w.inline = item
+	if !item {
 		w.WriteByte('\n')
 	}
 	w.collection(node, indent)

@@ -1,0 +1,138 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/ledger"
+	"github.com/operatorhost/operatorhost/publish/internal/release"
+)
+
+// installer is the only step that changes the release's objects.
+type installer struct {
+	release  *release.Release
+	ledger   ledger.Ledger
+	progress *progress.Reporter
+}
+
+// apply returns the new revision once it is ready. It rolls a failed upgrade back, and undoes a failed install.
+func (in installer) apply(ctx context.Context, c *change) (revision int, err error) {
+	// The record comes first, so that destroy finds what a killed deploy leaves.
+	entry, err := in.release.Entry(ctx)
+	if err == nil {
+		err = in.ledger.Add(entry)
+	}
+	if err != nil {
+		return 0, err
+	}
+	if err := in.recover(ctx); err != nil {
+		return 0, err
+	}
+	var made created
+	if made.crds, err = in.adoptCRDs(ctx, c); err != nil {
+		return 0, err
+	}
+	if made.namespace, err = in.ensureNamespace(ctx, c.namespaceLabels); err != nil {
+		return 0, err
+	}
+	recorded, failure := in.install(ctx, c)
+	switch {
+	case failure == nil:
+		return recorded.Number, nil
+	case c.From.Installed() && recorded == nil:
+		// With no revision of ours, Helm changed nothing, and a newer one is another deploy's.
+		return 0, failure
+	case c.From.Installed():
+		return 0, fmt.Errorf("%w\n%s", failure, in.rollBack(ctx))
+	}
+	made.release = recorded != nil
+	step := in.progress.Step("Undoing the install")
+	if err := step.Done(in.undoInstall(ctx, made)); err != nil {
+		return 0, fmt.Errorf("%w\nThe install could not be undone in full: %w", failure, err)
+	}
+	return 0, errors.Join(fmt.Errorf("%w\nThe install was undone: fix the cause and deploy again", failure), in.ledger.Remove(entry))
+}
+
+// recover frees a release that a killed deploy left busy.
+func (in installer) recover(ctx context.Context) error {
+	last := in.release.Last
+	if !last.Busy() {
+		return nil
+	}
+	step := in.progress.Step("Recovering revision %d, which is %s", last.Number, last.Status)
+	if err := step.Done(in.release.Helm.Recover(ctx, last.Number, cleanupTimeout)); err != nil {
+		return fmt.Errorf("recovering %s: %w", in.release, err)
+	}
+	return nil
+}
+
+// adoptCRDs takes over those that a persistent run made, and returns the names of those that do not exist yet.
+func (in installer) adoptCRDs(ctx context.Context, c *change) (missing []string, err error) {
+	for i, o := range c.objects {
+		switch {
+		case !o.Is(manifest.CRD):
+		case c.live[i] == nil:
+			missing = append(missing, o.GetName())
+		case adoptable(c.live[i]):
+			if err := adopt(ctx, in.release, o.GetName()); err != nil {
+				return nil, fmt.Errorf("adopting CRD %s: %w", o.GetName(), err)
+			}
+			in.progress.Infof("Adopted CRD %s, which a persistent run made", o.GetName())
+		}
+	}
+	return missing, nil
+}
+
+// ensureNamespace returns the release's namespace if it had to create it.
+func (in installer) ensureNamespace(ctx context.Context, labels map[string]string) (*corev1.Namespace, error) {
+	clients, name := in.release.Kube, in.release.Location.Namespace
+	namespace, err := clients.EnsureNamespace(ctx, name, labels)
+	if errors.Is(err, kube.ErrTerminating) {
+		step := in.progress.Step("Waiting for the deletion of namespace %s to end", name)
+		if err := step.Done(clients.AwaitNamespaceDeletion(ctx, name, cleanupTimeout)); err != nil {
+			return nil, err
+		}
+		namespace, err = clients.EnsureNamespace(ctx, name, labels)
+	}
+	if err != nil || namespace.Created || namespace.Object == nil {
+		return namespace.Object, err
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if value, ok := namespace.Object.Labels[key]; !ok || value != labels[key] {
+			in.progress.Warnf("namespace %s lacks a label that the manifests give it, and deploy does not change a namespace that exists. "+
+				"To add it: kubectl label --overwrite namespace %[1]s %s=%s", name, key, labels[key])
+		}
+	}
+	return nil, nil
+}
+
+// install has Helm make the change and wait. With an error, it returns the failed revision if Helm recorded one.
+func (in installer) install(ctx context.Context, c *change) (*helm.Revision, error) {
+	ready := newReadiness(in.release, c.objects, in.progress)
+	waiting := c.Change
+	waiting.Wait = ready.wait
+	verb := "Installing"
+	if c.From.Installed() {
+		verb = "Upgrading"
+	}
+	step := in.progress.Step("%s release %q and waiting until it is ready", verb, in.release.Location.Release)
+	recorded, err := in.release.Helm.Apply(ctx, waiting)
+	err = step.Done(err)
+
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	ready.close(ctx)
+	if err != nil {
+		err = fmt.Errorf("deploying %s: %w", in.release, ready.explain(ctx, err, c.Timeout))
+	}
+	return recorded, err
+}

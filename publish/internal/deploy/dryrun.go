@@ -1,0 +1,129 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/diff"
+	"github.com/operatorhost/operatorhost/publish/internal/release"
+)
+
+// DryRunResult is what a deploy would do.
+type DryRunResult struct {
+	release.Location
+	// Provisioning is what would be created in a cloud.
+	Provisioning  []string          `json:"provisioning,omitempty"`
+	Images        map[string]string `json:"images"`
+	Changes       diff.Changes      `json:"changes"`
+	Prerequisites []string          `json:"prerequisites,omitempty"`
+}
+
+// DryRun is Run up to the check. It builds the images, since their names are part of the difference.
+func DryRun(ctx context.Context, in Input, settings Settings) (*DryRunResult, error) {
+	p, err := makePlan(ctx, in, settings)
+	if err != nil {
+		return nil, err
+	}
+	p.dryRun = true
+	r, err := p.connect(ctx, in.Connector, in.Connector.Request(ctx, p.target.Name, environments.ForExisting))
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close(ctx)
+	built, err := build(ctx, in.Progress, p, r, builtImages{})
+	if err != nil {
+		return nil, err
+	}
+	result := &DryRunResult{Images: built.names()}
+	if result.Provisioning, err = provisioning(ctx, in.Connector, p); err != nil {
+		return nil, err
+	}
+	for _, resource := range p.prerequisites {
+		in.Progress.Infof("A deploy would first install what is missing of the prerequisite %q", resource.Name)
+		result.Prerequisites = append(result.Prerequisites, resource.Name)
+	}
+	if r == nil {
+		result.Location = release.Locate(p.target.Chart, p.bundle.Namespace)
+		result.Changes, err = changesInNewCluster(ctx, in.Progress, p, built)
+	} else {
+		result.Location = r.Location
+		result.Changes, err = changesInCluster(ctx, in, p, r, built)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range result.Changes {
+		// A live object may hold a secret that someone else put there.
+		result.Changes[i].Diff = in.Progress.Redact(c.Diff)
+	}
+	return result, nil
+}
+
+// provisioning returns what a deploy would create in a cloud.
+func provisioning(ctx context.Context, connector release.Connector, p *plan) ([]string, error) {
+	cloud, ok := connector.Provider(p.target.Name).(environments.Provisioner)
+	if !ok {
+		return nil, nil
+	}
+	req := connector.Request(ctx, p.target.Name, environments.ForDeploy)
+	req.DeployTarget, req.Workloads = true, p.workloads()
+	steps, err := cloud.Plan(ctx, req)
+	if err != nil {
+		return nil, fmt.Errorf("environment %q: %w", p.target.Name, err)
+	}
+	return steps, nil
+}
+
+func changesInNewCluster(ctx context.Context, reporter *progress.Reporter, p *plan, built builtImages) (diff.Changes, error) {
+	values, err := installValues(ctx, reporter, p, nil, built)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := helm.Render(p.chart.Files, p.target.Chart.Helm.ReleaseName, p.bundle.Namespace, values)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := manifest.Parse([]byte(rendered.Manifest), "the rendered chart")
+	changes := diff.Changes{}
+	for _, o := range objects {
+		err = cmp.Or(err, changes.Add(o, nil, &o.Unstructured))
+	}
+	return changes, err
+}
+
+func changesInCluster(ctx context.Context, in Input, p *plan, r *release.Release, built builtImages) (diff.Changes, error) {
+	c, err := check(ctx, in, p, r, built)
+	if err != nil {
+		return nil, err
+	}
+	changes := diff.Changes{}
+	for i, o := range c.objects {
+		after := &o.Unstructured
+		if c.live[i] != nil {
+			if after, err = r.Helm.DryRunUpdate(ctx, cmp.Or(counterpart(c.previous, o), o), o, c.live[i]); err != nil {
+				return nil, fmt.Errorf("the cluster would refuse the change to %s: %w", o, err)
+			}
+		}
+		if err := changes.Add(o, c.live[i], after); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range c.previous {
+		if counterpart(c.objects, o) != nil || helm.OutlivesRelease(o) {
+			continue
+		}
+		live, err := r.Kube.Get(ctx, o)
+		if live != nil {
+			err = changes.Add(o, live, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return changes, nil
+}

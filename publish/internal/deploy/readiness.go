@@ -1,0 +1,71 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/kube/rollout"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/release"
+)
+
+// readiness follows a new revision until its pods are ready and its webhooks answer.
+type readiness struct {
+	clients  *kube.Clients
+	pods     rollout.Rollout
+	webhooks *rollout.Webhooks
+	progress *progress.Reporter
+}
+
+func newReadiness(r *release.Release, objects []*manifest.Object, reporter *progress.Reporter) readiness {
+	return readiness{clients: r.Kube, pods: r.Rollout(objects), webhooks: r.Webhooks(objects), progress: reporter}
+}
+
+// wait is a helm.Wait.
+func (r readiness) wait(ctx context.Context, objects []*manifest.Object) error {
+	if err := kube.Until(ctx, 0, r.serving); err != nil {
+		return err
+	}
+	// The Deployments have passed a stricter check than Helm's.
+	others := slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Is(manifest.Deployment) })
+	return helm.AwaitReady(ctx, r.clients, others)
+}
+
+func (r readiness) serving(ctx context.Context) error {
+	if err := r.pods.Ready(ctx); err != nil || !r.webhooks.Any() {
+		return err
+	}
+	if err := r.pods.Drained(ctx); err != nil {
+		return err
+	}
+	err := r.webhooks.Answer(ctx)
+	if errors.Is(err, rollout.ErrCannotProbe) && ctx.Err() == nil {
+		r.progress.Warnf("%v. They may need a moment more to answer", err)
+		return nil
+	}
+	return err
+}
+
+// close removes what the test of the webhooks put into the cluster.
+func (r readiness) close(ctx context.Context) {
+	if err := r.webhooks.Close(ctx); err != nil {
+		r.progress.Warnf("%v", err)
+	}
+}
+
+// explain adds the pods' events and logs to a failure.
+func (r readiness) explain(ctx context.Context, failure error, timeout time.Duration) error {
+	if late, ok := errors.AsType[*kube.TimeoutError](failure); ok {
+		failure = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", timeout), late.Obstacle)
+	}
+	if why := r.pods.Explain(ctx, r.webhooks.Unreachable); why != "" {
+		return fmt.Errorf("%w\n%s", failure, r.progress.Redact(why))
+	}
+	return failure
+}

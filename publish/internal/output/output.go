@@ -1,0 +1,143 @@
+// Package output is the publish command: it builds each target in its format, and writes or checks its folder.
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/folder"
+	"github.com/operatorhost/operatorhost/publish/internal/format"
+	"github.com/operatorhost/operatorhost/publish/internal/target"
+)
+
+// Settings is the command line of publish.
+type Settings struct {
+	// Output is an absolute path.
+	Output string
+	// Environment, if set, limits the output to one chart.
+	Environment string
+	// Check writes nothing, and finds what is stale.
+	Check   bool
+	Package bool
+	// Push is an oci:// address, or empty.
+	Push string
+}
+
+// Result has an output for each target.
+type Result struct {
+	Outputs []*Output `json:"outputs"`
+}
+
+// Output is one folder.
+type Output struct {
+	Name   string `json:"name"`
+	Format string `json:"format"`
+	// Contents is what messages call its files.
+	Contents  string   `json:"-"`
+	Path      string   `json:"path"`
+	Namespace string   `json:"namespace"`
+	Operators []string `json:"operators"`
+	Archive   string   `json:"archive,omitempty"`
+	Pushed    string   `json:"pushed,omitempty"`
+	// Stale is what Check found.
+	Stale []string `json:"stale,omitempty"`
+}
+
+// draft is an output that is still in memory.
+type draft struct {
+	*Output
+	format format.Format
+	files  format.Files
+	// archive is nil unless the output is packaged.
+	archive *helm.Archive
+}
+
+// Write builds every target before it writes any.
+func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, settings Settings) (*Result, error) {
+	pushTo, err := pushAddress(settings.Push)
+	if err != nil {
+		return nil, err
+	}
+	targets, err := chooseTargets(app, settings)
+	if err != nil {
+		return nil, err
+	}
+	drafts := make([]*draft, len(targets))
+	for i, t := range targets {
+		if drafts[i], err = build(ctx, app, reporter, t, settings.Output); err != nil {
+			return nil, err
+		}
+	}
+	if settings.Package || pushTo != nil {
+		if err := pack(drafts); err != nil {
+			return nil, err
+		}
+	}
+	result := &Result{}
+	for _, d := range drafts {
+		if settings.Check {
+			d.Stale, err = folder.Compare(d.Path, d.files)
+		} else {
+			err = d.write(ctx, reporter, pushTo)
+		}
+		if err != nil {
+			return nil, err
+		}
+		result.Outputs = append(result.Outputs, d.Output)
+	}
+	return result, nil
+}
+
+// chooseTargets returns the targets that the settings ask for, if each has a folder that it may replace.
+func chooseTargets(app *model.App, settings Settings) ([]*target.Target, error) {
+	all := target.All(app)
+	if settings.Environment != "" {
+		only, err := target.ForEnvironment(app, settings.Environment)
+		if err != nil {
+			return nil, err
+		}
+		all = []*target.Target{only.Target}
+	}
+	if len(all) == 0 {
+		return nil, errors.New("no operator is published: call PublishAsKubernetesOperator or PublishAsKubernetesManifests in the AppHost")
+	}
+	for i, t := range all {
+		dir := filepath.Join(settings.Output, t.Name)
+		if slices.ContainsFunc(all[:i], func(other *target.Target) bool { return other.Name == t.Name }) {
+			return nil, fmt.Errorf("two publish targets are named %q, and both would be written to %s: "+
+				"rename the environment or the operator",
+				t.Name, dir)
+		}
+		if err := folder.Check(dir); err != nil && !settings.Check {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *target.Target, dir string) (*draft, error) {
+	b, err := t.Load(ctx, app, reporter)
+	if err != nil {
+		return nil, err
+	}
+	built, err := t.Format.Build(b)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range slices.Concat(b.Warnings, built.Warnings) {
+		reporter.Warnf("%s", warning)
+	}
+	out := &Output{
+		Name: t.Name, Format: t.Format.Name(), Contents: t.Format.Contents(), Path: filepath.Join(dir, t.Name), Namespace: b.Namespace,
+	}
+	for _, op := range b.Operators {
+		out.Operators = append(out.Operators, op.Name)
+	}
+	return &draft{Output: out, format: t.Format, files: built.Files}, context.Cause(ctx)
+}

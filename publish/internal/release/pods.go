@@ -1,0 +1,30 @@
+package release
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/operatorhost/operatorhost/internal/kube/rollout"
+	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+)
+
+// Rollout follows the pods of the given objects of the release.
+func (r *Release) Rollout(objects []*manifest.Object) rollout.Rollout {
+	pods := rollout.Rollout{Client: r.Kube.Typed}
+	for _, o := range objects {
+		name := types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
+		switch {
+		case o.Is(manifest.Deployment):
+			pods.Deployments = append(pods.Deployments, name)
+		case o.GetKind() == "Job" && o.GetLabels()[bundle.ResourceLabel] != "":
+			// Only a task's Job counts. The manifests' own may be suspended, or remove themselves.
+			pods.Jobs = append(pods.Jobs, name)
+		}
+	}
+	return pods
+}
+
+// Webhooks tests the webhooks among the given objects of the release.
+func (r *Release) Webhooks(objects []*manifest.Object) *rollout.Webhooks {
+	return &rollout.Webhooks{Clients: r.Kube, Release: r.Location.Release, Namespace: r.Location.Namespace, Objects: objects}
+}
