@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"syscall"
 	"testing"
 
@@ -112,8 +112,9 @@ func TestAWaitForTheLeaderLeaseShowsAndAStoppedLeadersIsFreed(t *testing.T) {
 
 	testenv.Must(t, leases.Delete(t.Context(), p.Group, metav1.DeleteOptions{}))
 	testenv.Must(t, h.execute("restart", "widget"))
-	leads := func(event.Resource) bool {
-		return strings.Count(h.log.String(), "uccessfully acquired") == h.status().Resources[0].Restarts && holder() == fmt.Sprint("process-", h.pid())
+	leads := func(r event.Resource) bool {
+		won := regexp.MustCompile(fmt.Sprintf(` %d leaderelection.*acquired`, r.PID))
+		return won.MatchString(h.log.String()) && holder() == fmt.Sprint("process-", r.PID)
 	}
 	r.awaitState("widget", event.Ready, leads)
 	// The Lease lasts an hour, so a successor leads only if it was freed.

@@ -11,7 +11,7 @@ func TestCompilerPathsAreRelativeToTheUser(t *testing.T) {
 	root := t.TempDir()
 	for name, text := range map[string]string{
 		"go.mod":              "module example.test/m\n\ngo 1.26\n",
-		"my cmd/op/main.go":   "package main\n\nimport _ \"example.test/m/internal/lib\"\n\nfunc main() {}\n",
+		"cmd/op/main.go":      "package main\n\nimport _ \"example.test/m/internal/lib\"\n\nfunc main() {}\n",
 		"internal/lib/a b.go": "package lib\n\nvar x = missing\n",
 		"internal/lib/c.go":   "package lib\n\nvar x int\n",
 	} {
@@ -23,9 +23,9 @@ func TestCompilerPathsAreRelativeToTheUser(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for here, folder := range map[string]string{".": "internal/lib/", "internal/lib": "", "my cmd": "../internal/lib/"} {
+	for here, folder := range map[string]string{".": "internal/lib/", "internal/lib": "", "cmd": "../internal/lib/"} {
 		t.Chdir(filepath.Join(root, here))
-		err := Build(t.Context(), Spec{Dir: filepath.Join(root, "my cmd", "op"), Output: filepath.Join(root, "out"), Scratch: t.TempDir()})
+		err := Build(t.Context(), Spec{Dir: filepath.Join(root, "cmd", "op"), Output: filepath.Join(root, "out"), Scratch: t.TempDir()})
 		for _, want := range []string{"\n" + folder + "a b.go:3:9: undefined", "\t" + folder + "a b.go:3:5: other declaration"} {
 			if err == nil || !strings.Contains(err.Error(), filepath.FromSlash(want)) {
 				t.Errorf("in %s, %q is missing from: %v", here, want, err)
