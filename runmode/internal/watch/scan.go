@@ -58,29 +58,3 @@ func isLitter(name string) bool {
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~") || strings.HasSuffix(name, "___") ||
 		slices.Contains([]string{".swp", ".swo", ".swx", ".bak", ".orig", ".tmp"}, filepath.Ext(name))
 }
-
-// folders returns those to watch: each path that is one, and the nearest that
-// exists above each path, where it would be replaced or appear.
-func folders(paths map[string]files) map[string]bool {
-	wanted := map[string]bool{}
-	for path := range paths {
-		if isFolder(path) {
-			wanted[path] = true
-		} else if info, err := os.Lstat(path); err == nil && info.Mode()&os.ModeSymlink != 0 {
-			if target, err := filepath.EvalSymlinks(path); err == nil {
-				wanted[filepath.Dir(target)] = true
-			}
-		}
-		above := filepath.Dir(path)
-		for !isFolder(above) && above != filepath.Dir(above) {
-			above = filepath.Dir(above)
-		}
-		wanted[above] = true
-	}
-	return wanted
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}

@@ -2,12 +2,10 @@
 package watch
 
 import (
-	"errors"
-	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -16,8 +14,10 @@ import (
 const (
 	// quiet is how long the files must rest, so that one save is one change.
 	quiet = 30 * time.Millisecond
-	// patience keeps a folder that never rests from hiding a change.
-	patience = time.Second
+	// maxDelay keeps a folder that never rests from hiding a change.
+	maxDelay = time.Second
+	// checkInterval is how soon a folder is missed that was moved along with one above it, which the system does not report.
+	checkInterval = 500 * time.Millisecond
 )
 
 // Watcher watches a set of paths. The system's events only say when to look:
@@ -28,8 +28,9 @@ type Watcher struct {
 	changes chan struct{}
 	done    chan struct{}
 
-	mu   sync.Mutex
-	seen map[string]files // by watched path
+	mu    sync.Mutex
+	seen  map[string]files // by watched path
+	armed folders
 }
 
 // New starts a watcher with nothing to watch.
@@ -80,6 +81,8 @@ func (w *Watcher) Close() {
 
 func (w *Watcher) listen() {
 	defer close(w.done)
+	check := time.NewTicker(checkInterval)
+	defer check.Stop()
 	var (
 		due     <-chan time.Time
 		latest  time.Time
@@ -101,6 +104,10 @@ func (w *Watcher) listen() {
 			if !open {
 				return
 			}
+		case <-check.C:
+			if !w.foldersChanged() {
+				continue
+			}
 		case <-due:
 			if w.look() || written {
 				select {
@@ -112,7 +119,7 @@ func (w *Watcher) listen() {
 			continue
 		}
 		if due == nil {
-			latest = time.Now().Add(patience)
+			latest = time.Now().Add(maxDelay)
 		}
 		due = time.After(min(quiet, time.Until(latest)))
 	}
@@ -153,13 +160,20 @@ func (w *Watcher) look() (changed bool) {
 	return changed
 }
 
-// arm watches the folders that the paths need now, again if more appeared meanwhile.
-func (w *Watcher) arm() error {
-	var armed map[string]bool
-	var failure error
-	for wanted := folders(w.seen); !maps.Equal(armed, wanted); armed, wanted = wanted, folders(w.seen) {
+// foldersChanged reports whether the folders that the paths need are no longer the ones being watched.
+func (w *Watcher) foldersChanged() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return !w.armed.same(foldersFor(w.seen))
+}
+
+// arm watches the folders that the paths need now, again if they changed meanwhile.
+func (w *Watcher) arm() (failure error) {
+	for {
+		wanted := foldersFor(w.seen)
 		for _, dir := range w.system.WatchList() {
-			if !wanted[dir] {
+			// A watch follows its folder, so it is of no use once another folder has the name.
+			if !os.SameFile(w.armed[dir], wanted[dir]) {
 				_ = w.system.Remove(dir)
 			}
 		}
@@ -168,20 +182,9 @@ func (w *Watcher) arm() error {
 				failure = explain(dir, err)
 			}
 		}
+		w.armed = wanted
+		if wanted.same(foldersFor(w.seen)) {
+			return failure
+		}
 	}
-	return failure
-}
-
-func atLimit(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
-}
-
-func explain(what string, err error) error {
-	switch {
-	case errors.Is(err, syscall.ENOSPC):
-		return fmt.Errorf("cannot watch %s, as the limit on inotify watches is reached: raise it with \"sudo sysctl fs.inotify.max_user_watches=524288\", or pass --no-watch", what)
-	case atLimit(err):
-		return fmt.Errorf("cannot watch %s, as the limit on open files or inotify instances is reached: raise it with \"ulimit -n\" or, on Linux, \"sudo sysctl fs.inotify.max_user_instances=512\", or pass --no-watch", what)
-	}
-	return fmt.Errorf("cannot watch %s: %w: pass --no-watch to run without reloading", what, err)
 }

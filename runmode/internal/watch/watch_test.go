@@ -116,6 +116,41 @@ func TestAFolderThatIsMadeAgainStaysWatched(t *testing.T) {
 	}
 }
 
+func TestWatchingSurvivesFoldersThatVanishAndComeBack(t *testing.T) {
+	for how, vanish := range map[string]func(path string) error{
+		"removed": os.RemoveAll,
+		"moved":   func(path string) error { return os.Rename(path, path+".old") },
+	} {
+		for _, folder := range []string{"repo", "repo/project", "repo/project/internal", "repo/project/internal/api/v1"} {
+			t.Run(how+" "+folder, func(t *testing.T) {
+				t.Parallel()
+				const api = "repo/project/internal/api/v1"
+				tr := newTree(t)
+				tr.write(api + "/a.go")
+				tr.set(api)
+				tr.must(vanish(tr.path(folder)))
+				tr.changed()
+				tr.write(api + "/b.go")
+				tr.changed()
+				tr.write(api + "/c.go")
+				tr.changed()
+			})
+		}
+	}
+}
+
+func TestAFolderThatIsSwappedForAnotherStaysWatched(t *testing.T) {
+	t.Parallel()
+	tr := newTree(t)
+	tr.write("project/internal/api/a.go", "other/internal/api/b.go")
+	tr.set("project/internal/api")
+	tr.must(os.Rename(tr.path("project"), tr.path("old")))
+	tr.must(os.Rename(tr.path("other"), tr.path("project")))
+	tr.changed()
+	tr.write("project/internal/api/c.go")
+	tr.changed()
+}
+
 func TestNoChangeIsLostAcrossSet(t *testing.T) {
 	tr := newTree(t)
 	tr.write("pkg/a.go")
