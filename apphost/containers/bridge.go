@@ -2,11 +2,14 @@ package containers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"strconv"
 
+	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
 )
@@ -17,13 +20,12 @@ type bridge struct{ listeners map[int]net.Listener }
 func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvider, port int) (string, int, error) {
 	if b.listeners[port] == nil {
 		found, err := daemon.Client().NetworkInspect(ctx, "bridge", client.NetworkInspectOptions{})
-		if err != nil || len(found.Network.IPAM.Config) == 0 {
-			return "", 0, fmt.Errorf("finding this machine's address on Docker's network: %w", err)
+		var gateway netip.Addr
+		if err == nil {
+			gateway, err = gatewayOf(found.Network.IPAM)
 		}
-		config := found.Network.IPAM.Config[0]
-		gateway := config.Gateway
-		if !gateway.IsValid() {
-			gateway = config.Subnet.Masked().Addr().Next()
+		if err != nil {
+			return "", 0, fmt.Errorf("finding this machine's address on Docker's network: %w", err)
 		}
 		listener, err := net.Listen("tcp", net.JoinHostPort(gateway.String(), "0"))
 		if err != nil {
@@ -38,6 +40,17 @@ func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvide
 	}
 	address := b.listeners[port].Addr().(*net.TCPAddr)
 	return address.IP.String(), address.Port, nil
+}
+
+func gatewayOf(addresses network.IPAM) (netip.Addr, error) {
+	if len(addresses.Config) == 0 {
+		return netip.Addr{}, errors.New(`the network "bridge" has no subnet: turn on the daemon's default bridge`)
+	}
+	config := addresses.Config[0]
+	if config.Gateway.IsValid() {
+		return config.Gateway, nil
+	}
+	return config.Subnet.Masked().Addr().Next(), nil
 }
 
 func forward(listener net.Listener, to string) {
