@@ -17,7 +17,6 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
-	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
@@ -67,7 +66,7 @@ func build(ctx context.Context, source map[string][]byte, program string, report
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-v", "-o", partial, "-ldflags=" + linkFlags(version)}, compileFlags())...)
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), buildEnv, []string{"PWD=" + dir})
 	cmd.Stderr = meter
-	if err := meter.step.Done(process.Run(ctx, cmd)); err != nil {
+	if err := meter.step.Done(gobuild.Run(ctx, cmd)); err != nil {
 		return fmt.Errorf("building the control plane in %s: %w\n%s", dir, err, meter.messages.String())
 	}
 	return os.Rename(partial, program)

@@ -20,8 +20,9 @@ import (
 // controlPlane is the running child process.
 type controlPlane struct {
 	process  *process.Process
-	dir      *tempDir
+	dir      *process.TempDir
 	data     *dataStore // nil unless it is persistent
+	log      lastLines
 	stopping atomic.Bool
 	admin    announcement
 }
@@ -34,11 +35,9 @@ type announcement struct {
 	Key    []byte `json:"key"`
 }
 
-const logName = "control-plane.log"
-
 // start takes over data, and closes it on failure too.
 func start(ctx context.Context, program string, flags []string, data *dataStore) (*controlPlane, error) {
-	dir, err := newTempDir()
+	dir, err := process.NewTempDir("", "cluster")
 	if err != nil {
 		data.close()
 		return nil, fmt.Errorf("creating a folder for its data: %w", err)
@@ -47,7 +46,7 @@ func start(ctx context.Context, program string, flags []string, data *dataStore)
 	stdout, err := c.launch(program, flags)
 	if err != nil {
 		data.close()
-		_ = dir.remove()
+		_ = dir.Remove()
 		return nil, err
 	}
 	defer stdout.Close()
@@ -60,7 +59,7 @@ func start(ctx context.Context, program string, flags []string, data *dataStore)
 			return c, nil
 		}
 		c.process.Stop(0)
-		err = fmt.Errorf("%s did not become ready%s", program, c.lastLines())
+		err = fmt.Errorf("%s did not become ready%s", program, c.cause())
 	case <-ctx.Done():
 		err = context.Cause(ctx)
 	}
@@ -69,15 +68,10 @@ func start(ctx context.Context, program string, flags []string, data *dataStore)
 }
 
 func (c *controlPlane) launch(program string, flags []string) (io.ReadCloser, error) {
-	dataFlags, err := c.data.flags(c.dir.path)
+	dataFlags, err := c.data.flags(c.dir.Path)
 	if err != nil {
 		return nil, err
 	}
-	log, err := os.Create(filepath.Join(c.dir.path, logName))
-	if err != nil {
-		return nil, err
-	}
-	defer log.Close()
 	stdout, childStdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -85,11 +79,11 @@ func (c *controlPlane) launch(program string, flags []string) (io.ReadCloser, er
 	defer childStdout.Close()
 
 	cmd := exec.Command(program, slices.Concat([]string{"-protocol=2"}, flags, dataFlags)...)
-	cmd.Dir = c.dir.path
+	cmd.Dir = c.dir.Path
 	// The program lowers GOGC again once it has started.
 	cmd.Env = append(os.Environ(), "GOGC=400")
-	cmd.Stdout, cmd.Stderr = childStdout, log
-	c.dir.shareWith(cmd)
+	cmd.Stdout, cmd.Stderr = childStdout, &c.log
+	c.dir.ShareWith(cmd)
 	if c.process, err = process.Start(cmd); err != nil {
 		_ = stdout.Close()
 		return nil, err
@@ -103,7 +97,7 @@ func (c *controlPlane) wait() error {
 	if c.stopping.Load() {
 		return nil
 	}
-	return fmt.Errorf("the control plane ended (%w)%s", c.process.Wait(), c.lastLines())
+	return fmt.Errorf("the control plane ended (%w)%s", c.process.Wait(), c.cause())
 }
 
 // stop kills the process, since etcd has logged every write that it acknowledged.
@@ -111,16 +105,20 @@ func (c *controlPlane) stop() error {
 	c.stopping.Store(true)
 	c.process.Stop(0)
 	c.data.close()
-	return c.dir.remove()
+	return c.dir.Remove()
 }
 
-func (c *controlPlane) lastLines() string {
-	log, _ := os.ReadFile(filepath.Join(c.dir.path, logName))
-	if len(log) == 0 {
-		return ""
+// cause says why the process ended, as the end of a sentence. Call it only once the process has gone.
+func (c *controlPlane) cause() string {
+	switch {
+	case c.log.diskFull() && c.data != nil:
+		return fmt.Sprintf(": no space is left for its data in %s or in %s: free some", c.data.dir, filepath.Dir(c.dir.Path))
+	case c.log.diskFull():
+		return fmt.Sprintf(": no space is left for its data in %s: free some, or set TMPDIR to another folder", filepath.Dir(c.dir.Path))
+	case len(c.log.lines) > 0:
+		return "; its last words were:\n" + strings.Join(c.log.lines, "\n")
 	}
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return "; its last words were:\n" + strings.Join(lines[max(0, len(lines)-15):], "\n")
+	return ""
 }
 
 func (c *controlPlane) kubeconfig(name string) *clientcmdapi.Config {

@@ -11,8 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/operatorhost/operatorhost/internal/process"
 )
 
 // Spec is one program to compile. The user's environment applies, so that the
@@ -97,7 +95,7 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 	cmd.Env = append(append(os.Environ(), "PWD="+dir), env...)
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	switch err := process.Run(ctx, cmd); {
+	switch err := Run(ctx, cmd); {
 	case err == nil:
 		return stdout.Bytes(), nil
 	case ctx.Err() != nil:

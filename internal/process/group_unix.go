@@ -14,21 +14,21 @@ import (
 // parent-death signal would reach only the child, and only on Linux.
 type group struct {
 	guard *exec.Cmd
-	line  io.Closer
+	pipe  io.Closer
 	child *exec.Cmd
 }
 
 func startInGroup(cmd *exec.Cmd) (group, error) {
 	guard := exec.Command("/bin/sh", "-c", `trap '' HUP INT TERM; read -r _; kill -s KILL 0`)
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	line, err := guard.StdinPipe()
+	pipe, err := guard.StdinPipe()
 	if err == nil {
 		err = guard.Start()
 	}
 	if err != nil {
 		return group{}, fmt.Errorf("starting a guard for %s: %w", cmd.Path, err)
 	}
-	g := group{guard: guard, line: line, child: cmd}
+	g := group{guard: guard, pipe: pipe, child: cmd}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		g.close()
@@ -41,7 +41,7 @@ func startInGroup(cmd *exec.Cmd) (group, error) {
 func (g group) terminate() { _ = g.child.Process.Signal(syscall.SIGTERM) }
 
 func (g group) kill() {
-	_ = g.line.Close()
+	_ = g.pipe.Close()
 	_ = g.child.Process.Kill()
 }
 

@@ -18,6 +18,21 @@ type group struct {
 }
 
 func startInGroup(cmd *exec.Cmd) (group, error) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
+	return startInJob(cmd)
+}
+
+// foregroundJob shares this process's console group, and so has had the console's Ctrl-C already.
+type foregroundJob struct{ group }
+
+func (foregroundJob) terminate() {}
+
+func startInForeground(cmd *exec.Cmd) (foregroundJob, error) {
+	job, err := startInJob(cmd)
+	return foregroundJob{job}, err
+}
+
+func startInJob(cmd *exec.Cmd) (group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return group{}, fmt.Errorf("creating a job for %s: %w", cmd.Path, err)
@@ -28,7 +43,6 @@ func startInGroup(cmd *exec.Cmd) (group, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
 		err = cmd.Start()
 	}
 	if err != nil {

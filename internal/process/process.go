@@ -4,9 +4,7 @@ package process
 
 import (
 	"context"
-	"os"
 	"os/exec"
-	"syscall"
 	"time"
 )
 
@@ -40,21 +38,16 @@ func Start(cmd *exec.Cmd) (*Process, error) {
 // outputDelay ends the wait for output pipes that a grandchild holds open after the child has gone.
 const outputDelay = 200 * time.Millisecond
 
-// StartInForeground runs cmd in this process's group, which alone may read the
-// terminal. The terminal's signals reach it, but nothing guards it.
+// StartInForeground runs cmd in this process's group, which alone may read the terminal, so the
+// terminal's signals reach it too. If this process dies, cmd is killed with all that descends from it.
 func StartInForeground(cmd *exec.Cmd) (*Process, error) {
 	cmd.WaitDelay = outputDelay
-	if err := cmd.Start(); err != nil {
+	tree, err := startInForeground(cmd)
+	if err != nil {
 		return nil, err
 	}
-	return watch(cmd, single{cmd.Process}), nil
+	return watch(cmd, tree), nil
 }
-
-type single struct{ *os.Process }
-
-func (s single) terminate() { _ = s.Signal(syscall.SIGTERM) }
-func (s single) kill()      { _ = s.Kill() }
-func (single) close()       {}
 
 func watch(cmd *exec.Cmd, g control) *Process {
 	p := &Process{pid: cmd.Process.Pid, group: g, done: make(chan struct{})}

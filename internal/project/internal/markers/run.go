@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/token"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +44,14 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 	if err != nil {
 		return nil, err
 	}
-	config := &packages.Config{Context: ctx, Dir: in.Dir, BuildFlags: flags, Mode: packages.NeedModule, Fset: token.NewFileSet()}
+	work, env, err := gobuild.NewWorkDir()
+	if err != nil {
+		return nil, err
+	}
+	defer work.Remove()
+	config := &packages.Config{
+		Context: ctx, Dir: in.Dir, Env: append(os.Environ(), env...), BuildFlags: flags, Mode: packages.NeedModule, Fset: token.NewFileSet(),
+	}
 	runtime, err := generators.ForRootsWithConfig(config, importPaths...)
 	if err != nil {
 		return nil, err
