@@ -33,6 +33,8 @@ type program struct {
 	out, log *testenv.Output
 	// wait returns the exit code.
 	wait func() int
+	// release lets the test's waits go on after the program has ended.
+	release func()
 }
 
 // start runs the program in dir, with a kubeconfig that holds only the shared cluster.
@@ -47,9 +49,18 @@ func start(t *testing.T, dir string, args ...string) *program {
 
 func startWith(t *testing.T, dir string, env []string, args ...string) *program {
 	t.Helper()
-	self, err := os.Executable()
+	return startCommand(t, exec.Command(self(t), args...), dir, env)
+}
+
+func self(t *testing.T) string {
+	path, err := os.Executable()
 	testenv.Must(t, err)
-	cmd := exec.Command(self, args...)
+	return path
+}
+
+func startCommand(t *testing.T, cmd *exec.Cmd, dir string, env []string) *program {
+	t.Helper()
+	args := cmd.Args[1:]
 	p := &program{Cmd: cmd, t: t, out: &testenv.Output{}, log: &testenv.Output{}}
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, p.out, p.log
 	cmd.Env = append(append(os.Environ(), beMain+"=1", "PWD="+dir), env...)
@@ -59,9 +70,9 @@ func startWith(t *testing.T, dir string, env []string, args ...string) *program 
 		_ = cmd.Wait()
 		close(ended)
 	}()
-	release := testenv.WhileRunning(t, "apphost "+strings.Join(args, " "), ended)
+	p.release = testenv.WhileRunning(t, "apphost "+strings.Join(args, " "), ended)
 	p.wait = func() int {
-		release()
+		p.release()
 		<-ended
 		return cmd.ProcessState.ExitCode()
 	}

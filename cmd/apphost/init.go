@@ -25,7 +25,8 @@ then on, its code takes the place of the flags for projects with no AppHost.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if name := declarationFlag(cmd); name != "" {
-				return console.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, and declare that in the main.go that it writes", name)}
+				return console.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, "+
+					"and declare that in the main.go that it writes", name)}
 			}
 			project, _ := cmd.Flags().GetString("project")
 			dir, _ := cmd.Flags().GetString("apphost")
@@ -35,7 +36,13 @@ then on, its code takes the place of the flags for projects with no AppHost.`,
 			if err := scaffold.Write(dir, project); err != nil {
 				return err
 			}
-			tidy(cmd.Context(), dir, progress.New(cmd.ErrOrStderr()))
+			report := progress.New(cmd.ErrOrStderr())
+			if err := scaffold.UnpackIfUsed(cmd.Context(), dir, report); err != nil {
+				return err
+			}
+			if err := tidy(cmd.Context(), dir, report); err != nil {
+				return err
+			}
 			_, err := fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Next: apphost run\n", filepath.Join(dir, "main.go"))
 			return err
 		},
@@ -54,14 +61,20 @@ func declarationFlag(cmd *cobra.Command) (name string) {
 	return name
 }
 
-// tidy may fail, as it does offline: the go.mod then requires more than it needs, and builds all the same.
-func tidy(ctx context.Context, dir string, report *progress.Reporter) {
+// tidy returns an error only if it is interrupted. Offline it fails, and the go.mod, which then requires more than it needs, still builds.
+func tidy(ctx context.Context, dir string, report *progress.Reporter) error {
 	step := report.Step("Tidying the AppHost's go.mod")
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		_, err = gobuild.Go(ctx, dir, []string{"GOWORK=off"}, "mod", "tidy")
 	}
-	if step.Done(err) != nil {
-		report.Warnf("%v\nThe AppHost works as it is. Run \"go mod tidy\" there before you commit it.", err)
+	if step.Done(err) == nil {
+		return nil
 	}
+	const advice = `The AppHost works as it is. Run "go mod tidy" there before you commit it.`
+	if ctx.Err() != nil {
+		return fmt.Errorf("interrupted after writing %s: %w\n%s", dir, err, advice)
+	}
+	report.Warnf("%v\n%s", err, advice)
+	return nil
 }

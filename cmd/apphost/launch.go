@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,11 +19,14 @@ import (
 
 // launch builds the user's AppHost and becomes it. It returns only on failure.
 func launch(dir string, args []string) error {
+	// At a signal this program just ends, and the guard of the go command tidies up.
+	exitAtIgnoredInterrupt()
+	ctx, report := context.Background(), progress.New(os.Stderr)
 	stateDir, err := store.OpenState(dir)
 	if err != nil {
 		return err
 	}
-	if err := scaffold.UnpackIfUsed(dir); err != nil {
+	if err := scaffold.UnpackIfUsed(ctx, dir, report); err != nil {
 		return err
 	}
 	spec := gobuild.Spec{Dir: dir, Output: filepath.Join(stateDir, "bin", "apphost"), Env: []string{"GOWORK=off"}, Scratch: stateDir}
@@ -33,13 +37,12 @@ func launch(dir string, args []string) error {
 	if _, err := os.Stat(spec.Output); err != nil {
 		title += ", which can take minutes the first time"
 	}
-	report := progress.New(os.Stderr)
 	step := report.Step("%s", title)
-	err = gobuild.Build(context.Background(), spec)
+	err = gobuild.Build(ctx, spec)
 	// A new import, or a newer apphost program, may need modules that the committed go.mod has not heard of.
 	if err != nil && (strings.Contains(err.Error(), "updates to go.mod needed") || strings.Contains(err.Error(), "missing go.sum entry")) {
 		spec.PrivateModule = true
-		err = gobuild.Build(context.Background(), spec)
+		err = gobuild.Build(ctx, spec)
 	}
 	if err := step.Done(err); err != nil {
 		return err
@@ -52,4 +55,17 @@ func launch(dir string, args []string) error {
 		_ = os.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(found))
 	}
 	return become(spec.Output, args, append(os.Environ(), declare.DirVariable+"="+dir))
+}
+
+// exitAtIgnoredInterrupt is for a script's background job, which starts with SIGINT ignored. The AppHost will honour it all the same.
+func exitAtIgnoredInterrupt() {
+	if !signal.Ignored(os.Interrupt) {
+		return
+	}
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	go func() {
+		<-interrupts
+		os.Exit(130)
+	}()
 }

@@ -60,8 +60,10 @@ func (l commandLine) appHost() (string, error) {
 	case l.namesDir && l.dir == "":
 		return "", console.UsageError{Err: errors.New("--apphost needs a folder")}
 	case l.namesDir:
-		if dir = gobuild.FindAppHost(l.dir); dir == "" {
-			return "", fmt.Errorf("%s holds no AppHost, which is a main package that imports the apphost package: \"apphost init\" writes one", l.dir)
+		dir = gobuild.FindAppHost(l.dir)
+		if dir == "" {
+			return "", fmt.Errorf("%s holds no AppHost, which is a main package that imports the apphost package: "+
+				"\"apphost init\" writes one", l.dir)
 		}
 	case !l.hasProject:
 		dir = gobuild.FindAppHost(".")
@@ -72,19 +74,35 @@ func (l commandLine) appHost() (string, error) {
 	return filepath.Abs(dir)
 }
 
-// needsNoDeclaration spares a build, and works while the AppHost does not compile.
-func (l commandLine) needsNoDeclaration(dir string) bool {
-	switch l.command {
-	case "", "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
-		return true
-	case "status", "logs", "events", "wait", "restart", "stop", "kubeconfig":
-		// A run is found by its AppHost's folders, which only one that moves them can tell.
-		return !slices.ContainsFunc(gobuild.SourceFiles(dir), func(path string) bool {
-			code, _ := os.ReadFile(path)
-			return movesFolders.Match(code)
-		})
-	}
-	return false
+// asksAboutCommands reports whether the answer is a list of commands or flags, or help on one that an AppHost has too.
+func (l commandLine) asksAboutCommands() bool {
+	asks := slices.Contains([]string{"", "help", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, l.command)
+	return asks && !slices.Contains(l.rest, "init")
 }
 
-var movesFolders = regexp.MustCompile(`\bWith(State)?Dir\(`)
+// needsAppHost is false where this program gives the same answer, which spares a build and works while the AppHost does not compile.
+func (l commandLine) needsAppHost(dir string) bool {
+	if l.asksAboutCommands() {
+		return sourceMatches(dir, addsCommands)
+	}
+	switch l.command {
+	case "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
+		return false
+	case "status", "logs", "events", "wait", "restart", "stop", "kubeconfig":
+		// These commands find a run by its AppHost's folders. If the AppHost chooses those, only it knows them.
+		return sourceMatches(dir, choosesFolders)
+	}
+	return true
+}
+
+var (
+	addsCommands   = regexp.MustCompile(`\bWithCommands\(`)
+	choosesFolders = regexp.MustCompile(`\bWith(State)?Dir\(`)
+)
+
+func sourceMatches(dir string, call *regexp.Regexp) bool {
+	return slices.ContainsFunc(gobuild.SourceFiles(dir), func(path string) bool {
+		code, _ := os.ReadFile(path)
+		return call.Match(code)
+	})
+}

@@ -14,8 +14,12 @@ import (
 func main() {
 	line := scan(os.Args[1:])
 	dir, err := line.appHost()
-	if err == nil && dir != "" && !line.needsNoDeclaration(dir) {
+	if err == nil && dir != "" && line.needsAppHost(dir) {
 		err = launch(dir, line.rest)
+		if line.asksAboutCommands() {
+			fmt.Fprintln(os.Stderr, "warning: the AppHost's own commands are left out:", err)
+			err = nil
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)

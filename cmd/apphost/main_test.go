@@ -89,7 +89,13 @@ func TestInitWritesAnAppHostThatBuilds(t *testing.T) {
 		t.Error("go.mod changed, or the state folder does not ignore itself")
 	}
 
-	p.Edit("apphost/main.go", "apphost.New()", `apphost.New().WithStateDir("../state")`)
+	p.Edit("apphost/main.go", "apphost.New()", `apphost.New().WithStateDir("../state").WithCommands(func(root *cobra.Command) {
+		root.AddCommand(&cobra.Command{Use: "greet", Short: "Say hello", Run: func(*cobra.Command, []string) {}})
+	})`)
+	p.Edit("apphost/main.go", "import (", `import ("github.com/spf13/cobra"`)
+	start(t, p.Dir, "help").expect(0, "Say hello")
+	start(t, p.Dir, "__complete", "gre").expect(0, "greet\t")
+	start(t, p.Dir, "help", "init").expect(0, "Init writes")
 	run := start(t, p.Dir, "run").ready()
 	start(t, p.Dir, "stop").expect(0)
 	run.expect(0)
@@ -97,4 +103,5 @@ func TestInitWritesAnAppHostThatBuilds(t *testing.T) {
 	p.Edit("apphost/main.go", "app.Run()", "app.Rn()")
 	start(t, p.Dir, "run").expect(1, "main.go:", "app.Rn undefined")
 	start(t, p.Dir, "version").expect(0, "apphost ")
+	start(t, p.Dir, "help").expect(0, "own commands are left out", "publish")
 }

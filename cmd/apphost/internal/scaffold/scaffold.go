@@ -71,7 +71,7 @@ func Write(dir, project string) error {
 			return err
 		}
 	}
-	return UnpackIfUsed(dir)
+	return nil
 }
 
 func render(dir, project string) (map[string][]byte, error) {

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -9,16 +10,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/operatorhost/operatorhost"
+	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const unpackedPath = "./" + store.StateName + "/operatorhost"
 
 // UnpackIfUsed brings the library's source up to date, if the go.mod in dir looks for it in the state folder.
-func UnpackIfUsed(dir string) error {
+func UnpackIfUsed(ctx context.Context, dir string, report *progress.Reporter) error {
 	if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); !bytes.Contains(mod, []byte(unpackedPath)) {
 		return nil
 	}
@@ -26,11 +26,13 @@ func UnpackIfUsed(dir string) error {
 	if err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(stateDir, "unpack.lock"))
-	if err := lock.Lock(); err != nil {
+	unlock, err := store.Lock(ctx, filepath.Join(stateDir, "unpack.lock"), func() func(error) error {
+		return report.Step("Waiting for another command to unpack the library").Done
+	})
+	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer unlock()
 	if err := unpack(filepath.Join(dir, unpackedPath)); err != nil {
 		return fmt.Errorf("unpacking the library beside the AppHost: %w", err)
 	}
