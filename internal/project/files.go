@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 )
@@ -110,7 +111,7 @@ func (r *reader) readChart(dir string) error {
 			return err
 		}
 		r.objects = append(r.objects, slices.DeleteFunc(objects, func(o *manifest.Object) bool {
-			return strings.HasPrefix(o.GetAnnotations()["helm.sh/hook"], "test")
+			return helmmark.IsTest(o)
 		})...)
 	}
 	return nil

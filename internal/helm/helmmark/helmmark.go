@@ -4,6 +4,7 @@ package helmmark
 
 import (
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -54,3 +55,8 @@ func Unmark(o metav1.Object) {
 
 // Kept reports whether an object asks Helm never to delete it.
 func Kept(o metav1.Object) bool { return o.GetAnnotations()["helm.sh/resource-policy"] == "keep" }
+
+// IsTest reports whether an object is a hook that only "helm test" creates.
+func IsTest(o metav1.Object) bool {
+	return strings.HasPrefix(o.GetAnnotations()["helm.sh/hook"], "test")
+}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 )
 
@@ -104,7 +105,7 @@ func (c *Cluster) CRD(ctx context.Context, name string) (CRD, error) {
 }
 
 func owner(crd *apiextensionsv1.CustomResourceDefinition) string {
-	if release := crd.Annotations["meta.helm.sh/release-name"]; release != "" {
+	if release := helmmark.ReleaseOf(crd).Name; release != "" {
 		return "Helm release " + release
 	}
 	var manager string
