@@ -43,7 +43,7 @@ func (c Creator) Create(ctx context.Context, o *manifest.Object, namespace strin
 		return last
 	})
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", o.Source, cmp.Or(last, err))
+		return "", fmt.Errorf("%s: %w", o.Source, cmp.Or(context.Cause(ctx), last, err))
 	}
 	return outcome, nil
 }
