@@ -22,15 +22,22 @@ type Input struct {
 // Connector reaches the clusters of an AppHost's environments. The apphost package implements it.
 type Connector = release.Connector
 
-// The commands' settings, which come from their flags, and their results, whose JSON form --json prints.
 type (
-	WriteSettings   = output.Settings
-	WriteResult     = output.Result
-	DeploySettings  = deploy.Settings
-	DeployResult    = deploy.Result
-	DryRunResult    = deploy.DryRunResult
+	// WriteSettings is the command line of publish.
+	WriteSettings = output.Settings
+	// DeploySettings is the command line of deploy.
+	DeploySettings = deploy.Settings
+	// DestroySettings is the command line of destroy.
 	DestroySettings = destroy.Settings
-	DestroyResult   = destroy.Result
+
+	// WriteResult is what publish wrote or checked. Like each result, it encodes as the JSON that --json prints.
+	WriteResult = output.Result
+	// DeployResult is what a deploy installed.
+	DeployResult = deploy.Result
+	// DryRunResult is what a deploy would do.
+	DryRunResult = deploy.DryRunResult
+	// DestroyResult is what a destroy did.
+	DestroyResult = destroy.Result
 )
 
 // Write is the publish command. It writes a folder for each target, once all of them are known to be good.

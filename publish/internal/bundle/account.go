@@ -11,8 +11,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 )
 
-// nameAccount gives the pod's ServiceAccount its published name, everywhere.
-func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
+// nameAccount gives the pod's ServiceAccount its published name, everywhere. It may return a warning.
+func (op *Operator) nameAccount(options *model.Publish) (warning string, err error) {
 	pod := &op.Deployment.Spec.Template.Spec
 	old := cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount, "default")
 	op.Account = cmp.Or(options.ServiceAccount, op.Name)
@@ -27,7 +27,7 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 	op.CreateAccount = op.Account != "default" && (defined || renamed)
 
 	if taken := find(op.Account); renamed && taken >= 0 {
-		return fmt.Errorf("operator %q: its pod's ServiceAccount %q cannot be renamed to %q, which %s defines for another use: "+
+		return "", fmt.Errorf("operator %q: its pod's ServiceAccount %q cannot be renamed to %q, which %s defines for another use: "+
 			"choose a name with publish.WithServiceAccount",
 			op.Name, old, op.Account, op.Objects[taken].Source)
 	}
@@ -46,11 +46,11 @@ func (b *Bundle) nameAccount(op *Operator, options *model.Publish) error {
 	}
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = op.Account, ""
 	if renamed && !generated {
-		b.warn(op, "its ServiceAccount %q is published as %q. The manifests' bindings follow, but any made elsewhere do not: "+
+		warning = fmt.Sprintf("its ServiceAccount %q is published as %q. The manifests' bindings follow, but any made elsewhere do not: "+
 			"keep the name with publish.WithServiceAccount(%q)",
 			old, op.Account, old)
 	}
-	return nil
+	return warning, nil
 }
 
 // IsAccount reports whether o is the ServiceAccount of that name.

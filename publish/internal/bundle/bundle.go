@@ -102,8 +102,12 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	p.Objects = slices.DeleteFunc(p.Objects, func(o *manifest.Object) bool {
 		return member.Options.SkipCRDs && o.Is(manifest.CRD) || member.Options.SkipRBAC && o.IsRBAC()
 	})
-	if err := b.nameAccount(op, member.Options); err != nil {
+	warning, err := op.nameAccount(member.Options)
+	if err != nil {
 		return err
+	}
+	if warning != "" {
+		b.warn(op, "%s", warning)
 	}
 	for _, other := range b.Operators {
 		if selects(op, other) || selects(other, op) {
