@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
@@ -69,7 +70,7 @@ func main() {
 	}
 	leaderelection.RunOrDie(context.Background(), leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: "default", Name: "example.test"},
+			LeaseMeta:  metav1.ObjectMeta{Namespace: "example-system", Name: "example.test"},
 			Client:     coordination.NewForConfigOrDie(config),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: fmt.Sprint("process-", os.Getpid())},
 		},
@@ -91,8 +92,11 @@ func TestAWaitForTheLeaderLeaseShowsAndAStoppedLeadersIsFreed(t *testing.T) {
 	p.Edit("deploy/operator.yaml", "readinessProbe:", "#")
 	h := newHost(t)
 	h.AddOperator("widget", p.Dir).WithMain("candidate").RunWithKubernetes(h.shared())
-	leases := kubernetes.NewForConfigOrDie(testenv.Config(t)).CoordinationV1().Leases("default")
-	_, err := leases.Create(t.Context(), &coordinationv1.Lease{
+	client := kubernetes.NewForConfigOrDie(testenv.Config(t))
+	_, err := client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.Namespace}}, metav1.CreateOptions{})
+	testenv.Must(t, err)
+	leases := client.CoordinationV1().Leases(p.Namespace)
+	_, err = leases.Create(t.Context(), &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{Name: p.Group},
 		Spec:       coordinationv1.LeaseSpec{HolderIdentity: ptr.To("a-deployed-copy"), LeaseDurationSeconds: ptr.To[int32](3600)},
 	}, metav1.CreateOptions{})
@@ -104,7 +108,7 @@ func TestAWaitForTheLeaderLeaseShowsAndAStoppedLeadersIsFreed(t *testing.T) {
 	}
 
 	r := h.begin()
-	r.awaitState("widget", event.Standby, says("default/"+p.Group), says("a-deployed-copy"))
+	r.awaitState("widget", event.Standby, says(p.Namespace+"/"+p.Group), says("a-deployed-copy"))
 	testenv.Must(t, h.execute("stop", "widget"))
 	if holder() != "a-deployed-copy" {
 		t.Fatalf("somebody else's Lease was freed, and is now %q's", holder())

@@ -23,9 +23,10 @@ import (
 
 const (
 	// LeaseNamespace exists in every cluster, so a run need not leave one behind.
-	LeaseNamespace   = "default"
-	leasePrefix      = "apphost-run-"
-	leaseLabel       = "operatorhost.dev/run"
+	LeaseNamespace = "default"
+	leasePrefix    = "apphost-run-"
+	// LeaseLabel is on the Lease of every run.
+	LeaseLabel       = "operatorhost.dev/run"
 	claimsAnnotation = "operatorhost.dev/claims"
 
 	leaseDuration = 60 * time.Second
@@ -107,7 +108,7 @@ func (l *lease) object(claims map[Ref]Mode) (*coordinationv1.Lease, error) {
 	return &coordinationv1.Lease{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        leasePrefix + l.id,
-			Labels:      map[string]string{leaseLabel: Format, ownerLabel: l.owner},
+			Labels:      map[string]string{LeaseLabel: Format, ownerLabel: l.owner},
 			Annotations: map[string]string{claimsAnnotation: string(encoded)},
 		},
 		Spec: coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(leaseDuration.Seconds()))},

@@ -45,7 +45,7 @@ func (ps peers) alive(id string) bool {
 
 // peers returns every other run that has a Lease.
 func (l *lease) peers(ctx context.Context) (peers, error) {
-	list, err := l.client.List(ctx, metav1.ListOptions{LabelSelector: leaseLabel})
+	list, err := l.client.List(ctx, metav1.ListOptions{LabelSelector: LeaseLabel})
 	if err != nil {
 		return nil, fmt.Errorf("listing the Leases of other runs: %w", err)
 	}
@@ -58,7 +58,7 @@ func (l *lease) peers(ctx context.Context) (peers, error) {
 			continue
 		}
 		var claims []claim
-		if lease.Labels[leaseLabel] != Format || json.Unmarshal([]byte(lease.Annotations[claimsAnnotation]), &claims) != nil {
+		if lease.Labels[LeaseLabel] != Format || json.Unmarshal([]byte(lease.Annotations[claimsAnnotation]), &claims) != nil {
 			return nil, fmt.Errorf("the Lease %s/%s is in a format that this release cannot read: "+
 				"use a newer release, or delete the Lease if its run has ended", LeaseNamespace, lease.Name)
 		}

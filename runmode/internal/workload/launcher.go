@@ -52,6 +52,8 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	}
 	l.Report.WarnOnce(plan.Warnings...)
 	p := &operatorProcess{probe: plan.Probe, debugged: l.debugger != nil, leader: newLeader(l.cluster.Clients.Typed.CoordinationV1())}
+	// A process that has run without an election shows that this operator holds none.
+	p.mayStandBy = (l.last == nil || l.last.leader.campaigned()) && p.leader.anyHeld(ctx, v.Project.Namespace)
 	if l.webhooks.Served(v) {
 		for _, port := range v.Webhooks.Ports {
 			p.webhookPorts = append(p.webhookPorts, plan.LocalPort(port))

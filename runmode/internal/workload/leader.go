@@ -11,12 +11,14 @@ import (
 	"sync"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
 )
 
@@ -24,7 +26,7 @@ const leaseTimeout = 2 * time.Second
 
 // electionLine matches what client-go logs of an election, in its old and its structured wording.
 var electionLine = regexp.MustCompile(
-	`(?i)(attempting to acquire leader|successfully acquired) lease\b.*?([a-z0-9-]+)/([a-z0-9][a-z0-9.-]*[a-z0-9])(?:\.\.\.|\\?"|\s|$)`)
+	`(?i)(attempting to acquire leader|successfully acquired) lease\b.*?([a-z0-9-]+)/([a-z0-9][a-z0-9.-]*[a-z0-9])(?:\.\.\.|[\\"\s]|$)`)
 
 // leader follows one process's election, for an operator whose leader election could not be switched off.
 // It goes by the process's own output, since nothing in a Lease says which local process its holder is.
@@ -92,6 +94,18 @@ func (l *leader) snapshot() map[leaseName]*campaign {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return maps.Clone(l.campaigns)
+}
+
+func (l *leader) campaigned() bool { return len(l.snapshot()) > 0 }
+
+// anyHeld reports whether somebody other than a run holds a Lease in a namespace.
+func (l *leader) anyHeld(ctx context.Context, namespace string) bool {
+	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
+	defer cancel()
+	list, err := l.leases.Leases(namespace).List(ctx, metav1.ListOptions{LabelSelector: "!" + ownership.LeaseLabel})
+	return err == nil && slices.ContainsFunc(list.Items, func(lease coordinationv1.Lease) bool {
+		return ptr.Deref(lease.Spec.HolderIdentity, "") != ""
+	})
 }
 
 // check fails while the process waits for a Lease.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,8 +20,13 @@ type operatorProcess struct {
 	// webhookPorts are local ports that must speak TLS.
 	webhookPorts []int
 	leader       *leader
-	debugged     bool
+	// mayStandBy says that somebody holds a Lease for which the process might ask.
+	mayStandBy bool
+	debugged   bool
 }
+
+// electionDelay is how long after its start an operator is given to begin an election. Its probe often passes before that.
+const electionDelay = 2 * time.Second
 
 // ports are those on which the process is asked how it is.
 func (p *operatorProcess) ports() []int {
@@ -35,10 +41,16 @@ func (p *operatorProcess) Describe(status *event.Resource) {
 }
 
 func (p *operatorProcess) Ready(ctx context.Context) error {
-	if err := p.check(ctx); err != nil || len(p.ports()) > 0 {
+	campaigned := p.leader.campaigned()
+	switch err := p.check(ctx); {
+	case err != nil:
 		return err
+	case p.mayStandBy && !campaigned && time.Since(p.started) < electionDelay:
+		return errors.New("it may yet ask for a leader Lease that somebody holds")
+	case len(p.ports()) == 0:
+		return p.lasted()
 	}
-	return p.lasted()
+	return nil
 }
 
 func (p *operatorProcess) ReadyTimeout() time.Duration {
