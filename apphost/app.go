@@ -71,6 +71,12 @@ func (a *App) AddEnvironment(name string, provider environments.Provider) *envir
 // id tells this AppHost's runs and clusters from those of any other. One with a state folder of its own is another.
 func (a *App) id(dir string) string { return store.AppID(model.Abs(dir, a.stateDir)) }
 
+// runID needs only the AppHost's folder, so a run is found whatever has happened to the declaration since it began.
+func (a *App) runID() (string, error) {
+	dir, err := a.folder()
+	return a.id(dir), err
+}
+
 // folder returns the AppHost's folder as an absolute path.
 func (a *App) folder() (string, error) {
 	dir := a.dir

@@ -8,8 +8,11 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/operatorhost/operatorhost/apphost/internal/cli"
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -30,7 +33,17 @@ func (a *App) Run() {
 // Execute runs one command, such as []string{"publish", "-o", dir}. It neither
 // exits nor handles signals: cancelling ctx stops a run in order.
 func (a *App) Execute(ctx context.Context, args []string) error {
-	root := a.command()
+	providers := map[string]environments.Provider{}
+	for _, env := range a.environments {
+		providers[env.Name()] = env.Provider()
+	}
+	root := cli.New(cli.Host{
+		Resolve: a.resolve, RunID: a.runID, Providers: providers, Containers: a.containers, Customize: a.customize,
+		ResolveIn: func(stateDir string) (*model.App, error) {
+			apart := *a
+			return apart.WithStateDir(stateDir).resolve()
+		},
+	})
 	// Given nil, cobra would read os.Args.
 	root.SetArgs(append([]string{}, args...))
 	return root.ExecuteContext(ctx)

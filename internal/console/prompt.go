@@ -40,10 +40,11 @@ func (p *prompter) confirm(ctx context.Context, question string) error {
 	defer p.mu.Unlock()
 	// A run asks while it builds, and the spinner would write over the question.
 	defer p.progress.Pause()()
-	fmt.Fprintf(p.out, "%s [y/N] ", question)
+	out := progress.Interruptible(ctx, p.out)
+	fmt.Fprintf(out, "%s [y/N] ", question)
 	line, err := bufio.NewReader(p.input.until(ctx)).ReadString('\n')
 	if err != nil {
-		fmt.Fprintln(p.out)
+		fmt.Fprintln(out)
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -1,11 +1,10 @@
-package apphost
+package cli
 
 import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -23,9 +22,9 @@ type session struct {
 }
 
 // withSession gives a command the checked declaration, and keeps secrets out of its error.
-func (a *App) withSession(do func(cmd *cobra.Command, s session, args []string) error) func(*cobra.Command, []string) error {
+func withSession(h Host, do func(cmd *cobra.Command, s session, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		app, err := a.resolve()
+		app, err := h.Resolve()
 		if err != nil {
 			return err
 		}
@@ -33,11 +32,7 @@ func (a *App) withSession(do func(cmd *cobra.Command, s session, args []string) 
 		if err != nil {
 			return err
 		}
-		providers := map[string]environments.Provider{}
-		for _, env := range a.environments {
-			providers[env.Name()] = env.Provider()
-		}
-		s := session{app: app, console: user, connector: connector{app, user, providers}, containers: a.containers}
+		s := session{app: app, console: user, connector: connector{app, user, h.Providers}, containers: h.Containers}
 		defer user.Progress.Flush(cmd.Context())
 		return user.Progress.RedactError(do(cmd, s, args))
 	}

@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"errors"
@@ -12,12 +12,12 @@ import (
 	"github.com/operatorhost/operatorhost/internal/control"
 )
 
-func (a *App) kubeconfigCommand() *cobra.Command {
+func kubeconfigCommand(h Host) *cobra.Command {
 	var onlyPath bool
 	cmd := &cobra.Command{
 		Use: "kubeconfig [ENVIRONMENT]", Short: "Print a kubeconfig for the running AppHost's clusters", Args: cobra.MaximumNArgs(1),
 		Example: `  export KUBECONFIG="$(apphost kubeconfig --path)"`,
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, name string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			status, err := run.Status(cmd.Context())
 			switch {
 			case err != nil:

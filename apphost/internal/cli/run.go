@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"encoding/json"
@@ -12,7 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode"
 )
 
-func (a *App) runCommand() *cobra.Command {
+func runCommand(h Host) *cobra.Command {
 	var flags runmode.Settings
 	cmd := &cobra.Command{
 		Use:   "run [-- COMMAND...]",
@@ -35,7 +35,7 @@ set, tears down, and exits with the command's code.`,
 			}
 			return nil
 		},
-		RunE: a.withSession(func(cmd *cobra.Command, s session, args []string) error {
+		RunE: withSession(h, func(cmd *cobra.Command, s session, args []string) error {
 			flags.Command = args
 			return runmode.Run(cmd.Context(), s.runInput(), flags)
 		}),
@@ -54,7 +54,7 @@ set, tears down, and exits with the command's code.`,
 	return cmd
 }
 
-func (a *App) cleanCommand() *cobra.Command {
+func cleanCommand(h Host) *cobra.Command {
 	var flags runmode.CleanSettings
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -65,7 +65,7 @@ against, asks, and removes it, webhooks first. What a live run uses, and what
 somebody has applied since, stays.`,
 		Example: "  apphost clean --yes",
 		Args:    cobra.NoArgs,
-		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) error {
 			cleaned, err := runmode.Clean(cmd.Context(), s.runInput(), flags)
 			if asJSON && cleaned != nil {
 				return errors.Join(err, json.NewEncoder(results(cmd)).Encode(cleaned))

@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"github.com/operatorhost/operatorhost/publish"
 )
 
-func (a *App) publishCommand() *cobra.Command {
+func publishCommand(h Host) *cobra.Command {
 	var flags publish.WriteSettings
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -20,7 +20,7 @@ are published to, and DIR/<operator>/ for each operator published as plain YAML.
 It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 		Example: "  apphost publish -o dist\n  apphost publish -o dist --check\n  apphost publish --push oci://registry.example.com/charts",
 		Args:    cobra.NoArgs,
-		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) (err error) {
+		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) (err error) {
 			if flags.Output == "" {
 				return usageError(cmd, errors.New("--output is empty"))
 			}
@@ -35,9 +35,9 @@ It needs no cluster and no Docker, and replaces only folders that it wrote.`,
 				return err
 			}
 			if flags.Check {
-				return errors.Join(printResult(s.console.Stdout, asJSON, result, checkedLines), staleError(result))
+				return errors.Join(printResult(results(cmd), asJSON, result, checkedLines), staleError(result))
 			}
-			return printResult(s.console.Stdout, asJSON, result, writtenLines)
+			return printResult(results(cmd), asJSON, result, writtenLines)
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Output, "output", "o", "apphost-output", "the `DIR` to write into")

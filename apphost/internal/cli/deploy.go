@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"errors"
@@ -13,7 +13,7 @@ func environmentFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVarP(name, "environment", "e", "", "the environment's `NAME`; required when there are several publish targets")
 }
 
-func (a *App) deployCommand() *cobra.Command {
+func deployCommand(h Host) *cobra.Command {
 	var flags publish.DeploySettings
 	var dryRun, asJSON bool
 	cmd := &cobra.Command{
@@ -27,19 +27,19 @@ webhooks answer. A failed upgrade is rolled back.`,
   apphost deploy -e prod --registry registry.example.com/team --set operator.replicas=2
   apphost deploy -e prod --image registry.example.com/team/operator:v1 -f prod.yaml`,
 		Args: cobra.NoArgs,
-		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) error {
 			if dryRun {
 				result, err := publish.DryRun(cmd.Context(), s.publishInput(), flags)
 				if err != nil {
 					return err
 				}
-				return printResult(s.console.Stdout, asJSON, result, dryRunLines)
+				return printResult(results(cmd), asJSON, result, dryRunLines)
 			}
 			result, err := publish.Deploy(cmd.Context(), s.publishInput(), flags)
 			if err != nil {
 				return err
 			}
-			return printResult(s.console.Stdout, asJSON, result, deployedLines)
+			return printResult(results(cmd), asJSON, result, deployedLines)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
@@ -65,7 +65,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 	return cmd
 }
 
-func (a *App) destroyCommand() *cobra.Command {
+func destroyCommand(h Host) *cobra.Command {
 	var flags publish.DestroySettings
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -76,12 +76,12 @@ CRDs and the resources stored in them stay, unless --delete-crds is given. It
 refuses any cluster but the one that was deployed to, and never removes that.`,
 		Example: "  apphost destroy -e prod --yes",
 		Args:    cobra.NoArgs,
-		RunE: a.withSession(func(cmd *cobra.Command, s session, _ []string) error {
+		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) error {
 			result, err := publish.Destroy(cmd.Context(), s.publishInput(), flags)
 			if err != nil {
 				return err
 			}
-			return printResult(s.console.Stdout, asJSON, result, destroyedLines)
+			return printResult(results(cmd), asJSON, result, destroyedLines)
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)

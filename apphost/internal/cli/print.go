@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-func (a *App) doctorCommand() *cobra.Command {
+func doctorCommand(h Host) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -24,14 +24,14 @@ It exits with 1 if a check fails. What only some environments need is a note.`,
 		Example: "  apphost doctor\n  apphost doctor --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := a.examine(cmd)
+			report, err := examine(h, cmd)
 			if err != nil {
 				return err
 			}
 			if asJSON {
-				err = json.NewEncoder(cmd.OutOrStdout()).Encode(report)
+				err = json.NewEncoder(results(cmd)).Encode(report)
 			} else {
-				err = report.Print(cmd.OutOrStdout())
+				err = report.Print(results(cmd))
 			}
 			if err != nil {
 				return err
@@ -43,7 +43,7 @@ It exits with 1 if a check fails. What only some environments need is a note.`,
 	return cmd
 }
 
-func (a *App) examine(cmd *cobra.Command) (doctor.Report, error) {
+func examine(h Host, cmd *cobra.Command) (doctor.Report, error) {
 	ctx := cmd.Context()
 	// A state folder of its own leaves the real one, and a run that is using it, alone.
 	scratch, err := os.MkdirTemp("", "apphost-doctor-")
@@ -51,8 +51,7 @@ func (a *App) examine(cmd *cobra.Command) (doctor.Report, error) {
 		return doctor.Report{}, fmt.Errorf("the temporary folder cannot be written: %w: set TMPDIR to one that can", err)
 	}
 	defer os.RemoveAll(scratch)
-	apart := *a
-	app, err := apart.WithStateDir(scratch).resolve()
+	app, err := h.ResolveIn(scratch)
 	findings := append(doctor.Machine(ctx), doctor.Declaration(app, err))
 	if err == nil {
 		reporter := progress.New(cmd.ErrOrStderr())

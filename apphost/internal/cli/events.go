@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"encoding/json"
@@ -12,11 +12,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-func (a *App) logsCommand() *cobra.Command {
+func logsCommand(h Host) *cobra.Command {
 	var follow, asJSON bool
 	cmd := &cobra.Command{
 		Use: "logs [NAME]", Short: "Print the recent output of the running operators", Args: cobra.MaximumNArgs(1),
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, name string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			out := results(cmd)
 			return run.Logs(cmd.Context(), name, follow, func(line control.Line) error {
 				if asJSON {
@@ -35,7 +35,7 @@ func (a *App) logsCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *App) eventsCommand() *cobra.Command {
+func eventsCommand(h Host) *cobra.Command {
 	var follow, asJSON bool
 	cmd := &cobra.Command{
 		Use: "events [NAME]", Short: "Print what the running AppHost has done and noticed", Args: cobra.MaximumNArgs(1),
@@ -43,7 +43,7 @@ func (a *App) eventsCommand() *cobra.Command {
 of state, steps, warnings, changes in the cluster, RBAC denials and the output
 of processes. With --json each is one line of JSON, which has a version.`,
 		Example: `  apphost events --json -f | jq 'select(.type == "state") | .status'`,
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, name string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			out := results(cmd)
 			return run.Events(cmd.Context(), name, follow, func(e event.Event) error {
 				if asJSON {

@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"encoding/json"
@@ -14,11 +14,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/event"
 )
 
-func (a *App) statusCommand() *cobra.Command {
+func statusCommand(h Host) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "status", Short: "Show the state of the running AppHost", Args: cobra.NoArgs,
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, _ string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, _ string) error {
 			status, err := run.Status(cmd.Context())
 			if err != nil {
 				return err

@@ -1,21 +1,37 @@
-package apphost
+// Package cli is an AppHost's command line: the commands, their flags, and the printing of results.
+package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
-	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/container"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-func (a *App) command() *cobra.Command {
+// Host is what the commands need of an AppHost.
+type Host struct {
+	// Resolve checks the declaration and returns it as data. ResolveIn does so with another state folder.
+	Resolve   func() (*model.App, error)
+	ResolveIn func(stateDir string) (*model.App, error)
+	// RunID is what the AppHost's runs are found by.
+	RunID func() (string, error)
+	// Providers is by the name of the environment.
+	Providers map[string]environments.Provider
+	// Containers is nil for an AppHost that declares none.
+	Containers container.Runner
+	// Customize is the AppHost's own changes to the commands.
+	Customize []func(root *cobra.Command)
+}
+
+// New returns the root command.
+func New(h Host) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "apphost",
 		Short: "Run, publish and deploy Go Kubernetes operators",
@@ -36,10 +52,10 @@ func (a *App) command() *cobra.Command {
 		return fmt.Errorf("unknown command %q", args[0])
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(a.runCommand(), a.publishCommand(), a.deployCommand(), a.destroyCommand(), a.doctorCommand(), versionCommand())
-	root.AddCommand(a.cleanCommand(), a.statusCommand(), a.logsCommand(), a.eventsCommand(), a.waitCommand())
-	root.AddCommand(a.restartCommand(), a.stopCommand(), a.kubeconfigCommand())
-	for _, customize := range a.customize {
+	root.AddCommand(runCommand(h), publishCommand(h), deployCommand(h), destroyCommand(h), doctorCommand(h), versionCommand())
+	root.AddCommand(cleanCommand(h), statusCommand(h), logsCommand(h), eventsCommand(h), waitCommand(h))
+	root.AddCommand(restartCommand(h), stopCommand(h), kubeconfigCommand(h))
+	for _, customize := range h.Customize {
 		customize(root)
 	}
 	root.InitDefaultCompletionCmd()
@@ -79,41 +95,4 @@ func jsonFlag(cmd *cobra.Command, value *bool) {
 
 func yesFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolP("yes", "y", false, "do not ask")
-}
-
-type versionInfo struct {
-	Version  string `json:"version"`
-	Go       string `json:"go"`
-	Platform string `json:"platform"`
-}
-
-func versionCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			v := versionInfo{Version: moduleVersion(), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(v)
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "apphost %s (%s, %s)\n", v.Version, v.Go, v.Platform)
-			return err
-		},
-	}
-	jsonFlag(cmd, &asJSON)
-	return cmd
-}
-
-func moduleVersion() string {
-	if declare.Version != "" {
-		return declare.Version
-	}
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, module := range append(info.Deps, &info.Main) {
-			if module.Path == declare.Module && module.Replace == nil && strings.HasPrefix(module.Version, "v") {
-				return module.Version
-			}
-		}
-	}
-	return "devel"
 }

@@ -1,4 +1,4 @@
-package apphost
+package cli
 
 import (
 	"context"
@@ -12,16 +12,10 @@ import (
 	"github.com/operatorhost/operatorhost/internal/control"
 )
 
-// runID needs only the AppHost's folder, so a run is found whatever has happened to the declaration since it began.
-func (a *App) runID() (string, error) {
-	dir, err := a.folder()
-	return a.id(dir), err
-}
-
 // withRun gives a command the running AppHost, and its one optional argument.
-func (a *App) withRun(do func(cmd *cobra.Command, run *control.Client, name string) error) func(*cobra.Command, []string) error {
+func withRun(h Host, do func(cmd *cobra.Command, run *control.Client, name string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		id, err := a.runID()
+		id, err := h.RunID()
 		if err != nil {
 			return err
 		}
@@ -33,22 +27,22 @@ func (a *App) withRun(do func(cmd *cobra.Command, run *control.Client, name stri
 	}
 }
 
-func (a *App) restartCommand() *cobra.Command {
+func restartCommand(h Host) *cobra.Command {
 	return &cobra.Command{
 		Use: "restart [NAME]", Short: "Rebuild and restart a resource, or start one that is waiting", Args: cobra.MaximumNArgs(1),
 		Long: `Restart rebuilds and restarts an operator or another resource, and returns once
 it is ready. With no name it restarts all, each after those that it waits for.
 It then runs no task again, and starts nothing that has an explicit start.`,
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, name string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			return run.Restart(cmd.Context(), name)
 		}),
 	}
 }
 
-func (a *App) stopCommand() *cobra.Command {
+func stopCommand(h Host) *cobra.Command {
 	return &cobra.Command{
 		Use: "stop [NAME]", Short: "End the run and wait for its teardown, or stop one operator", Args: cobra.MaximumNArgs(1),
-		RunE: a.withRun(func(cmd *cobra.Command, run *control.Client, name string) error {
+		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			if name == "" {
 				return run.End(cmd.Context())
 			}
@@ -57,7 +51,7 @@ func (a *App) stopCommand() *cobra.Command {
 	}
 }
 
-func (a *App) waitCommand() *cobra.Command {
+func waitCommand(h Host) *cobra.Command {
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use: "wait [NAME]", Short: "Wait until the run, or one resource, is ready", Args: cobra.MaximumNArgs(1),
@@ -66,7 +60,7 @@ while an edit is being built or has failed. It also waits for a run that has
 not begun yet, and fails as soon as one that it has seen ends.`,
 		Example: "  apphost run &\n  apphost wait --timeout 2m",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := a.runID()
+			id, err := h.RunID()
 			if err != nil {
 				return err
 			}
