@@ -6,6 +6,12 @@ export GOGC := 800
 
 CONTROL_PLANE := environments/embedded/controlplane.sh
 TOOLS := ./.ci/cross ./.ci/dist
+COMPAT := ./.ci/compat
+APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
+# The concurrent packages that import nothing of Kubernetes, and so are cheap to compile for the race detector.
+CORE := ./internal/event ./internal/progress ./internal/control ./internal/process ./runmode/internal/supervisor ./runmode/internal/watch
+# The vet that go test runs would analyse every dependency once more. "make lint" has all of its checks.
+TEST := go test -vet=off
 CROSS_TARGETS := darwin/arm64 windows/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
@@ -13,7 +19,7 @@ LDFLAGS = -s -w -X github.com/operatorhost/operatorhost/internal/declare.Version
 EXE := $(shell go env GOEXE)
 INSTALL_DIR = $(or $(shell go env GOBIN),$(shell go env GOPATH | cut -d: -f1)/bin)
 
-.PHONY: build run install dist test test-install vet lint cross bench docs
+.PHONY: build run install dist compile test test-short test-race test-race-all test-install compat vet lint cross bench docs
 
 build:
 	go build -ldflags='$(LDFLAGS)' -o bin/ ./cmd/apphost
@@ -35,22 +41,47 @@ install:
 dist:
 	go run ./.ci/dist -version '$(VERSION)' -ldflags '$(LDFLAGS)' $(PLATFORMS)
 
+# Compiles what the tests need, links nothing and runs nothing. CI does this while it waits for downloads.
+compile:
+	go list -export -test -deps ./... $(TOOLS) $(COMPAT) >/dev/null
+	$(CONTROL_PLANE) go list -export -test -deps . >/dev/null
+	cd samples && go list -export -test -deps ./... >/dev/null
+
 test:
-	go test -timeout 40m ./... $(TOOLS)
-	cd samples && go test -timeout 30m ./...
-	$(CONTROL_PLANE) go test .
+	$(TEST) -timeout 40m ./... $(TOOLS)
+	cd samples && $(TEST) -timeout 30m ./...
+	$(CONTROL_PLANE) $(TEST) .
+
+# The tests that need no cluster, Docker, browser or slow build.
+test-short:
+	$(TEST) -short ./...
+
+test-race:
+	CGO_ENABLED=1 $(TEST) -race $(CORE)
+
+# Only the test programs need cgo. What they build is built without, and so comes from the usual cache.
+test-race-all:
+	CGO_ENABLED=1 $(TEST) -race -timeout 90m -exec 'env CGO_ENABLED=0' $(or $(ARGS),./...)
 
 # Installs the last commit in each way, and tries it on another project.
 test-install:
-	go test -timeout 30m -count 1 ./.ci/dist -run TestInstalled -install
+	$(TEST) -timeout 30m -count 1 ./.ci/dist -run TestInstalled -install
+
+# Holds the code to the released API, commands, chart values and stored formats.
+compat: build bin/apidiff
+	$(TEST) -count 1 $(COMPAT)
+
+# It is installed by version, which keeps it out of go.mod and so out of users' module graphs.
+bin/apidiff: Makefile
+	GOBIN='$(CURDIR)/bin' go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 vet:
-	go vet ./... $(TOOLS)
+	go vet ./... $(TOOLS) $(COMPAT)
 	cd samples && go vet ./...
 	$(CONTROL_PLANE) go vet .
 
 lint:
-	golangci-lint run ./... $(TOOLS)
+	golangci-lint run ./... $(TOOLS) $(COMPAT)
 	cd samples && golangci-lint run --config ../.golangci.yml
 	$(CONTROL_PLANE) golangci-lint run
 	actionlint

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -114,14 +113,7 @@ type kubelet struct {
 }
 
 func renderChart(t *testing.T, dir string, values map[string]any) kubelet {
-	files := helm.Chart{}
-	testenv.Must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[path], err = os.ReadFile(filepath.Join(dir, path))
-		}
-		return err
-	}))
-	release, err := helm.Render(files, "release", parityNamespace, values)
+	release, err := helm.Render(testenv.ReadFolder(t, dir), "release", parityNamespace, values)
 	testenv.Must(t, err)
 	objects, err := manifest.Parse([]byte(release.Manifest), "the chart")
 	testenv.Must(t, err)
