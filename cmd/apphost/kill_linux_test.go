@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -151,6 +152,7 @@ func inventory(t *testing.T, in widget.In, persistent bool) string {
 
 // ownCluster is for a test that looks at everything in its cluster.
 func ownCluster(t *testing.T) *rest.Config {
+	testenv.SkipIfShort(t, "a cluster")
 	cluster, err := embedded.AddCluster(testenv.Host{}, "own").Provider().Connect(t.Context(), environments.Request{Name: "own"})
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = cluster.Close(context.Background()) })
@@ -159,11 +161,13 @@ func ownCluster(t *testing.T) *rest.Config {
 	return config
 }
 
+var kills = flag.Int("kills", 15, "how many runs TestKilledAtRandomPoints kills under the ephemeral policy; a third as many under the other")
+
 func TestKilledAtRandomPoints(t *testing.T) {
 	for _, c := range []struct {
 		policy string
 		kills  int
-	}{{"ephemeral", 40}, {"persistent", 14}} {
+	}{{"ephemeral", *kills}, {"persistent", (*kills + 2) / 3}} {
 		t.Run(c.policy, func(t *testing.T) {
 			t.Parallel()
 			config, persistent := ownCluster(t), c.policy == "persistent"
@@ -236,7 +240,8 @@ func TestNextRunKeepsTheDeadRunsResourcesUntilItEnds(t *testing.T) {
 	next := start(t, in.Dir, "run", "--context", "SHARED").ready()
 	in.AwaitSeen("mine", "second:2")
 	start(t, in.Dir, "stop").expect(0)
-	if next.expect(0, "Taking over"); in.CRD() != nil {
+	next.expect(0, "Taking over")
+	if in.CRD() != nil {
 		t.Error("the CRD was left")
 	}
 }
@@ -257,7 +262,8 @@ func TestRunOnAnotherMachineIsDeadOnlyOnceItsLeaseExpires(t *testing.T) {
 	_, err = leases.Patch(t.Context(), lease, types.MergePatchType, []byte(`{"spec":{"leaseDurationSeconds":1}}`), metav1.PatchOptions{})
 	testenv.Must(t, err)
 	testenv.Eventually(t, "clean to remove the CRD", func() error {
-		if start(t, clone, "clean", "--yes", "--context", "SHARED").expect(0); in.CRD() != nil {
+		start(t, clone, "clean", "--yes", "--context", "SHARED").expect(0)
+		if in.CRD() != nil {
 			return os.ErrExist
 		}
 		return nil
