@@ -4,10 +4,18 @@ linters:
   enable:
     - bodyclose
     - errorlint
+    - lll
     - misspell
     - revive
     - unconvert
+  settings:
+    lll:
+      line-length: 160
   exclusions:
+    rules:
+      # A marker cannot be broken, and tests hold long lines of JSON and YAML.
+      - {linters: [lll], source: "^\\s*// ?\\+kubebuilder:"}
+      - {linters: [lll], path: _test\.go$}
     presets:
       - std-error-handling
 formatters:

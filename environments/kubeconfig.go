@@ -148,7 +148,8 @@ func detachAuthProvider(user *clientcmdapi.AuthInfo) error {
 	}
 	token := user.AuthProvider.Config["id-token"]
 	if token == "" {
-		return fmt.Errorf("its auth-provider %q holds no id-token, and fetching one would rewrite the kubeconfig: log in with kubectl first, or switch to an exec plugin", user.AuthProvider.Name)
+		return fmt.Errorf("its auth-provider %q holds no id-token, and fetching one would rewrite the kubeconfig: "+
+			"log in with kubectl first, or switch to an exec plugin", user.AuthProvider.Name)
 	}
 	user.Token, user.AuthProvider = token, nil
 	return nil

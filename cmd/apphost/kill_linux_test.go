@@ -85,7 +85,8 @@ func (w *tripwire) pass(req *http.Request) bool {
 	if req.Method == http.MethodGet || req.URL.Query().Has("dryRun") || strings.HasPrefix(req.UserAgent(), "Go-http-client") {
 		return true
 	}
-	if w.seen++; w.seen != w.at {
+	w.seen++
+	if w.seen != w.at {
 		return true
 	}
 	_ = w.victim.Kill()

@@ -90,7 +90,8 @@ func WithNodeSize(size string) Option {
 // WithNodeCount sets the number of a new cluster's nodes. The default is 2.
 func WithNodeCount(count int32) Option {
 	return func(p *provider) {
-		if p.nodeCount = count; count < 1 || count > 1000 {
+		p.nodeCount = count
+		if count < 1 || count > 1000 {
 			p.mistakes = append(p.mistakes, fmt.Errorf("aks.WithNodeCount: %d is not between 1 and 1000", count))
 		}
 	}

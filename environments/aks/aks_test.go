@@ -43,7 +43,8 @@ func lifecycle(t *testing.T, w *world) {
 	h := w.host(t, aks.WithWorkloadIdentity("widget"), aks.WithResourceGroup("mine"), aks.WithNodeSize("Standard_B2s"), aks.WithNodeCount(3))
 	h.does("deploy --dry-run", "")
 	testenv.Contains(t, h.output.String(), `In the cloud: Create the resource group "mine" in northpole`, "3 Standard_B2s node(s)", "AcrPull", "Federate")
-	if testenv.ErrorContains(t, h.execute("deploy"), "--yes"); h.wrote() != "" {
+	testenv.ErrorContains(t, h.execute("deploy"), "--yes")
+	if h.wrote() != "" {
 		t.Fatal("it provisioned without asking")
 	}
 
@@ -115,7 +116,8 @@ func existing(t *testing.T, w *world) {
 	h = w.host(t, aks.AsExisting("prod", "theirs"), aks.WithWorkloadIdentity("widget"))
 	testenv.ErrorContains(t, h.execute("deploy --yes"), `there is no AKS cluster "prod"`)
 	h.addExisting()
-	if testenv.ErrorContains(t, h.execute("deploy --yes"), "--enable-workload-identity"); h.wrote() != "" {
+	testenv.ErrorContains(t, h.execute("deploy --yes"), "--enable-workload-identity")
+	if h.wrote() != "" {
 		t.Error("it wrote before it refused")
 	}
 
@@ -144,7 +146,8 @@ func run(t *testing.T, w *world) {
 		return nil
 	})
 	stop()
-	if testenv.Must(t, <-done); h.wrote() != "" {
+	testenv.Must(t, <-done)
+	if h.wrote() != "" {
 		t.Error("attaching wrote to Azure")
 	}
 
@@ -158,7 +161,8 @@ func offline(t *testing.T, w *world) {
 	h := w.host(t)
 	h.operator.RunWithKubernetes(embedded.AddCluster(h.app, "dev"))
 	for _, line := range []string{"publish -o " + t.TempDir(), "run -- true", "clean"} {
-		if h.does(line, ""); h.credential.asked.Load() > 0 || len(h.calls) > 0 {
+		h.does(line, "")
+		if h.credential.asked.Load() > 0 || len(h.calls) > 0 {
 			t.Fatalf("%q turned to Azure", line)
 		}
 	}

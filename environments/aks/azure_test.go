@@ -54,7 +54,8 @@ type fault struct {
 func (a *azure) Do(req *http.Request) (*http.Response, error) {
 	a.mu.Lock()
 	call, _ := req.Context().Value(runtime.CtxAPINameKey{}).(string)
-	if a.calls = append(a.calls, call); req.Method == http.MethodPut || req.Method == http.MethodDelete {
+	a.calls = append(a.calls, call)
+	if req.Method == http.MethodPut || req.Method == http.MethodDelete {
 		a.writes = append(a.writes, call)
 	}
 	due := a.faults[call]
@@ -182,7 +183,8 @@ func (a *azure) clusterServer() policy.Transporter {
 		Get: func(_ ctx, group, name string, _ *acs.ManagedClustersClientGetOptions) (azfake.Responder[acs.ManagedClustersClientGetResponse], failure) {
 			return found(a.clusters, group+"/"+name, func(c acs.ManagedCluster) acs.ManagedClustersClientGetResponse {
 				if *c.Properties.ProvisioningState == "Creating" {
-					if looks++; looks > 3 {
+					looks++
+					if looks > 3 {
 						c = ready(c)
 					}
 				}
@@ -195,7 +197,8 @@ func (a *azure) clusterServer() policy.Transporter {
 			a.expect(exists != (options != nil && options.IfNoneMatch != nil), "If-None-Match exactly when it creates")
 			pool := c.Properties.AgentPoolProfiles[0]
 			a.expect(c.Identity != nil && c.Properties.DNSPrefix != nil && *pool.Mode == acs.AgentPoolModeSystem && pool.VMSize != nil, "an identity, a DNS prefix and a system pool")
-			if a.clusters[group+"/"+name] = c; a.interrupt != nil {
+			a.clusters[group+"/"+name] = c
+			if a.interrupt != nil {
 				c.Properties.ProvisioningState = new("Creating")
 				a.interrupt()
 				fail.SetError(context.Canceled)

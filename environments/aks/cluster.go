@@ -27,7 +27,8 @@ func (p *plan) planCluster(ctx context.Context) error {
 	case err != nil:
 		return explain("looking up the "+p.describeCluster(), err)
 	case !p.clusterAttached && !p.ours(found.Tags):
-		return fmt.Errorf("the %s was not made by this AppHost, and is left alone: attach to it with aks.AsExisting, or choose another aks.WithClusterName", p.describeCluster())
+		return fmt.Errorf("the %s was not made by this AppHost, and is left alone: "+
+			"attach to it with aks.AsExisting, or choose another aks.WithClusterName", p.describeCluster())
 	}
 	p.managed = &found.ManagedCluster
 	p.location = cmp.Or(p.location, ptr.Deref(found.Location, ""))

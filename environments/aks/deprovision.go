@@ -102,7 +102,8 @@ func (p *plan) planRemoval(ctx context.Context) error {
 		return err
 	}
 	steps, others, err := p.contents(ctx)
-	if p.steps = append(p.steps, steps...); err != nil || !p.ours(group.Tags) {
+	p.steps = append(p.steps, steps...)
+	if err != nil || !p.ours(group.Tags) {
 		return err
 	}
 	if len(others) > 0 {

@@ -100,7 +100,8 @@ type credential struct {
 }
 
 func (c *credential) GetToken(ctx context.Context, options policy.TokenRequestOptions) (azcore.AccessToken, error) {
-	if c.asked.Add(1); c.err != nil || !strings.HasPrefix(options.Scopes[0], "6dae42f8") {
+	c.asked.Add(1)
+	if c.err != nil || !strings.HasPrefix(options.Scopes[0], "6dae42f8") {
 		return azcore.AccessToken{Token: "entra", ExpiresOn: time.Now().Add(time.Hour)}, c.err
 	}
 	issued, err := c.client.CoreV1().ServiceAccounts("default").CreateToken(ctx, "user", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})

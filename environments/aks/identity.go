@@ -16,7 +16,8 @@ func (p *plan) issuer() string {
 		return ""
 	}
 	c := p.managed.Properties
-	if c.OidcIssuerProfile == nil || c.SecurityProfile == nil || c.SecurityProfile.WorkloadIdentity == nil || !ptr.Deref(c.SecurityProfile.WorkloadIdentity.Enabled, false) {
+	if c.OidcIssuerProfile == nil || c.SecurityProfile == nil || c.SecurityProfile.WorkloadIdentity == nil ||
+		!ptr.Deref(c.SecurityProfile.WorkloadIdentity.Enabled, false) {
 		return ""
 	}
 	return ptr.Deref(c.OidcIssuerProfile.IssuerURL, "")
@@ -31,7 +32,8 @@ func (p *plan) planIdentities(ctx context.Context) error {
 		case i < 0:
 			return fmt.Errorf("aks.WithWorkloadIdentity: no operator named %q is published to this environment", operator)
 		case p.settled() && p.issuer() == "":
-			return fmt.Errorf("the %s does not have workload identity, and is not changed: run \"az aks update -g %s -n %s --enable-oidc-issuer --enable-workload-identity\"",
+			return fmt.Errorf("the %s does not have workload identity, and is not changed: "+
+				"run \"az aks update -g %s -n %s --enable-oidc-issuer --enable-workload-identity\"",
 				p.describeCluster(), p.cluster.group, p.cluster.name)
 		}
 		if err := p.planIdentity(ctx, p.req.Workloads[i]); err != nil {
@@ -79,7 +81,9 @@ func (p *plan) planIdentity(ctx context.Context, w environments.Workload) error 
 	}
 	p.add(func(ctx context.Context) error {
 		_, err := p.federations.CreateOrUpdate(ctx, p.home, name, federation, armmsi.FederatedIdentityCredential{
-			Properties: &armmsi.FederatedIdentityCredentialProperties{Issuer: new(p.issuer()), Subject: &subject, Audiences: []*string{new("api://AzureADTokenExchange")}},
+			Properties: &armmsi.FederatedIdentityCredentialProperties{
+				Issuer: new(p.issuer()), Subject: &subject, Audiences: []*string{new("api://AzureADTokenExchange")},
+			},
 		}, nil)
 		return err
 	}, "Federate %q with the ServiceAccount %s/%s", name, w.Namespace, w.ServiceAccount)

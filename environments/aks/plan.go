@@ -100,7 +100,8 @@ func (p *plan) needHome(ctx context.Context) error {
 	if err != nil && !notFound(err) {
 		return explain("looking up the resource group "+p.home, err)
 	}
-	if p.location = cmp.Or(p.location, ptr.Deref(found.Location, "")); err == nil {
+	p.location = cmp.Or(p.location, ptr.Deref(found.Location, ""))
+	if err == nil {
 		return nil
 	}
 	if p.location == "" && p.req.Purpose != environments.ForExisting {

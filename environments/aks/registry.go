@@ -77,7 +77,8 @@ func (p *plan) mayPull(ctx context.Context) (bool, error) {
 			return false, err
 		}
 		for _, a := range page.Value {
-			if a.Properties != nil && ptr.Deref(a.Properties.PrincipalID, "") == principal && strings.HasSuffix(ptr.Deref(a.Properties.RoleDefinitionID, ""), acrPullRole) {
+			if a.Properties != nil && ptr.Deref(a.Properties.PrincipalID, "") == principal &&
+				strings.HasSuffix(ptr.Deref(a.Properties.RoleDefinitionID, ""), acrPullRole) {
 				return true, nil
 			}
 		}
@@ -87,7 +88,8 @@ func (p *plan) mayPull(ctx context.Context) (bool, error) {
 
 func (p *plan) planPull(ctx context.Context) error {
 	if p.settled() && p.kubeletIdentity() == "" {
-		p.req.Progress.Warnf("the %s has no kubelet identity, so make sure yourself that its service principal may pull from %s", p.describeCluster(), p.registry.name)
+		p.req.Progress.Warnf("the %s has no kubelet identity, so make sure yourself that its service principal may pull from %s",
+			p.describeCluster(), p.registry.name)
 		return nil
 	}
 	if p.settled() && p.acr != nil {

@@ -78,10 +78,12 @@ func (p *provider) open(req environments.Request) (*session, error) {
 	// Short, as Azure builds the nodes' group name of both, and allows it 80 characters.
 	name := strings.TrimRight(req.Name[:min(len(req.Name), 12)], "-") + "-" + s.owner
 	s.home = cmp.Or(p.group, os.Getenv("AZURE_RESOURCE_GROUP"), os.Getenv("AZURE_DEFAULTS_GROUP"), os.Getenv("Azure__ResourceGroup"), s.cluster.group, name)
-	if s.clusterAttached = s.cluster.name != ""; !s.clusterAttached {
+	s.clusterAttached = s.cluster.name != ""
+	if !s.clusterAttached {
 		s.cluster = located{name: cmp.Or(p.cluster, name), group: s.home}
 	}
-	if s.registryAttached = s.registry.name != ""; !s.registryAttached {
+	s.registryAttached = s.registry.name != ""
+	if !s.registryAttached {
 		// A registry's name is unique across all of Azure.
 		s.registry = located{name: "apphost" + hash(s.subscription, s.home, s.owner)[:16], group: s.home}
 	}

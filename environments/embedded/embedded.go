@@ -54,7 +54,8 @@ type provider struct {
 
 // CheckDeploy lets deploy refuse before it builds anything.
 func (p *provider) CheckDeploy(name string) error {
-	return fmt.Errorf("cannot deploy to embedded cluster %q: it has no nodes that run containers, so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
+	return fmt.Errorf("cannot deploy to embedded cluster %q: it has no nodes that run containers, "+
+		"so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
 }
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {

@@ -135,7 +135,8 @@ func (s *dataStore) load() error {
 		err = errors.New("it holds another key")
 	}
 	if err != nil {
-		return fmt.Errorf("its data is encrypted, and the key is not in %s (%w): copy that file from where the data was made, or delete %s to start empty", path, err, s.dir)
+		return fmt.Errorf("its data is encrypted, and the key is not in %s (%w): "+
+			"copy that file from where the data was made, or delete %s to start empty", path, err, s.dir)
 	}
 	return nil
 }

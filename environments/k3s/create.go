@@ -55,7 +55,8 @@ func (n *node) Create(ctx context.Context, claim *managed.Claim) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return fmt.Errorf("%s did not start, so check that it is a k3s image and that Docker may run privileged containers: %w%s", n.image, err, lastWords(ctx, started))
+		return fmt.Errorf("%s did not start, so check that it is a k3s image and that Docker may run privileged containers: %w%s",
+			n.image, err, lastWords(ctx, started))
 	}
 	return nil
 }

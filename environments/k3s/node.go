@@ -62,7 +62,8 @@ func (n *node) Connect(ctx context.Context) (*environments.Cluster, error) {
 	}
 	config, err := n.kubeconfig(ctx, found)
 	if err != nil {
-		return nil, fmt.Errorf("container %s is not a working k3s server (%w): choose another name with k3s.WithName, or remove it with %q", n.name, err, n.RemoveHint())
+		return nil, fmt.Errorf("container %s is not a working k3s server (%w): choose another name with k3s.WithName, or remove it with %q",
+			n.name, err, n.RemoveHint())
 	}
 	return &environments.Cluster{Kubeconfig: config, LoadImage: n.loadImage}, nil
 }

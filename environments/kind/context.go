@@ -50,7 +50,8 @@ func (p *contextProvider) Connect(ctx context.Context, req environments.Request)
 	case same:
 		connected.LoadImage, connected.Local = c.loadImage, true
 	case c != nil && !p.named:
-		return nil, fmt.Errorf("the current %s does not lead to this machine's %s, so it may be a tunnel: to use it all the same, name it with --context or kind.ForContext", connected.Description, c)
+		return nil, fmt.Errorf("the current %s does not lead to this machine's %s, so it may be a tunnel: "+
+			"to use it all the same, name it with --context or kind.ForContext", connected.Description, c)
 	case c != nil:
 		connected.Local = false
 	}
@@ -74,7 +75,8 @@ func (p *contextProvider) match(ctx context.Context, name string, connected *env
 	if err != nil {
 		return nil, false
 	}
-	if same = len(theirs) > 0 && bytes.Equal(theirs, authority(&environments.Cluster{Kubeconfig: own})); same {
+	same = len(theirs) > 0 && bytes.Equal(theirs, authority(&environments.Cluster{Kubeconfig: own}))
+	if same {
 		p.matched.Store(key, c)
 	}
 	return c, same

@@ -112,7 +112,8 @@ func (c testCluster) connect(purpose environments.Purpose) (*environments.Cluste
 
 func (c testCluster) waitForContainer() (id string) {
 	testenv.Eventually(c.T, "the node to appear", func() error {
-		if id = c.container(); id == "" {
+		id = c.container()
+		if id == "" {
 			return errors.New("there is none")
 		}
 		return nil

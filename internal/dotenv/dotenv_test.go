@@ -23,7 +23,8 @@ func TestRead(t *testing.T) {
 
 	testenv.Must(t, os.WriteFile(path, []byte("A=1\nB=\"hunter2\n"), 0o600))
 	_, err = dotenv.Read(path)
-	if testenv.ErrorContains(t, err, ".env:2"); strings.Contains(err.Error(), "hunter2") {
+	testenv.ErrorContains(t, err, ".env:2")
+	if strings.Contains(err.Error(), "hunter2") {
 		t.Error("the error holds the value")
 	}
 }

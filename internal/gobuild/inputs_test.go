@@ -44,7 +44,8 @@ func main() { this does not compile`,
 		for i := range names {
 			names[i] = filepath.Join(root, names[i])
 		}
-		if slices.Sort(names); (err != nil) != wantError || !slices.Equal(got, names) {
+		slices.Sort(names)
+		if (err != nil) != wantError || !slices.Equal(got, names) {
 			t.Errorf("got %q and error %v, want %q", got, err, names)
 		}
 	}

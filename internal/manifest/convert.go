@@ -31,7 +31,8 @@ func (c *converter) value(n *yaml.Node, depth int, inAlias bool) (any, error) {
 		return nil, c.errorf(n, "nested deeper than the limit of %d levels", maxDepth)
 	}
 	if inAlias {
-		if c.aliased += nodeCost + len(n.Value); c.aliased > maxAliased {
+		c.aliased += nodeCost + len(n.Value)
+		if c.aliased > maxAliased {
 			return nil, c.errorf(n, "aliases expand past the limit of %d MiB for one file", maxAliased>>20)
 		}
 	}

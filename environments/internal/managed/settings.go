@@ -27,7 +27,8 @@ type Settings struct {
 func (s *Settings) SetName(name string) {
 	s.set("WithName", &s.name, name)
 	if name != "" && (len(name) > maxName || len(validation.IsDNS1123Subdomain(name)) > 0) {
-		s.mistakes = append(s.mistakes, fmt.Errorf("%s.WithName: %q is not valid: use at most %d lower-case letters, digits, dots and hyphens", s.Tool, name, maxName))
+		s.mistakes = append(s.mistakes, fmt.Errorf("%s.WithName: %q is not valid: use at most %d lower-case letters, digits, dots and hyphens",
+			s.Tool, name, maxName))
 	}
 }
 

@@ -35,7 +35,8 @@ func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (st
 		case resource.Kind == model.External:
 			return externalPart(resource, r)
 		case !b.scope.Programs:
-			return "", fmt.Errorf("it refers to %q, and plain YAML holds one operator and nothing beside it: use PublishAsKubernetesOperator, or make %[1]q RunOnly or an external service", r.Name)
+			return "", fmt.Errorf("it refers to %q, and plain YAML holds one operator and nothing beside it: "+
+				"use PublishAsKubernetesOperator, or make %[1]q RunOnly or an external service", r.Name)
 		default:
 			return serviceAddress(r, resource.Endpoint(r.Endpoint), namespace), nil
 		}

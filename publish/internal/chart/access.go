@@ -116,7 +116,8 @@ func (b *builder) secrets() {
 		for _, wired := range t.Wired {
 			refs["stringData"] = slices.DeleteFunc(refs["stringData"], func(ref bundle.Ref) bool { return ref.Key == wired.Key })
 			if wired.HasText {
-				b.Warnings = append(b.Warnings, fmt.Sprintf("the text around the placeholders in the key %q of %s is written to the chart: make any secret part of it a parameter", wired.Key, t.Object))
+				b.Warnings = append(b.Warnings, fmt.Sprintf("the text around the placeholders in the key %q of %s is written to the chart: "+
+					"make any secret part of it a parameter", wired.Key, t.Object))
 			}
 		}
 		if len(refs["data"])+len(refs["stringData"]) == 0 {
@@ -127,7 +128,8 @@ func (b *builder) secrets() {
 			key = t.GetNamespace() + "/" + key
 		}
 		values := valuesOf(t.Owners[0], "secrets", key)
-		b.group(values, "This Secret's values are not kept in the chart. While all are empty it is not installed,\nand you can create it yourself. Those under data are in base64.")
+		b.group(values, "This Secret's values are not kept in the chart. While all are empty it is not installed,\n"+
+			"and you can create it yourself. Those under data are in base64.")
 		var terms []string
 		for _, section := range []string{"data", "stringData"} {
 			for _, ref := range refs[section] {

@@ -122,7 +122,8 @@ func (b *builder) certificates(op *bundle.Operator) {
 	for _, c := range all {
 		b.generate(op, c, mode, own)
 	}
-	b.notes = append(b.notes, fmt.Sprintf("{{- if %s }}\n\nThe certificates of %s are generated. They last ten years, and upgrades keep them.\n{{- end }}", mode.is(byChart), op.Name))
+	b.notes = append(b.notes, fmt.Sprintf("{{- if %s }}\n\nThe certificates of %s are generated. They last ten years, "+
+		"and upgrades keep them.\n{{- end }}", mode.is(byChart), op.Name))
 }
 
 // trusts finds the clients of the Certificates, and those of the operator's pod.
@@ -210,7 +211,8 @@ func (b *builder) generatedKey(c *issued, key string) yamlgen.Expr {
 // generate adds the Secret that cert-manager would have issued.
 func (b *builder) generate(op *bundle.Operator, c *issued, mode modes, own string) {
 	if first := b.issued[c.id()]; first != nil {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("Certificates %s and %s both fill Secret %s, so one server will have the wrong names: give each a secretName of its own",
+		b.Warnings = append(b.Warnings, fmt.Sprintf("Certificates %s and %s both fill Secret %s, so one server will have the wrong names: "+
+			"give each a secretName of its own",
 			first.certificate.name, c.certificate.name, c.secret))
 		return
 	}

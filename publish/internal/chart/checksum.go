@@ -30,7 +30,8 @@ func (b *builder) checksum(op *bundle.Operator) {
 	arguments := []string{"."}
 	for _, t := range b.templates {
 		// An empty Secret is filled by someone else.
-		if t.namespace == yamlgen.ReleaseNamespace && read[[2]string{t.GetKind(), cmp.Or(t.alias, t.name)}] && (t.Is(manifest.ConfigMap) || len(t.SecretValues()) > 0) {
+		if t.namespace == yamlgen.ReleaseNamespace && read[[2]string{t.GetKind(), cmp.Or(t.alias, t.name)}] &&
+			(t.Is(manifest.ConfigMap) || len(t.SecretValues()) > 0) {
 			arguments = append(arguments, strconv.Quote(t.File))
 		}
 	}

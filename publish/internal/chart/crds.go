@@ -25,7 +25,8 @@ func (b *builder) crds() {
 	if !b.hasCRDs() {
 		return
 	}
-	const keepComment = "Keeps the CRDs when the release is uninstalled or they are switched off.\nDeleting a CRD deletes all of its instances, in every namespace."
+	const keepComment = "Keeps the CRDs when the release is uninstalled or they are switched off.\n" +
+		"Deleting a CRD deletes all of its instances, in every namespace."
 	b.group(path{crdChart}, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
 	b.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
 	b.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
@@ -46,7 +47,8 @@ func (b *builder) crds() {
 		{Key: "description", Value: "The CustomResourceDefinitions of " + b.name},
 		{Key: "version", Value: b.version()},
 	})
-	b.notes = append(b.notes, "{{- if and .Values.crds.enabled .Values.crds.keep }}\n\nThe CRDs, and their instances, stay when the release is uninstalled.\n{{- end }}")
+	b.notes = append(b.notes, "{{- if and .Values.crds.enabled .Values.crds.keep }}\n\n"+
+		"The CRDs, and their instances, stay when the release is uninstalled.\n{{- end }}")
 
 	const policy = "helm.sh/resource-policy"
 	for _, t := range b.templates {

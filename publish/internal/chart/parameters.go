@@ -117,7 +117,8 @@ func (s parameters) declareSecret(p *Parameter) {
 		"data": object{bundle.ParameterKey: yamlgen.Expr(s.include("text", value) + " | b64enc | quote")},
 	})
 	secret.alias = s.secretName(p)
-	s.noteUnless(settled, fmt.Sprintf("The pods wait for the parameter %s: %s, or create the Secret %s with the key %q.", p.Name, advice, name, bundle.ParameterKey))
+	s.noteUnless(settled, fmt.Sprintf("The pods wait for the parameter %s: %s, or create the Secret %s with the key %q.",
+		p.Name, advice, name, bundle.ParameterKey))
 }
 
 // checkNames refuses an object that a parameter's Secret would replace.

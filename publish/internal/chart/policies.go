@@ -47,7 +47,8 @@ func (b *builder) network(op *bundle.Operator) {
 		}
 		return
 	}
-	enabled := b.declare(values.to("enabled"), false, aSwitch, "Closes all of the pod's ports but those of its webhooks and metrics. Outgoing traffic is not limited.")
+	enabled := b.declare(values.to("enabled"), false, aSwitch,
+		"Closes all of the pod's ports but those of its webhooks and metrics. Outgoing traffic is not limited.")
 	from := b.declare(values.to("metricsFrom"), list{}, aList, "The peers that may read metrics. Empty means all.")
 	extra := b.declare(values.to("extraIngress"), list{}, aList, "Further ingress rules.")
 	add("ingress", enabled, append(rules, object{"ports": list{object{"port": metrics, "protocol": "TCP"}}, "from": b.structure(from)}, b.structure(extra)))

@@ -29,7 +29,8 @@ func (b *builder) env(op *bundle.Operator, reasons ...string) {
 
 	b.group(path{"global"}, "What holds for the whole chart, and what it shares with its CRDs.")
 	endpoint := b.declare(path{"global", "otlp", "endpoint"}, "", aText,
-		"An OpenTelemetry collector, such as http://collector.observability:4318.\nIt sets OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_SERVICE_NAME in each workload that does not set them itself.")
+		"An OpenTelemetry collector, such as http://collector.observability:4318.\n"+
+			"It sets OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_SERVICE_NAME in each workload that does not set them itself.")
 	for _, v := range []object{{"name": "OTEL_EXPORTER_OTLP_ENDPOINT", "value": b.text(endpoint)}, {"name": "OTEL_SERVICE_NAME", "value": op.Name}} {
 		if !model.HasEnv(op.Container().Env, textAt(v, "name")) {
 			env = append(env, yamlgen.Optional{If: endpoint, Value: v})

@@ -105,7 +105,8 @@ func (b *builder) group(p path, comment string) { b.values.at(p).comment = comme
 // checkDefaults refuses a default that only a template could give.
 func (s *section) checkDefaults(p path) error {
 	if yamlgen.Spliced(s.value) {
-		return fmt.Errorf("a placeholder is in a field that becomes the value %s, and a chart's defaults are plain text: remove it, and set that value when you install", p.flag())
+		return fmt.Errorf("a placeholder is in a field that becomes the value %s, and a chart's defaults are plain text: "+
+			"remove it, and set that value when you install", p.flag())
 	}
 	for _, c := range s.children {
 		if err := c.checkDefaults(p.to(c.key)); err != nil {

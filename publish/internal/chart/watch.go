@@ -21,7 +21,8 @@ func (b *builder) watch(op *bundle.Operator) {
 	t, _, container := b.deployment(op)
 	values := valuesOf(op)
 	watched := b.declare(values.to("watchNamespaces"), list{}, listOf(aLabel),
-		"Namespaces to watch. The operator is told of them, and has its namespaced permissions only there\nand in its own. Empty leaves both as the manifests have them.")
+		"Namespaces to watch. The operator is told of them, and has its namespaced permissions only there\n"+
+			"and in its own. Empty leaves both as the manifests have them.")
 
 	found := ""
 	for _, env := range op.Container().Env {

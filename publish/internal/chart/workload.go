@@ -43,7 +43,8 @@ func (b *builder) workload(op *bundle.Operator) {
 	extend(container, "args", yamlgen.Optional{If: args, Value: yamlgen.Block(b.include("items", args) + " | trim")})
 	b.declare(valuesOf(op, "extraEnv"), []any{}, aNamedList, "Variables, as in a container. One with the name of one of the manifests' takes its place.")
 	extend(pod, "volumes", b.structure(b.declare(valuesOf(op, "extraVolumes"), []any{}, aNamedList, "Further volumes of the pod.")))
-	extend(container, "volumeMounts", b.structure(b.declare(valuesOf(op, "extraVolumeMounts"), []any{}, aNamedList, "Further mounts of the "+op.Noun()+"'s container.")))
+	extend(container, "volumeMounts", b.structure(b.declare(valuesOf(op, "extraVolumeMounts"), []any{}, aNamedList,
+		"Further mounts of the "+op.Noun()+"'s container.")))
 
 	pod["nodeSelector"] = b.strings(b.declare(valuesOf(op, "nodeSelector"), child(pod, "nodeSelector"), aTextMap, "Labels that the pod's node must have."))
 	field(pod, "tolerations", "tolerations", aList, "Taints that the pod tolerates.")
@@ -100,7 +101,8 @@ func (b *builder) image(op *bundle.Operator) {
 	b.declare(values.to("repository"), name.Repository, aText, "The image, without its tag.")
 	b.declare(values.to("tag"), name.Tag, aText, "The tag. Quote one such as 1.10 in a file.")
 	b.declare(values.to("digest"), name.Digest, aText, "Such as sha256:...; it takes precedence over the tag.")
-	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), oneOf("", "Always", "IfNotPresent", "Never"), "Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
+	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), oneOf("", "Always", "IfNotPresent", "Never"),
+		"Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
 	image := yamlgen.Expr(b.include("image", values.ref()))
 
 	for _, t := range b.owned(op) {

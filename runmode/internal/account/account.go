@@ -73,7 +73,8 @@ func (a *Account) Apply(ctx context.Context, p *project.Project) error {
 	defer a.applying.Unlock()
 	err := a.apply(ctx, p)
 	if apierrors.IsForbidden(err) {
-		return fmt.Errorf("operator %q cannot run as its service account: %w: use a context that may create roles, bindings and tokens, or run without that option", a.in.Name, err)
+		return fmt.Errorf("operator %q cannot run as its service account: %w: use a context that may create roles, bindings and tokens, "+
+			"or run without that option", a.in.Name, err)
 	} else if err != nil {
 		return fmt.Errorf("operator %q cannot run as its service account: %w", a.in.Name, err)
 	}

@@ -48,7 +48,8 @@ func (s *setting) set(value string) {
 	if s.pinned {
 		return
 	}
-	if s.value = value; s.separator == "" {
+	s.value = value
+	if s.separator == "" {
 		s.separator = "="
 	}
 }

@@ -50,7 +50,8 @@ func (d *deriver) listener(s *setting) (port int32, isAddress bool) {
 		text = m[2]
 	}
 	number, err := strconv.ParseUint(text, 10, 16)
-	if port = int32(number); err != nil || m != nil {
+	port = int32(number)
+	if err != nil || m != nil {
 		return port, m != nil
 	}
 	declared := slices.Contains(d.WebhookPorts, port) ||

@@ -106,7 +106,8 @@ func goMod(module string) ([]byte, error) {
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\n", module, library.Go.Version, declare.Module)
-	fmt.Fprintf(&text, "// The apphost program unpacks the library there whenever it builds this AppHost.\nreplace %s => %s\n\nrequire (\n", declare.Module, unpackedPath)
+	fmt.Fprintf(&text, "// The apphost program unpacks the library there whenever it builds this AppHost.\nreplace %s => %s\n\nrequire (\n",
+		declare.Module, unpackedPath)
 	var lines []string
 	for _, r := range library.Require {
 		lines = append(lines, fmt.Sprintf("\t%s %s // indirect\n", r.Mod.Path, r.Mod.Version))

@@ -35,7 +35,8 @@ func parseMakefile(data []byte) *makefile {
 	depth := 0 // of conditionals, whose contents may or may not apply
 	for line := range strings.SplitSeq(continuation.ReplaceAllString(text, " "), "\n") {
 		if command, ok := strings.CutPrefix(line, "\t"); ok && current != nil {
-			if command = strings.TrimLeft(command, "@+- \t"); command != "" && command[0] != '#' {
+			command = strings.TrimLeft(command, "@+- \t")
+			if command != "" && command[0] != '#' {
 				for _, r := range current {
 					r.commands = append(r.commands, uncertain(command, depth))
 				}

@@ -46,7 +46,8 @@ func scrape(ctx context.Context, url string) (map[string]totals, error) {
 	switch resp.StatusCode {
 	case http.StatusOK:
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return nil, fmt.Errorf("%s answers %s: the dashboard sends no credentials, so have the operator serve plain metrics in a run, as --metrics-secure=false does in kubebuilder's layout", url, resp.Status)
+		return nil, fmt.Errorf("%s answers %s: the dashboard sends no credentials, so have the operator serve plain metrics in a run, "+
+			"as --metrics-secure=false does in kubebuilder's layout", url, resp.Status)
 	default:
 		return nil, fmt.Errorf("%s answers %s: check the operator's metrics server", url, resp.Status)
 	}

@@ -79,7 +79,9 @@ func (r Operator) uninstall(ctx context.Context, o *api.OmniHelmRelease) error {
 	return release.Uninstall(o.Spec)
 }
 
-func (r Operator) openRelease(ctx context.Context, o *api.OmniHelmRelease, namespace, name string) (release workload.Release, last workload.Revision, err error) {
+func (r Operator) openRelease(
+	ctx context.Context, o *api.OmniHelmRelease, namespace, name string,
+) (release workload.Release, last workload.Revision, err error) {
 	config, err := r.workloadConfig(ctx, o, o.Spec.KubeconfigSecretRef)
 	if err == nil {
 		release, err = workload.OpenRelease(config, namespace, name)
