@@ -61,6 +61,7 @@ func program(page string, line int, snippet string) string {
 }
 
 func TestGoSnippetsCompile(t *testing.T) {
+	testenv.SkipIfShort(t, "a slow build")
 	dir := t.TempDir()
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	build := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay.json"))

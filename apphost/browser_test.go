@@ -20,6 +20,7 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T) browser {
+	testenv.SkipIfShort(t, "a browser")
 	var path string
 	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
 		if path, _ = exec.LookPath(name); path != "" {

@@ -17,6 +17,7 @@ import (
 )
 
 func TestQuickstartReconcilesOnTheEmbeddedCluster(t *testing.T) {
+	testenv.SkipIfShort(t, "a cluster")
 	t.Parallel()
 	h := newHost(t)
 	h.AddOperator("quickstart", filepath.Join(testenv.Root(t), "samples", "quickstart")).

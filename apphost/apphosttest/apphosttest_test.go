@@ -20,6 +20,7 @@ import (
 )
 
 func TestParallelHostsDoNotCollide(t *testing.T) {
+	testenv.SkipIfShort(t, "a cluster")
 	var servers sync.Map
 	for _, name := range []string{"one", "two"} {
 		t.Run(name, func(t *testing.T) {

@@ -30,6 +30,7 @@ func (h *host) addExisting() {
 }
 
 func TestAKS(t *testing.T) {
+	testenv.SkipIfShort(t, "a cluster")
 	w := newWorld(t)
 	for name, test := range map[string]func(*testing.T, *world){
 		"from nothing to deployed and back": lifecycle, "a failure at each step": failures, "interruptions": interruptions,

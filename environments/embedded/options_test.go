@@ -20,6 +20,7 @@ import (
 )
 
 func startWith(t *testing.T, option embedded.Option) *environments.Cluster {
+	testenv.SkipIfShort(t, "a cluster")
 	cluster := must(embedded.AddCluster(testenv.Host{}, "dev", option).Provider().Connect(t.Context(), environments.Request{Name: "dev"}))(t)
 	t.Cleanup(func() { testenv.Must(t, cluster.Close(context.Background())) })
 	return cluster

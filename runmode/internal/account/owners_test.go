@@ -13,6 +13,7 @@ import (
 )
 
 func TestOwnerReferenceEnforcementNamesItsMarkers(t *testing.T) {
+	testenv.SkipIfShort(t, "a cluster")
 	ctx := t.Context()
 	cluster, err := embedded.AddCluster(testenv.Host{}, "strict", embedded.WithOwnerReferenceEnforcement()).Provider().Connect(ctx, environments.Request{Name: "strict"})
 	testenv.Must(t, err)

@@ -70,6 +70,7 @@ type fixture struct {
 
 // newFixture makes an operator with no deepcopy code. It has this module's requirements, which are already downloaded.
 func newFixture(t *testing.T) *fixture {
+	testenv.SkipIfShort(t, "Kubernetes' packages loaded from source")
 	t.Parallel()
 	f := &fixture{t, Input{Dir: filepath.Join(t.TempDir(), "my operator"), Name: "op", CacheDir: t.TempDir()}}
 	for _, name := range []string{"go.mod", "go.sum"} {
