@@ -11,6 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/apphost/internal/cli"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
@@ -33,12 +34,16 @@ func (a *App) Run() {
 // Execute runs one command, such as []string{"publish", "-o", dir}. It neither
 // exits nor handles signals: cancelling ctx stops a run in order.
 func (a *App) Execute(ctx context.Context, args []string) error {
-	providers := map[string]environments.Provider{}
-	for _, env := range a.environments {
-		providers[env.Name()] = env.Provider()
-	}
 	root := cli.New(cli.Host{
-		Resolve: a.resolve, RunID: a.runID, Providers: providers, Containers: a.containers, Customize: a.customize,
+		Resolve: a.resolve, RunID: a.runID, Customize: a.customize,
+		Containers: func() container.Runner { return a.containers },
+		Providers: func() map[string]environments.Provider {
+			providers := map[string]environments.Provider{}
+			for _, env := range a.environments {
+				providers[env.Name()] = env.Provider()
+			}
+			return providers
+		},
 		ResolveIn: func(stateDir string) (*model.App, error) {
 			apart := *a
 			return apart.WithStateDir(stateDir).resolve()

@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-// Host is what the commands need of an AppHost.
+// Host is what the commands need of an AppHost. It has functions, since a command's PreRun may still declare things.
 type Host struct {
 	// Resolve checks the declaration and returns it as data. ResolveIn does so with another state folder.
 	Resolve   func() (*model.App, error)
@@ -23,9 +23,9 @@ type Host struct {
 	// RunID is what the AppHost's runs are found by.
 	RunID func() (string, error)
 	// Providers is by the name of the environment.
-	Providers map[string]environments.Provider
+	Providers func() map[string]environments.Provider
 	// Containers is nil for an AppHost that declares none.
-	Containers container.Runner
+	Containers func() container.Runner
 	// Customize is the AppHost's own changes to the commands.
 	Customize []func(root *cobra.Command)
 }

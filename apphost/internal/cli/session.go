@@ -32,7 +32,7 @@ func withSession(h Host, do func(cmd *cobra.Command, s session, args []string) e
 		if err != nil {
 			return err
 		}
-		s := session{app: app, console: user, connector: connector{app, user, h.Providers}, containers: h.Containers}
+		s := session{app: app, console: user, connector: connector{app, user, h.Providers()}, containers: h.Containers()}
 		defer user.Progress.Flush(cmd.Context())
 		return user.Progress.RedactError(do(cmd, s, args))
 	}
