@@ -6,6 +6,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -22,14 +23,9 @@ import (
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
-func TestARunThatLostItsLeaseSaysSoAndInstallsAgain(t *testing.T) {
-	t.Parallel()
-	h, in := hostFor(t, widget.New(t).WithWebhooks(), runmode.WithSeed("seed.yaml"))
-	r := h.run()
-	in.AwaitSeen("seeded", "first:3")
+// takeForDead does what a colleague's run does to one that has slept.
+func takeForDead(t *testing.T, r running, in widget.In) {
 	crd := in.CRD()
-
-	// What a colleague's run does to one that it has taken for dead.
 	mine := metav1.ListOptions{LabelSelector: "operatorhost.dev/apphost=" + crd.GetLabels()["operatorhost.dev/apphost"]}
 	admission := kubernetes.NewForConfigOrDie(testenv.Config(t)).AdmissionregistrationV1()
 	testenv.Must(t, admission.ValidatingWebhookConfigurations().DeleteCollection(t.Context(), metav1.DeleteOptions{}, mine))
@@ -38,7 +34,14 @@ func TestARunThatLostItsLeaseSaysSoAndInstallsAgain(t *testing.T) {
 	r.await("the CRD to go", func(event.Status) bool { return in.CRD() == nil })
 	leases := in.Client.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(ownership.LeaseNamespace)
 	testenv.Must(t, leases.DeleteCollection(t.Context(), metav1.DeleteOptions{}, mine))
+}
 
+func TestARunThatLostItsLeaseSaysSoAndInstallsAgain(t *testing.T) {
+	t.Parallel()
+	h, in := hostFor(t, widget.New(t).WithWebhooks(), runmode.WithSeed("seed.yaml"))
+	r := h.run()
+	in.AwaitSeen("seeded", "first:3")
+	takeForDead(t, r, in)
 	r.awaitState("widget", event.Ready, restarts(1))
 	r.awaitState("dev", event.Ready)
 	checkWebhooks(t, in, "after")
@@ -52,6 +55,20 @@ func TestARunThatLostItsLeaseSaysSoAndInstallsAgain(t *testing.T) {
 	r.mustStop()
 	if in.CRD() != nil || webhookConfigs(t, in) != "" {
 		t.Error("what was installed again was left")
+	}
+}
+
+func TestAfterALostLeasePrerequisitesComeBackFirst(t *testing.T) {
+	t.Parallel()
+	p, h := widget.New(t), newHost(t)
+	dev := h.shared()
+	h.WithDir(p.Dir).AddManifests("crds", dev, "deploy/crd.yaml")
+	h.AddOperator("widget", p.Dir).RunWithKubernetes(dev, runmode.RequireExistingCRDs())
+	r, in := h.run(), p.In(testenv.Config(t))
+	takeForDead(t, r, in)
+	r.awaitState("widget", event.Ready, restarts(1))
+	if in.CRD() == nil || strings.Contains(h.log.String(), "required CRDs are missing") {
+		t.Error("the operator did not wait for its prerequisite")
 	}
 }
 
@@ -75,13 +92,17 @@ func TestAClusterThatStopsAnsweringIsUnhealthy(t *testing.T) {
 	cluster := testenv.Cluster(t)
 	cluster.Kubeconfig.Clusters[cluster.Kubeconfig.Contexts[cluster.Kubeconfig.CurrentContext].Cluster] = &clientcmdapi.Cluster{Server: front.URL}
 	h := newHost(t)
-	h.AddOperator("widget", widget.New(t).Dir).RunWithKubernetes(h.AddEnvironment("dev", sharedCluster{cluster}))
+	p := widget.New(t)
+	h.AddOperator("widget", p.Dir).RunWithKubernetes(h.AddEnvironment("dev", sharedCluster{cluster}))
 	r := h.run()
 
 	down.Store(true)
 	r.awaitState("dev", event.Unhealthy, says("cannot reach"))
 	testenv.ErrorContains(t, h.execute("wait", "--timeout=1s"), "dev is unhealthy")
+	p.Edit("main.go", `"first"`, `"second"`)
+	r.awaitState("widget", event.EditFailed)
 	down.Store(false)
+	r.awaitState("widget", event.Ready, restarts(1))
 	r.await("the run to be ready again", func(status event.Status) bool { return status.Ready && status.Environments[0].State == event.Ready })
 
 	down.Store(true)

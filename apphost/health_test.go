@@ -91,7 +91,9 @@ func TestAWaitForTheLeaderLeaseShowsAndAStoppedLeadersIsFreed(t *testing.T) {
 	p.Write("candidate/main.go", candidate)
 	p.Edit("deploy/operator.yaml", "readinessProbe:", "#")
 	h := newHost(t)
-	h.AddOperator("widget", p.Dir).WithMain("candidate").RunWithKubernetes(h.shared())
+	// Masking this secret must not hide the Lease's namespace from the run.
+	secret := h.AddParameter("secret").Secret().WithDefault("system")
+	h.AddOperator("widget", p.Dir).WithMain("candidate").WithEnv("SECRET", secret.Value()).RunWithKubernetes(h.shared())
 	client := kubernetes.NewForConfigOrDie(testenv.Config(t))
 	_, err := client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.Namespace}}, metav1.CreateOptions{})
 	testenv.Must(t, err)
@@ -108,7 +110,7 @@ func TestAWaitForTheLeaderLeaseShowsAndAStoppedLeadersIsFreed(t *testing.T) {
 	}
 
 	r := h.begin()
-	r.awaitState("widget", event.Standby, says(p.Namespace+"/"+p.Group), says("a-deployed-copy"))
+	r.awaitState("widget", event.Standby, says("/"+p.Group), says("a-deployed-copy"))
 	testenv.Must(t, h.execute("stop", "widget"))
 	if holder() != "a-deployed-copy" {
 		t.Fatalf("somebody else's Lease was freed, and is now %q's", holder())

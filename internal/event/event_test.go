@@ -121,7 +121,7 @@ func TestASecretIsMaskedWhereverALongLineIsCut(t *testing.T) {
 	secrets.Add(secret)
 	for offset := -len(secret) - 2; offset <= 2; offset++ {
 		var lines []string
-		out := NewLines(&secrets, func(line string) { lines = append(lines, line) })
+		out := NewLines(&secrets, func(line string) { lines = append(lines, secrets.Mask(line)) })
 		before, after := strings.Repeat(".", maxLine+offset), strings.Repeat(",", random.IntN(2)*maxLine)
 		for text := before + secret + after + "\nlast"; text != ""; {
 			n := min(len(text), 1+random.IntN(1<<random.IntN(18)))

@@ -12,7 +12,8 @@ const (
 	tailLines = 20
 )
 
-// Lines cuts a process's output into masked lines, and remembers the last few.
+// Lines cuts a process's output into lines, and remembers the last few. It never cuts
+// through a secret, so the journal can mask each line by itself. It masks nothing.
 type Lines struct {
 	secrets *Secrets
 	emit    func(line string)
@@ -48,7 +49,7 @@ func (l *Lines) Write(data []byte) (int, error) {
 
 // flush emits the unfinished line up to end.
 func (l *Lines) flush(end int) {
-	line := l.secrets.Mask(string(bytes.TrimRight(l.partial[:end], "\r\n")))
+	line := string(bytes.TrimRight(l.partial[:end], "\r\n"))
 	l.partial = slices.Delete(l.partial, 0, end)
 	l.tail = append(l.tail[max(len(l.tail)-tailLines+1, 0):], line)
 	l.emit(line)

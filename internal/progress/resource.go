@@ -70,7 +70,7 @@ func (r *Resource) WarnOnce(warnings ...string) {
 // Step announces a task whose title is the verb followed by the resource's name.
 func (r *Resource) Step(verb string) *Step { return r.reporter.step(verb, r.name) }
 
-// Output returns a writer for the output of the resource's process. It passes each line to the observers too.
+// Output returns a writer for the output of the resource's process. The observers get each line unmasked, as a secret may equal a name in it.
 func (r *Resource) Output(observers ...func(line string)) *event.Lines {
 	return event.NewLines(&r.reporter.journal.Secrets, func(line string) {
 		r.Emit(event.Event{Type: event.TypeLog, Text: line})

@@ -73,7 +73,7 @@ func note(r event.Resource) string {
 	}
 	firstLine, _, _ := strings.Cut(r.Message, "\n")
 	add(r.Kind == event.KindCluster, "cluster")
-	add(firstLine != "", firstLine)
+	add(firstLine != "", strings.TrimSuffix(firstLine, ":"))
 	add(r.State == event.Ready && !r.Probed, "not probed")
 	add(r.Reloads > 0, fmt.Sprint("reloads: ", r.Reloads))
 	add(r.Crashes > 0, fmt.Sprint("crashes: ", r.Crashes))

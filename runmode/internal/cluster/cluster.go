@@ -32,7 +32,7 @@ type Cluster struct {
 	connect    func(context.Context) (*environments.Cluster, error)
 	owner      string
 	health     health
-	leases     atomic.Int64
+	generation atomic.Int64
 }
 
 // New does no I/O. The owner identifies the AppHost.
@@ -79,7 +79,7 @@ func (c *Cluster) attach(connected *environments.Cluster) error {
 }
 
 // Generation grows each time that the run has had to take its Lease again. What was installed in an earlier one may be gone.
-func (c *Cluster) Generation() int64 { return c.leases.Load() }
+func (c *Cluster) Generation() int64 { return c.generation.Load() }
 
 // TakeOver inherits what dead runs of this AppHost left. Their webhooks go now.
 // Their CRDs, and so the user's resources, stay until this run ends.

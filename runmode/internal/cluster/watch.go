@@ -62,7 +62,7 @@ func (c *Cluster) keepLease(ctx context.Context, reinstall func(context.Context)
 		if err != nil {
 			return
 		}
-		c.leases.Add(1)
+		c.generation.Add(1)
 		reinstall(ctx)
 		c.health.renewed(c.Owner.LeaseErr())
 	}

@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/event"
@@ -106,7 +108,13 @@ func interrupted(command []string) error {
 
 // stayUp is the time between start-up and teardown.
 func stayUp(ctx context.Context, in *Input, command []string) error {
-	status, _ := in.Progress.Journal().Status()
+	status, err := awaitLeaders(ctx, in.Progress.Journal(), len(command) > 0)
+	if ctx.Err() != nil {
+		return interrupted(command)
+	}
+	if err != nil {
+		return err
+	}
 	if len(command) > 0 {
 		return runCommand(ctx, command, status.Kubeconfig, in.Console)
 	}
@@ -123,4 +131,23 @@ func stayUp(ctx context.Context, in *Input, command []string) error {
 	debug.FreeOSMemory()
 	<-ctx.Done()
 	return nil
+}
+
+// standbyTimeout keeps a run with a command, which nobody may be watching, from waiting for ever.
+const standbyTimeout = 2 * time.Minute
+
+// awaitLeaders returns once no operator waits for a leader Lease, since the run is not ready before that.
+func awaitLeaders(ctx context.Context, journal *event.Journal, limited bool) (event.Status, error) {
+	if limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, standbyTimeout)
+		defer cancel()
+	}
+	standingBy := func(r event.Resource) bool { return r.State == event.Standby }
+	status, err := journal.Await(ctx, func(s event.Status) bool { return !slices.ContainsFunc(s.Resources, standingBy) })
+	if err != nil {
+		waiting := status.Resources[slices.IndexFunc(status.Resources, standingBy)]
+		return status, fmt.Errorf("operator %q did not lead within %s: %s", waiting.Name, standbyTimeout, waiting.Message)
+	}
+	return status, nil
 }

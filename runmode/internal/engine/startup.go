@@ -156,7 +156,7 @@ func (s startup) hold(ctx context.Context, m, holder *member) error {
 					return
 				}
 			}
-			_ = m.Release(ctx)
+			_ = m.StartLater(ctx)
 		})
 	}
 	m.report.Infof("%q is waiting: %s", m.name(), reason)

@@ -42,6 +42,7 @@ type (
 		steady bool
 	}
 	backoffPassed struct{}
+	retryPassed   struct{}
 )
 
 func (saved) isInput()          {}
@@ -57,6 +58,7 @@ func (becameReady) isInput()    {}
 func (probed) isInput()         {}
 func (instanceEnded) isInput()  {}
 func (backoffPassed) isInput()  {}
+func (retryPassed) isInput()    {}
 
 // verb is what an action does.
 type verb string
@@ -72,15 +74,17 @@ const (
 	halt      verb = "halt"
 	cancelJob verb = "cancel-job"
 	backOff   verb = "back-off"
+	// retryLater is for an install or an activation that failed for a reason that may pass.
+	retryLater verb = "retry-later"
 
 	// The rest only tell the user.
-	tellCrashed      verb = "tell-crashed"
-	tellNotLoaded    verb = "tell-not-loaded"
-	tellPartlyLoaded verb = "tell-partly-loaded"
-	tellUpToDate     verb = "tell-up-to-date"
-	tellUnhealthy    verb = "tell-unhealthy"
-	tellRecovered    verb = "tell-recovered"
-	tellStopFailed   verb = "tell-stop-failed"
+	tellCrashed        verb = "tell-crashed"
+	tellNotLoaded      verb = "tell-not-loaded"
+	tellPartlyLoaded   verb = "tell-partly-loaded"
+	tellUpToDate       verb = "tell-up-to-date"
+	tellUnhealthy      verb = "tell-unhealthy"
+	tellRecovered      verb = "tell-recovered"
+	tellNotReinstalled verb = "tell-not-reinstalled"
 )
 
 // action is something that the supervisor is to do.

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -51,6 +52,9 @@ func awaitReady(ctx context.Context, instance Instance, report func(error)) erro
 	var results changes
 	for {
 		err := instance.Ready(ctx)
+		if _, standby := errors.AsType[StandbyError](err); standby {
+			started = time.Now()
+		}
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()

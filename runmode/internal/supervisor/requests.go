@@ -55,8 +55,8 @@ func (s *Supervisor) Start(ctx context.Context) error {
 	return s.ask(ctx, startAllowed{awaited: true}, startOutcome)
 }
 
-// Release starts a workload that was held past start-up.
-func (s *Supervisor) Release(ctx context.Context) error { return s.ask(ctx, startAllowed{}, atOnce) }
+// StartLater starts a workload that was held past start-up, and does not wait for it.
+func (s *Supervisor) StartLater(ctx context.Context) error { return s.ask(ctx, startAllowed{}, atOnce) }
 
 // Restart loads the source, replaces the instance or starts one, and returns once that is ready.
 func (s *Supervisor) Restart(ctx context.Context) error {
@@ -84,7 +84,7 @@ func installOutcome(s state) (bool, error) {
 	if s.installed {
 		return true, nil
 	}
-	return !s.busy(), s.applyErr
+	return !s.busy(), s.installErr
 }
 
 func startOutcome(s state) (bool, error) {
@@ -95,7 +95,7 @@ func startOutcome(s state) (bool, error) {
 		// A save that is being built may mend it.
 		return !s.busy(), s.crashErr
 	}
-	return s.settled(), s.applyErr
+	return s.settled(), s.activateErr
 }
 
 func restartOutcome(s state) (bool, error) {
@@ -111,14 +111,21 @@ func restartOutcome(s state) (bool, error) {
 }
 
 func reinstallOutcome(s state) (bool, error) {
-	return !s.pending || !s.mayInstall, s.applyErr
+	switch {
+	case !s.mayInstall || s.crashErr != nil:
+		return true, s.crashErr
+	case s.pending:
+		return false, nil
+	}
+	// A prerequisite is installed by its start.
+	return s.installErr != nil || (s.startDue == noCause && s.job != startJob), s.installErr
 }
 
 func stopOutcome(s state) (bool, error) {
 	if s.intent != stopped {
 		return true, errors.New("it was started again meanwhile")
 	}
-	return s.gone(), nil
+	return s.gone(), s.stopErr
 }
 
 // settled reports whether the last start has come to its end.

@@ -68,8 +68,10 @@ type state struct {
 	installed bool
 	// restartDue has the next install followed by a start, whatever the version's fingerprint.
 	restartDue bool
-	// loadErr and applyErr say why the last edit is not in effect.
-	loadErr, applyErr error
+	// reinstalling is restartDue for a cluster that may have lost what was installed. No failed load cancels it.
+	reinstalling bool
+	// These say why the last version is not in effect.
+	loadErr, installErr, activateErr error
 
 	job job
 	// cancelled says that the job's failure does not count.
@@ -85,6 +87,8 @@ type state struct {
 	// active says that the cluster may be calling the workload.
 	active    bool
 	completed bool
+	// stopErr is why the last stop left the cluster calling the workload.
+	stopErr error
 	// probeErr is why the instance is not ready, or not healthy.
 	probeErr error
 	// crashErr is set from a crash until the next start.
@@ -98,7 +102,7 @@ type state struct {
 	starts, reloads, crashes int
 }
 
-func (s state) editErr() error { return cmp.Or(s.loadErr, s.applyErr) }
+func (s state) editErr() error { return cmp.Or(s.loadErr, s.installErr, s.activateErr) }
 
 // busy reports whether an edit is on its way in.
 func (s state) busy() bool { return s.loadDue || s.loading || (s.pending && s.mayInstall) }
@@ -113,17 +117,17 @@ func (s state) shown() (event.State, error) {
 	_, standby := errors.AsType[StandbyError](s.probeErr)
 	switch {
 	case s.intent == stopped && s.gone() && !s.restartDue:
-		return event.Stopped, s.editErr()
+		return event.Stopped, cmp.Or(s.stopErr, s.editErr())
 	case s.intent == stopped && !s.restartDue:
 		return event.Stopping, s.editErr()
 	case !s.installed && s.heldAs != event.Completed:
 		return event.Starting, s.editErr()
 	case s.intent == held && !s.restartDue:
 		return cmp.Or(s.heldAs, event.Starting), s.editErr()
-	case s.busy():
-		return event.Building, nil
 	case s.crashErr != nil:
 		return event.Crashed, errors.Join(s.editErr(), s.crashErr)
+	case s.busy():
+		return event.Building, nil
 	case s.startDue != noCause || s.job == startJob:
 		return event.Starting, s.editErr()
 	case standby:

@@ -162,7 +162,7 @@ func TestSavesAndStopsOvertakeBuildsAndWaits(t *testing.T) {
 func TestTheEndOfTheRunLosesNoInstanceThatWasBeingLaunched(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := supervise(t, "late-launch")
-		f.must(f.Release(t.Context()))
+		f.must(f.StartLater(t.Context()))
 		f.shows(event.Starting, "", "")
 	})
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"errors"
 	"time"
 )
@@ -8,6 +9,7 @@ import (
 const (
 	firstBackoff = 250 * time.Millisecond
 	maxBackoff   = 30 * time.Second
+	retryDelay   = 5 * time.Second
 )
 
 // next is the state machine. It records what has happened, and then begins whatever is due.
@@ -46,10 +48,11 @@ func (t *transition) record(in input) {
 	case stopAsked:
 		t.intent, t.startDue, t.restartDue, t.awaited = stopped, noCause, false, false
 		t.crashErr, t.backingOff, t.completed = nil, false, false
+		t.active = t.active || t.stopErr != nil
 		t.interrupt()
 	case reinstallAsked:
 		t.pending = t.pending || t.installed
-		t.restartDue = t.restartDue || t.intent == running
+		t.reinstalling = t.installed
 		t.interrupt()
 	case loadEnded:
 		t.loadEnded(in.err)
@@ -64,6 +67,8 @@ func (t *transition) record(in input) {
 		t.instanceEnded(in)
 	case backoffPassed:
 		t.backingOff = false
+	case retryPassed:
+		t.pending = t.pending || passing(cmp.Or(t.installErr, t.activateErr))
 	}
 }
 
@@ -107,9 +112,7 @@ func (t *transition) jobEnded(in jobEnded) {
 	switch {
 	case ended == stopJob:
 		t.phase, t.exited, t.probeErr, t.activateDue = down, false, nil, false
-		if in.err != nil {
-			t.do(action{verb: tellStopFailed, err: in.err})
-		}
+		t.stopErr = in.err
 	case ended == startJob && in.err == nil:
 		t.phase = launched
 	case ended == startJob && cancelled && t.intent == running:
@@ -128,15 +131,17 @@ func (t *transition) jobEnded(in jobEnded) {
 }
 
 func (t *transition) installEnded(in jobEnded) {
-	t.pending, t.applyErr = false, in.err
+	t.pending = false
 	if in.err != nil {
-		t.restartDue = false
-		if t.installed {
-			t.do(action{verb: tellPartlyLoaded, err: in.err})
-		}
+		t.notApplied(in.err, t.installed)
+		t.installErr, t.restartDue = in.err, false
 		return
 	}
-	t.installed = true
+	reinstalled := t.reinstalling
+	t.installed, t.reinstalling, t.installErr = true, false, nil
+	if t.phase != up {
+		t.activateErr = nil
+	}
 	switch {
 	case t.restartDue && (t.loading || t.loadDue):
 		// The restart is for the version that is being loaded.
@@ -144,10 +149,31 @@ func (t *transition) installEnded(in jobEnded) {
 		t.restartDue, t.intent = false, running
 		t.startNow(onRequest)
 	case t.intent != running || t.startDue == firstStart:
+		// Nothing runs yet, and whatever starts will be of this version.
+	case reinstalled:
+		t.startNow(onRequest)
 	case in.changed || t.crashErr != nil:
 		t.startNow(afterEdit)
 	case t.phase == up:
 		t.activateDue = true
+	}
+}
+
+// notApplied comes before the failure is recorded. With report false, start-up reports it and ends the run.
+func (t *transition) notApplied(err error, report bool) {
+	if !report {
+		return
+	}
+	if passing(err) {
+		t.do(action{verb: retryLater, delay: retryDelay})
+	}
+	switch {
+	case passing(err) && passing(cmp.Or(t.installErr, t.activateErr)):
+		// The user has been told at the first try.
+	case t.reinstalling:
+		t.do(action{verb: tellNotReinstalled, err: err})
+	default:
+		t.do(action{verb: tellPartlyLoaded, err: err})
 	}
 }
 
@@ -162,14 +188,12 @@ func (t *transition) activateEnded(err error) {
 		t.crash(err)
 		return
 	}
-	t.applyErr = err
-	switch {
-	case err != nil && !t.awaited:
-		t.do(action{verb: tellPartlyLoaded, err: err})
-	case t.phase == up:
+	if err != nil {
+		t.notApplied(err, !t.awaited)
+	} else if t.phase == up {
 		t.do(action{verb: tellUpToDate})
 	}
-	t.phase, t.awaited = up, false
+	t.phase, t.activateErr, t.awaited = up, err, false
 }
 
 func (t *transition) probed(err error) {
@@ -242,7 +266,8 @@ func (t *transition) beginJob() {
 		if t.startDue == afterEdit && t.starts > 1 {
 			t.reloads++
 		}
-		t.job, t.startDue, t.crashErr, t.completed = startJob, noCause, nil, false
+		t.job, t.startDue, t.completed = startJob, noCause, false
+		t.crashErr, t.activateErr = nil, nil
 		t.do(action{verb: start})
 	case t.phase == answering || t.activateDue:
 		t.job, t.activateDue, t.active = activateJob, false, true

@@ -16,6 +16,7 @@ var (
 	ok      = jobEnded{}
 	changed = jobEnded{changed: true}
 	failed  = jobEnded{err: errBad}
+	away    = jobEnded{err: PassingError{errBad}}
 	loaded  = loadEnded{}
 )
 
@@ -95,8 +96,25 @@ func TestTransitions(t *testing.T) {
 			{instanceEnded{err: errBad}, "crashed: tell-crashed back-off stop"}, {ok, "crashed:"}, {backoffPassed{}, "starting: start"},
 		}, "1 0 1"},
 		"a save after a crash does not wait": {crashed, []move{
-			{saved{}, "building: load"}, {loaded, "building: install"}, {ok, "starting: start"},
+			{saved{}, "crashed: load"}, {loaded, "crashed: install"}, {ok, "starting: start"},
 		}, "1 1 1"},
+		"a crash does not hide an edit that the cluster refused": {ready, []move{
+			{saved{}, "building: load"}, {loaded, "building: install"}, {failed, "edit-failed: tell-partly-loaded"},
+			{instanceEnded{err: errBad}, "crashed: tell-crashed back-off stop"}, {ok, "crashed:"}, {backoffPassed{}, "starting: start"},
+			{ok, "starting:"}, {becameReady{}, "starting: activate"}, {ok, "edit-failed:"},
+		}, "1 0 1"},
+		"an edit is tried again while the cluster is away": {ready, []move{
+			{saved{}, "building: load"}, {loaded, "building: install"}, {away, "edit-failed: retry-later tell-partly-loaded"},
+			{retryPassed{}, "building: install"}, {away, "edit-failed: retry-later"},
+			{retryPassed{}, "building: install"}, {changed, "starting: stop"},
+		}, "0 0 0"},
+		"a stop that left the webhooks is tried again": {ready, []move{
+			{stopAsked{}, "stopping: halt"}, {failed, "stopped:"}, {stopAsked{}, "stopping: halt"}, {ok, "stopped:"}, {stopAsked{}, "stopped:"},
+		}, "0 0 0"},
+		"a failed build does not cancel the restart after a lost cluster Lease": {ready, []move{
+			{saved{}, "building: load"}, {reinstallAsked{}, "building:"}, {loadEnded{errBad}, "building: tell-not-loaded install"},
+			{ok, "starting: stop"},
+		}, "0 0 0"},
 		"a crash that start-up waits for is not tried again": {installed, []move{
 			{startAllowed{awaited: true}, "starting: start"}, {ok, "starting:"}, {instanceEnded{err: errBad}, "crashed: stop"}, {ok, "crashed:"},
 		}, "0 0 1"},
@@ -264,8 +282,8 @@ func TestASaveOrAStopAlwaysGetsThrough(t *testing.T) {
 		}
 		shown, _ := w.state.shown()
 		if last == (stopAsked{}) || (last == (saved{}) && w.state.intent == stopped) {
-			done, err := stopOutcome(w.state)
-			w.require(done && err == nil && !w.alive && !w.state.active && shown == event.Stopped, "it has not stopped")
+			done, _ := stopOutcome(w.state)
+			w.require(done && !w.alive && !w.state.active && shown == event.Stopped, "it has not stopped")
 		} else {
 			done, err := restartOutcome(w.state)
 			w.require(done && err == nil && w.alive && w.running == w.source && shown == event.Ready, "the last save is not running")

@@ -90,7 +90,9 @@ func (v *view) tell(a action) {
 		v.report.Warnf("%v\nThe edit is not loaded, and it stays as it was.", v.report.Wrap(a.err))
 	case a.verb == tellPartlyLoaded:
 		v.report.Warnf("%v\nThe edit is not loaded whole: the cluster may hold a part of it.", v.report.Wrap(a.err))
-	case a.verb == tellStopFailed, a.verb == tellUnhealthy && standby:
+	case a.verb == tellNotReinstalled:
+		v.report.Warnf("%v\nIt is not installed again.", v.report.Wrap(a.err))
+	case a.verb == tellUnhealthy && standby:
 		v.report.Warnf("%v", v.report.Wrap(a.err))
 	case a.verb == tellUnhealthy:
 		v.report.Warnf("%s is unhealthy: %v", v.report, a.err)

@@ -1,6 +1,12 @@
 package supervisor
 
-import "context"
+import (
+	"context"
+	"time"
+)
+
+// deactivateTimeout keeps a silent cluster from holding up a stop.
+const deactivateTimeout = 5 * time.Second
 
 // worker carries out actions. Its fields belong to the supervisor's goroutine: the goroutines
 // that it starts hand back a result, a function that the supervisor calls to get the input.
@@ -13,14 +19,14 @@ type worker struct {
 	// tasks counts the goroutines whose last result has not come back.
 	tasks int
 	// Each of these cancels the last task of its kind.
-	cancelLoad, cancelJob, cancelFollow, cancelBackoff context.CancelFunc
+	cancelLoad, cancelJob, cancelFollow, cancelBackoff, cancelRetry context.CancelFunc
 }
 
 func newWorker(workload Workload) *worker {
 	none := func() {}
 	return &worker{
 		workload: workload, results: make(chan func() input),
-		cancelLoad: none, cancelJob: none, cancelFollow: none, cancelBackoff: none,
+		cancelLoad: none, cancelJob: none, cancelFollow: none, cancelBackoff: none, cancelRetry: none,
 	}
 }
 
@@ -45,12 +51,19 @@ func (w *worker) do(ctx context.Context, a action) {
 		w.cancelJob()
 	case backOff:
 		w.cancelBackoff()
-		w.cancelBackoff = w.notify(ctx, func(ctx context.Context, post func(input)) {
-			if pause(ctx, a.delay) {
-				post(backoffPassed{})
-			}
-		})
+		w.cancelBackoff = w.after(ctx, a.delay, backoffPassed{})
+	case retryLater:
+		w.cancelRetry()
+		w.cancelRetry = w.after(ctx, a.delay, retryPassed{})
 	}
+}
+
+func (w *worker) after(ctx context.Context, delay time.Duration, in input) context.CancelFunc {
+	return w.notify(ctx, func(ctx context.Context, post func(input)) {
+		if pause(ctx, delay) {
+			post(in)
+		}
+	})
 }
 
 func ended(err error) func() input {
@@ -103,7 +116,9 @@ func (w *worker) stop(ctx context.Context, deactivate bool) {
 		var err error
 		if deactivate {
 			// First, or the cluster would call a process that has gone.
-			err = version.Deactivate(ctx)
+			limited, cancel := context.WithTimeout(ctx, deactivateTimeout)
+			defer cancel()
+			err = version.Deactivate(limited)
 		}
 		if instance != nil {
 			instance.Stop()

@@ -8,6 +8,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
@@ -71,7 +72,18 @@ func NeedsEdit(err error) error {
 
 func (e EditError) Unwrap() error { return e.error }
 
-// StandbyError is what Ready and Health return for an instance that is well, and waits for its turn.
+// PassingError is a failure of Install or Activate that may go away by itself, as when the cluster is restarting.
+type PassingError struct{ Err error }
+
+func (e PassingError) Error() string { return e.Err.Error() }
+func (e PassingError) Unwrap() error { return e.Err }
+
+func passing(err error) bool {
+	_, is := errors.AsType[PassingError](err)
+	return is
+}
+
+// StandbyError is what Ready and Health return for an instance that is well, and waits for its turn. It may wait for any time.
 type StandbyError string
 
 func (e StandbyError) Error() string { return string(e) }

@@ -24,6 +24,8 @@ type Hooks struct {
 	relay      *relay
 	probes     int
 	registered map[ownership.Ref]*manifest.Object
+	// unprobed are the kinds whose last change the API server may not have loaded yet.
+	unprobed map[string]bool
 }
 
 // UnreachableError lists the routes on which the API server failed to reach this machine.
@@ -81,9 +83,8 @@ func (h *Hooks) name(original string) string {
 // Register makes the run's webhook configurations those of the set, and returns once the API server uses them.
 func (h *Hooks) Register(ctx context.Context, set Set) error {
 	wanted := map[ownership.Ref]*manifest.Object{}
-	changed := map[string]bool{}
 	if h.registered == nil {
-		h.registered = map[ownership.Ref]*manifest.Object{}
+		h.registered, h.unprobed = map[ownership.Ref]*manifest.Object{}, map[string]bool{}
 	}
 	for _, original := range set.configs {
 		config := h.localCopy(set, original)
@@ -95,19 +96,25 @@ func (h *Hooks) Register(ctx context.Context, set Set) error {
 		if reflect.DeepEqual(h.registered[ref], config) {
 			continue
 		}
+		// Noted first, since a call that is cancelled may create the configuration all the same.
+		h.registered[ref], h.unprobed[config.GetKind()] = &manifest.Object{}, true
 		if _, err := h.Owner.Ensure(ctx, ref, &config.Unstructured, ownership.Replace); err != nil {
 			return err
 		}
-		h.registered[ref], changed[config.GetKind()] = config, true
+		h.registered[ref] = config
 	}
 	if _, err := h.Owner.Release(ctx, func(ref ownership.Ref) bool { return h.registered[ref] != nil && wanted[ref] == nil }); err != nil {
 		return err
 	}
 	h.registered = wanted
-	for kind := range changed {
+	if len(wanted) == 0 {
+		return nil
+	}
+	for kind := range h.unprobed {
 		if err := h.probe(ctx, h.relay, kind); err != nil {
 			return err
 		}
+		delete(h.unprobed, kind)
 	}
 	return nil
 }

@@ -88,20 +88,20 @@ func (local) Install(context.Context) error    { return nil }
 func (local) Activate(context.Context) error   { return nil }
 func (local) Deactivate(context.Context) error { return nil }
 
-// remote is an instance that has no process on this machine. It is ready once Start has returned.
-type remote struct {
+// elsewhere is an instance that has no process on this machine. It is ready once Start has returned.
+type elsewhere struct {
 	// check is nil if nothing checks its health.
 	check func(context.Context) error
 }
 
-func (r remote) Describe(status *event.Resource) { status.Probed = r.check != nil }
-func (remote) Ready(context.Context) error       { return nil }
-func (remote) ReadyTimeout() time.Duration       { return 0 }
-func (remote) Done() <-chan struct{}             { return nil }
-func (remote) Failure(bool) error                { return nil }
-func (remote) Stop()                             {}
+func (r elsewhere) Describe(status *event.Resource) { status.Probed = r.check != nil }
+func (elsewhere) Ready(context.Context) error       { return nil }
+func (elsewhere) ReadyTimeout() time.Duration       { return 0 }
+func (elsewhere) Done() <-chan struct{}             { return nil }
+func (elsewhere) Failure(bool) error                { return nil }
+func (elsewhere) Stop()                             {}
 
-func (r remote) Health(ctx context.Context) error {
+func (r elsewhere) Health(ctx context.Context) error {
 	if r.check == nil {
 		return nil
 	}

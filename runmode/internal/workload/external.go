@@ -53,10 +53,10 @@ func (v *externalVersion) Describe(status *event.Resource) { status.Endpoints = 
 
 func (v *externalVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 	if !v.check.declared() {
-		return remote{}, nil
+		return elsewhere{}, nil
 	}
 	if !v.required {
-		return remote{check: v.check.ask}, nil
+		return elsewhere{check: v.check.ask}, nil
 	}
 	err := kube.Until(ctx, externalTimeout, func(ctx context.Context) error {
 		if err := v.check.ask(ctx); err != nil {
@@ -67,5 +67,5 @@ func (v *externalVersion) Start(ctx context.Context) (supervisor.Instance, error
 	if err != nil {
 		return nil, fmt.Errorf("its health check fails: %w", err)
 	}
-	return remote{check: v.check.ask}, nil
+	return elsewhere{check: v.check.ask}, nil
 }

@@ -22,7 +22,11 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
 )
 
-const leaseTimeout = 2 * time.Second
+const (
+	leaseTimeout = 2 * time.Second
+	// votingTime is how long a process gets to take a Lease that is free, before it counts as waiting.
+	votingTime = 500 * time.Millisecond
+)
 
 // electionLine matches what client-go logs of an election, in its old and its structured wording.
 var electionLine = regexp.MustCompile(
@@ -43,6 +47,7 @@ type leaseName struct{ namespace, name string }
 func (n leaseName) String() string { return n.namespace + "/" + n.name }
 
 type campaign struct {
+	began time.Time
 	// identity is nil until the process has won. It gives the name under which the process holds the Lease.
 	identity func() (string, error)
 }
@@ -69,7 +74,7 @@ func (l *leader) observe(line string) {
 	if !ok {
 		return
 	}
-	c := &campaign{}
+	c := &campaign{began: time.Now()}
 	if won {
 		c.identity = sync.OnceValues(func() (string, error) { return l.holder(context.Background(), lease) })
 		// Read now, as somebody else may hold the Lease by the time that the process ends.
@@ -98,6 +103,13 @@ func (l *leader) snapshot() map[leaseName]*campaign {
 
 func (l *leader) campaigned() bool { return len(l.snapshot()) > 0 }
 
+// undecided reports whether the process has only just asked for a Lease.
+func (l *leader) undecided() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.snapshot())), (*campaign).undecided)
+}
+
+func (c *campaign) undecided() bool { return c.identity == nil && time.Since(c.began) < votingTime }
+
 // anyHeld reports whether somebody other than a run holds a Lease in a namespace.
 func (l *leader) anyHeld(ctx context.Context, namespace string) bool {
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
@@ -112,7 +124,7 @@ func (l *leader) anyHeld(ctx context.Context, namespace string) bool {
 func (l *leader) check(ctx context.Context) error {
 	campaigns := l.snapshot()
 	for _, lease := range slices.SortedFunc(maps.Keys(campaigns), func(a, b leaseName) int { return strings.Compare(a.String(), b.String()) }) {
-		if campaigns[lease].identity != nil {
+		if c := campaigns[lease]; c.identity != nil || c.undecided() {
 			continue
 		}
 		text := "it reconciles nothing while it waits for the leader Lease " + lease.String()

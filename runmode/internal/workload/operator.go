@@ -3,10 +3,12 @@ package workload
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"sync/atomic"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -115,7 +117,7 @@ func (v *operatorVersion) Describe(status *event.Resource) {
 
 func (v *operatorVersion) Install(ctx context.Context) error {
 	if err := v.installer.Install(ctx, v.source); err != nil {
-		return err
+		return mayPass(err)
 	}
 	spec, c := v.launcher.spec, v.launcher.cluster
 	reader, err := objects.Connect(c.Clients.Config)
@@ -135,12 +137,23 @@ func (v *operatorVersion) Start(ctx context.Context) (supervisor.Instance, error
 
 func (v *operatorVersion) Activate(ctx context.Context) error {
 	if err := v.installer.Webhooks.Register(ctx, v.source); err != nil {
-		return err
+		return mayPass(err)
 	}
 	// Seeds come after the webhooks, which may default or refuse them.
-	return supervisor.NeedsEdit(v.installer.Seed(ctx, v.source))
+	return supervisor.NeedsEdit(mayPass(v.installer.Seed(ctx, v.source)))
+}
+
+// mayPass marks the failures of a cluster that is away, so that the supervisor tries again.
+func mayPass(err error) error {
+	if kube.Transient(err) || errors.Is(err, context.DeadlineExceeded) {
+		return supervisor.PassingError{Err: err}
+	}
+	return err
 }
 
 func (v *operatorVersion) Deactivate(ctx context.Context) error {
-	return v.installer.Webhooks.Unregister(ctx)
+	if err := v.installer.Webhooks.Unregister(ctx); err != nil {
+		return fmt.Errorf("its process has stopped, but the cluster still calls its webhooks: %w: stop it again to remove them", err)
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,13 +41,15 @@ func (p *operatorProcess) Describe(status *event.Resource) {
 	status.PID, status.Probed = p.PID(), len(p.ports()) > 0
 }
 
+// Ready passes for a process that answers while it stands by, so that the cluster calls its webhooks, as it would a second replica's.
 func (p *operatorProcess) Ready(ctx context.Context) error {
 	campaigned := p.leader.campaigned()
 	switch err := p.check(ctx); {
 	case err != nil:
-		return err
-	case p.mayStandBy && !campaigned && time.Since(p.started) < electionDelay:
-		return errors.New("it may yet ask for a leader Lease that somebody holds")
+		// Some operators pass their probe only once they lead.
+		return cmp.Or(p.leader.check(ctx), err)
+	case p.leader.undecided(), p.mayStandBy && !campaigned && time.Since(p.started) < electionDelay:
+		return errors.New("it may have to wait for a leader Lease")
 	case len(p.ports()) == 0:
 		return p.lasted()
 	}
@@ -62,6 +65,9 @@ func (p *operatorProcess) ReadyTimeout() time.Duration {
 }
 
 func (p *operatorProcess) Health(ctx context.Context) error {
+	if err := cmp.Or(p.notSuspended(), p.leader.check(ctx)); err != nil {
+		return err
+	}
 	err := p.check(ctx)
 	if err != nil && p.debugged {
 		return fmt.Errorf("%w (a breakpoint may be holding it)", err)
@@ -70,13 +76,6 @@ func (p *operatorProcess) Health(ctx context.Context) error {
 }
 
 func (p *operatorProcess) check(ctx context.Context) error {
-	if err := p.notSuspended(); err != nil {
-		return err
-	}
-	// Before the probe, which some operators pass only once they lead.
-	if err := p.leader.check(ctx); err != nil {
-		return err
-	}
 	for _, port := range p.webhookPorts {
 		if err := webhooks.Answers(ctx, port); err != nil {
 			return err

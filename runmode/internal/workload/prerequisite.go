@@ -41,5 +41,5 @@ func (*prerequisiteVersion) Discard()                 {}
 func (*prerequisiteVersion) Describe(*event.Resource) {}
 
 func (v *prerequisiteVersion) Start(ctx context.Context) (supervisor.Instance, error) {
-	return remote{}, v.loaded.Apply(ctx)
+	return elsewhere{}, v.loaded.Apply(ctx)
 }
