@@ -4,23 +4,24 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/strvals"
+
+	"github.com/operatorhost/operatorhost/internal/process"
 )
 
 // Fetch loads somebody's chart: a folder, an archive, an oci:// address, or a name in a repository.
 func Fetch(ctx context.Context, ref, repository, version string) (Chart, error) {
-	cache, err := os.MkdirTemp("", "apphost-chart")
+	cache, err := process.NewTempDir("", "chart")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(cache)
-	return interruptible(ctx, func() (Chart, error) { return download(ref, repository, version, cache) })
+	defer cache.Remove()
+	return interruptible(ctx, func() (Chart, error) { return download(ref, repository, version, cache.Path) })
 }
 
 func download(ref, repository, version, cache string) (Chart, error) {

@@ -4,11 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/internal/doctor"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -46,12 +46,12 @@ It exits with 1 if a check fails. What only some environments need is a note.`,
 func examine(h Host, cmd *cobra.Command) (doctor.Report, error) {
 	ctx := cmd.Context()
 	// A state folder of its own leaves the real one, and a run that is using it, alone.
-	scratch, err := os.MkdirTemp("", "apphost-doctor-")
+	scratch, err := process.NewTempDir("", "doctor")
 	if err != nil {
 		return doctor.Report{}, fmt.Errorf("the temporary folder cannot be written: %w: set TMPDIR to one that can", err)
 	}
-	defer os.RemoveAll(scratch)
-	app, err := h.ResolveIn(scratch)
+	defer scratch.Remove()
+	app, err := h.ResolveIn(scratch.Path)
 	findings := append(doctor.Machine(ctx), doctor.Declaration(app, err))
 	if err == nil {
 		reporter := progress.New(cmd.ErrOrStderr())

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
@@ -134,14 +134,14 @@ func deliver(ctx context.Context, reporter *progress.Reporter, cluster *environm
 }
 
 func load(ctx context.Context, cluster *environments.Cluster, img builtImage) error {
-	dir, err := os.MkdirTemp("", "apphost-image-*")
+	dir, err := process.NewTempDir("", "image")
 	if err != nil {
 		return err
 	}
-	archive := filepath.Join(dir, "image.tar")
+	archive := filepath.Join(dir.Path, "image.tar")
 	err = img.content.Save(archive, img.name.Repository)
 	if err == nil {
 		err = cluster.LoadImage(ctx, archive)
 	}
-	return errors.Join(err, os.RemoveAll(dir))
+	return errors.Join(err, dir.Remove())
 }
