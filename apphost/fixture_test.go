@@ -98,6 +98,11 @@ func (h *host) run(args ...string) running {
 	h.t.Helper()
 	r := h.begin(args...)
 	r.await("the run to be ready", func(status event.Status) bool { return status.Ready })
+	release, stop := testenv.WhileRunning(h.t, "the run", r.alive.Done()), r.stop
+	r.stop = func() error {
+		release()
+		return stop()
+	}
 	return r
 }
 
