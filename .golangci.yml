@@ -9,6 +9,10 @@ linters:
     - revive
     - unconvert
   settings:
+    errcheck:
+      exclude-functions:
+        # The preset excuses os.RemoveAll likewise.
+        - (*github.com/operatorhost/operatorhost/internal/process.TempDir).Remove
     lll:
       line-length: 160
   exclusions:
