@@ -10,7 +10,7 @@ COMPAT := ./.ci/compat
 APIDIFF_VERSION := v0.0.0-20260410095643-746e56fc9e2f
 # The concurrent packages that import nothing of Kubernetes, and so are cheap to compile for the race detector.
 CORE := ./internal/event ./internal/progress ./internal/control ./internal/process ./runmode/internal/supervisor ./runmode/internal/watch
-# The vet that go test runs would analyse every dependency once more. "make lint" has all of its checks.
+# The vet that go test runs would analyse every dependency once more. "make vet" does that once for all.
 TEST := go test -vet=off
 CROSS_TARGETS := darwin/arm64 windows/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

@@ -11,7 +11,9 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 )
@@ -24,6 +26,9 @@ func (s *Session) observe(ctx context.Context, policy Policy, crds []*definition
 	seen := make([]*definition, len(crds))
 	err := inParallel(crds, func(i int, crd *definition) (err error) {
 		seen[i], err = s.clients.CRD(ctx, crd.Name)
+		if apierrors.IsForbidden(err) && policy == Require {
+			seen[i], err = s.discover(ctx, crd)
+		}
 		if err == nil && policy == Persistent {
 			err = s.dryRun(ctx, crd, seen[i])
 		}
@@ -33,6 +38,21 @@ func (s *Session) observe(ctx context.Context, policy Policy, crds []*definition
 		err = unmet(crds, seen)
 	}
 	return seen, err
+}
+
+// discover stands in for reading a CRD, which a user with rights in one namespace may not. It returns nil if no version is served.
+// The result has an empty UID.
+func (s *Session) discover(ctx context.Context, wanted *definition) (*definition, error) {
+	found := &definition{ObjectMeta: metav1.ObjectMeta{Name: wanted.Name}}
+	s.clients.Mapper.ResetWithContext(ctx)
+	kinds, err := s.clients.Mapper.KindsForWithContext(ctx, schema.GroupVersionResource{Group: wanted.Spec.Group, Resource: wanted.Spec.Names.Plural})
+	if meta.IsNoMatchError(err) {
+		return nil, nil
+	}
+	for _, kind := range kinds {
+		found.Spec.Versions = append(found.Spec.Versions, apiextensionsv1.CustomResourceDefinitionVersion{Name: kind.Version, Served: true})
+	}
+	return found, err
 }
 
 func unmet(wanted, seen []*definition) error {

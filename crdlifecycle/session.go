@@ -71,6 +71,12 @@ func (s *Session) Apply(ctx context.Context, policy Policy, crds []*apiextension
 		s.tookOver = true
 	}
 
+	if policy == Require && slices.ContainsFunc(seen, func(crd *definition) bool { return crd.UID == "" }) {
+		// The user may not read them, so any might be a run's. Discovery has shown that they are served.
+		_, err := s.run.Claim(ctx, ownership.Use, refs(crds)...)
+		return nil, err
+	}
+
 	// Only CRDs that some run may remove need a claim.
 	var contested []*definition
 	for i, crd := range crds {

@@ -3,10 +3,11 @@ package runmode
 import (
 	"context"
 
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/runmode/internal/engine"
 )
 
-// These are how the apphost package calls Run and Clean. An AppHost has no use for them.
+// These are how the apphost package calls Run, Clean and Restore. An AppHost has no use for them.
 type (
 	// Input is the checked declaration, and the user's end of the command.
 	Input = engine.Input
@@ -14,6 +15,8 @@ type (
 	Settings = engine.Settings
 	// CleanSettings is the command line of clean.
 	CleanSettings = engine.CleanSettings
+	// RestoreSettings is the command line of restore.
+	RestoreSettings = engine.RestoreSettings
 	// Cleaned is what clean removed in one place.
 	Cleaned = engine.Cleaned
 )
@@ -26,4 +29,9 @@ func Run(ctx context.Context, in *Input, settings Settings) error {
 // Clean is the clean command. It is called by the apphost package, not by an AppHost.
 func Clean(ctx context.Context, in *Input, settings CleanSettings) ([]Cleaned, error) {
 	return engine.Clean(ctx, in, settings)
+}
+
+// Restore is the restore command. It is called by the apphost package, not by an AppHost.
+func Restore(ctx context.Context, in *Input, settings RestoreSettings) (*backup.Result, error) {
+	return engine.Restore(ctx, in, settings)
 }

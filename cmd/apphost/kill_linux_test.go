@@ -58,6 +58,11 @@ func newTripwire(t *testing.T, config *rest.Config) *tripwire {
 	proxy.Transport, err = rest.TransportFor(config)
 	testenv.Must(t, err)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(out http.ResponseWriter, req *http.Request) {
+		// A watch changes nothing, and would never end by itself.
+		if req.URL.Query().Has("watch") {
+			proxy.ServeHTTP(out, req)
+			return
+		}
 		w.inFlight.RLock()
 		defer w.inFlight.RUnlock()
 		body, _ := io.ReadAll(req.Body)

@@ -7,6 +7,7 @@ import (
 	"maps"
 
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
@@ -18,6 +19,10 @@ type Console struct {
 	Stdout, Stderr io.Writer
 	// Confirm asks the user, unless --yes was given. It returns an error for anything but yes, and when ctx ends.
 	Confirm func(ctx context.Context, question string) error
+	// CanAsk reports whether somebody is at a terminal to answer, and has not answered with --yes.
+	CanAsk func() bool
+	// HostFlags are those with which a command that is printed for the user finds this AppHost.
+	HostFlags []string
 	// Value finds a parameter's value, by a prompt if need be, and has Progress conceal it if it is secret.
 	Value func(ctx context.Context, p *model.Parameter, useDefault bool) (string, error)
 }
@@ -39,6 +44,7 @@ type Options struct {
 func New(o Options) *Console {
 	user := newPrompter(o.Stdin, o.Stderr, o.Progress)
 	c := &Console{Progress: o.Progress, Stdin: o.Stdin, Stdout: o.Stdout, Stderr: o.Stderr, Confirm: user.confirm}
+	c.CanAsk = func() bool { return !o.Yes && user.terminal != nil && process.MayRead(user.terminal) }
 	if o.Yes {
 		c.Confirm = func(context.Context, string) error { return nil }
 	}

@@ -61,11 +61,16 @@ var namePhrases = []string{
 // AddName keeps a name readable where a message uses it as a name. A password such as "postgres"
 // would otherwise break the advice about a container of that name, and so give itself away.
 func (s *Secrets) AddName(name string) {
+	for _, phrase := range namePhrases {
+		s.Keep(fmt.Sprintf(phrase, name))
+	}
+}
+
+// Keep leaves a text of our own, such as a command for the user to paste, whole wherever it appears.
+func (s *Secrets) Keep(phrase string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, phrase := range namePhrases {
-		s.phrases = append(s.phrases, fmt.Sprintf(phrase, name))
-	}
+	s.phrases = append(s.phrases, phrase)
 	s.rebuild()
 }
 

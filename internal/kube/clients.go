@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 
@@ -30,7 +31,9 @@ type Clients struct {
 	Config  *rest.Config
 	Typed   kubernetes.Interface
 	Dynamic dynamic.Interface
-	CRDs    apiextensions.CustomResourceDefinitionInterface
+	// Metadata reads and patches any kind without its content.
+	Metadata metadata.Interface
+	CRDs     apiextensions.CustomResourceDefinitionInterface
 	// Mapper caches discovery. Mapping refreshes it when a kind is missing.
 	Mapper meta.ResettableRESTMapperWithContext
 }
@@ -45,12 +48,16 @@ func NewClients(config *rest.Config) (*Clients, error) {
 	if err != nil {
 		return nil, err
 	}
+	partial, err := metadata.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
 	extensions, err := apiextensions.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
 	return &Clients{
-		Config: config, Typed: typed, Dynamic: objects, CRDs: extensions.CustomResourceDefinitions(),
+		Config: config, Typed: typed, Dynamic: objects, Metadata: partial, CRDs: extensions.CustomResourceDefinitions(),
 		Mapper: restmapper.NewDeferredDiscoveryRESTMapperWithContext(memory.NewMemCacheClientWithContext(typed.Discovery())),
 	}, nil
 }

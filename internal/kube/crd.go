@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
 // CRD is a CustomResourceDefinition.
@@ -39,7 +37,7 @@ func (c *Clients) CRDServed(ctx context.Context, name string) error {
 	if !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 		return notEstablished(crd)
 	}
-	resource := instanceResource(crd)
+	resource := InstanceResource(crd)
 	if resource.Version == "" {
 		return nil
 	}
@@ -62,36 +60,4 @@ func notEstablished(crd *CRD) error {
 		return NotYet("the CRD %s is not established: %s", crd.Name, condition.Message)
 	}
 	return NotYet("the CRD %s is not established", crd.Name)
-}
-
-// DrainCRD waits until a CRD that has been deleted is gone. It is for when the
-// operator has stopped, so it clears the instances' finalizers without running
-// them. It returns those instances, even with an error.
-func (c *Clients) DrainCRD(ctx context.Context, crd *CRD, timeout time.Duration) ([]Instance, error) {
-	if crd.Spec.Conversion != nil && crd.Spec.Conversion.Strategy == apiextensionsv1.WebhookConverter {
-		// With the webhook gone, the server could not read older objects to delete them.
-		patch := fmt.Appendf(nil, `{"metadata":{"uid":%q},"spec":{"conversion":{"strategy":"None","webhook":null}}}`, crd.UID)
-		if _, err := c.CRDs.Patch(ctx, crd.Name, types.MergePatchType, patch, metav1.PatchOptions{}); IgnoreNotFound(err) != nil {
-			return nil, err
-		}
-	}
-	var skipped []Instance
-	err := Until(ctx, timeout, func(ctx context.Context) error {
-		// The list comes before the check of the UID, so that it holds no instance of a later CRD of the same name.
-		instances, listErr := c.Instances(ctx, crd)
-		current, err := c.CRD(ctx, crd.Name)
-		if err == nil && (current == nil || current.UID != crd.UID) {
-			return nil
-		}
-		if err := errors.Join(err, listErr); err != nil {
-			return NotYet("%w", err)
-		}
-		cleared, err := c.clearFinalizers(ctx, instances)
-		skipped = append(skipped, cleared...)
-		if err != nil {
-			return NotYet("%w", err)
-		}
-		return NotYet("the API server has not removed it")
-	})
-	return skipped, err
 }

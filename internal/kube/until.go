@@ -50,7 +50,7 @@ func Until(ctx context.Context, timeout time.Duration, check func(context.Contex
 		case <-time.After(min(max(time.Since(start)/10, minPause), maxPause)):
 		}
 	}
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return &TimeoutError{Obstacle: obstacle}
 	}
 	return context.Cause(ctx)

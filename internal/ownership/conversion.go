@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -117,7 +118,8 @@ func (r *Run) restoreConversions(ctx context.Context) error {
 			}
 			return restore(crd), nil
 		})
-		if kube.IgnoreNotFound(err) != nil && !errors.Is(err, ErrRedirected) {
+		// A user who may not read a CRD cannot have redirected it.
+		if kube.IgnoreNotFound(err) != nil && !errors.Is(err, ErrRedirected) && !apierrors.IsForbidden(err) {
 			errs = append(errs, err)
 		}
 	}

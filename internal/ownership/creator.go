@@ -31,21 +31,28 @@ type Creator struct {
 
 // Create is Ensure for an object of the manifests. It goes into the given namespace
 // unless it names its own. Namespaces are created as needed, and always stay.
-func (c Creator) Create(ctx context.Context, o *manifest.Object, namespace string, existing Existing) (Outcome, error) {
-	var outcome Outcome
+func (c Creator) Create(ctx context.Context, o *manifest.Object, namespace string, existing Existing) (outcome Outcome, err error) {
+	err = retryCreate(ctx, o, func() (err error) {
+		outcome, err = c.create(ctx, o.Clone(), namespace, existing)
+		return err
+	})
+	return outcome, err
+}
+
+// retryCreate limits the retries, and not one try, which may be a claim that waits for another run.
+func retryCreate(ctx context.Context, o *manifest.Object, try func() error) error {
 	var last error
 	err := kube.Until(ctx, createTimeout, func(context.Context) error {
-		// The timeout limits the retries, and not a claim that waits for another run.
-		outcome, last = c.create(ctx, o.Clone(), namespace, existing)
+		last = try()
 		if meta.IsNoMatchError(last) {
 			return kube.NotYet("%w", last)
 		}
 		return last
 	})
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", o.Source, cmp.Or(context.Cause(ctx), last, err))
+		return fmt.Errorf("%s: %w", o.Source, cmp.Or(context.Cause(ctx), last, err))
 	}
-	return outcome, nil
+	return nil
 }
 
 func (c Creator) create(ctx context.Context, o *manifest.Object, namespace string, existing Existing) (Outcome, error) {

@@ -51,14 +51,25 @@ var raceBackoff = wait.Backoff{Steps: 10, Duration: 5 * time.Millisecond, Factor
 
 // Ensure creates an object for as long as the run lasts. One that somebody else made or uses is never changed.
 func (r *Run) Ensure(ctx context.Context, ref Ref, desired *unstructured.Unstructured, existing Existing) (Outcome, error) {
+	return r.ensureClaimed(ctx, ref, r.marked(desired), existing, func() (held, error) { return r.Claim(ctx, Own, ref) })
+}
+
+// marked returns a copy of an object that is ready to be created as this run's.
+func (r *Run) marked(desired *unstructured.Unstructured) *unstructured.Unstructured {
 	o := desired.DeepCopy()
 	o.SetResourceVersion("")
 	o.SetUID("")
 	o.SetManagedFields(nil)
 	r.Mark(o)
-	var outcome Outcome
-	err := retry.OnError(raceBackoff, kube.IsRace, func() (err error) {
-		outcome, err = r.ensure(ctx, ref, o.DeepCopy(), existing)
+	return o
+}
+
+// ensureClaimed takes the function that claims the object, and returns what other runs hold.
+func (r *Run) ensureClaimed(
+	ctx context.Context, ref Ref, o *unstructured.Unstructured, existing Existing, claim func() (held, error),
+) (outcome Outcome, err error) {
+	err = retry.OnError(raceBackoff, kube.IsRace, func() (err error) {
+		outcome, err = r.ensure(ctx, ref, o.DeepCopy(), existing, claim)
 		return err
 	})
 	if err != nil {
@@ -70,7 +81,7 @@ func (r *Run) Ensure(ctx context.Context, ref Ref, desired *unstructured.Unstruc
 	return outcome, nil
 }
 
-func (r *Run) ensure(ctx context.Context, ref Ref, o *unstructured.Unstructured, existing Existing) (Outcome, error) {
+func (r *Run) ensure(ctx context.Context, ref Ref, o *unstructured.Unstructured, existing Existing, claim func() (held, error)) (Outcome, error) {
 	client := r.Client(ref)
 	current, err := client.Get(ctx, ref.Name, metav1.GetOptions{})
 	if kube.IgnoreNotFound(err) != nil {
@@ -79,7 +90,7 @@ func (r *Run) ensure(ctx context.Context, ref Ref, o *unstructured.Unstructured,
 	if err == nil && !Ephemeral(ref, current) {
 		return Foreign, nil
 	}
-	shared, err := r.Claim(ctx, Own, ref)
+	shared, err := claim()
 	if err != nil {
 		return "", err
 	}
@@ -94,7 +105,7 @@ func (r *Run) ensure(ctx context.Context, ref Ref, o *unstructured.Unstructured,
 		return "", err
 	case !Ephemeral(ref, current), existing == Update && current.GetLabels()[ownerLabel] != r.owner:
 		return Foreign, nil
-	case shared[ref]:
+	case shared.has(ref, r.owner):
 		return Shared, nil
 	case existing == Replace:
 		o.SetResourceVersion(current.GetResourceVersion())

@@ -40,7 +40,7 @@ func (l *lease) beat(ctx context.Context) {
 		return l.put(ctx, current, current)
 	})
 	if err != nil {
-		err = fmt.Errorf("renewing the run's Lease in the namespace %q: %w", LeaseNamespace, err)
+		err = fmt.Errorf("renewing the run's Lease in the namespace %q: %w", l.namespace, err)
 	}
 	l.status.report(err)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +23,7 @@ import (
 )
 
 const (
-	// LeaseNamespace exists in every cluster, so a run need not leave one behind.
+	// LeaseNamespace exists in every cluster, so a run need not leave one behind. A user with no rights there has the Lease elsewhere.
 	LeaseNamespace = "default"
 	leasePrefix    = "apphost-run-"
 	// LeaseLabel is on the Lease of every run.
@@ -47,7 +48,9 @@ type claim struct {
 
 // lease is a run's Lease, and the lock file that goes with it.
 type lease struct {
-	client            coordination.LeaseInterface
+	client coordination.LeasesGetter
+	// namespaces are where the Lease may go, the preferred one first.
+	namespaces        []string
 	id, owner, holder string
 	status            *leaseStatus
 
@@ -55,13 +58,14 @@ type lease struct {
 	lock          *store.Life // held from the first write on
 	stopHeartbeat context.CancelFunc
 	uid           types.UID // of the Lease that was last written
+	namespace     string    // where that is
 	renewed       time.Time
 }
 
-func newLease(client coordination.LeaseInterface, id, owner string) *lease {
+func newLease(client coordination.LeasesGetter, id, owner string) *lease {
 	host, _ := os.Hostname()
 	return &lease{
-		client: client, id: id, owner: owner, holder: fmt.Sprintf("%s, process %d", host, os.Getpid()),
+		client: client, namespaces: []string{LeaseNamespace}, id: id, owner: owner, holder: fmt.Sprintf("%s, process %d", host, os.Getpid()),
 		status: &leaseStatus{changed: make(chan struct{}, 1)},
 	}
 }
@@ -93,8 +97,12 @@ func (l *lease) write(ctx context.Context, claims map[Ref]Mode, retake bool) err
 		}
 		return l.put(ctx, wanted.DeepCopy(), current)
 	})
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("recording the run in a Lease: %w: ask for a Role that may get, list, create, update and delete "+
+			"leases.coordination.k8s.io in the namespace %s", err, strings.Join(l.namespaces, " or "))
+	}
 	if err != nil {
-		return fmt.Errorf("recording the run in a Lease in the namespace %q: %w", LeaseNamespace, err)
+		return fmt.Errorf("recording the run in a Lease: %w", err)
 	}
 	return nil
 }
@@ -117,7 +125,10 @@ func (l *lease) object(claims map[Ref]Mode) (*coordinationv1.Lease, error) {
 
 // read returns the cluster's Lease or nil, and notes a loss if that is not the one last written. It needs l.mu.
 func (l *lease) read(ctx context.Context) (*coordinationv1.Lease, error) {
-	current, err := l.client.Get(ctx, leasePrefix+l.id, metav1.GetOptions{})
+	if l.namespace == "" {
+		return nil, nil
+	}
+	current, err := l.client.Leases(l.namespace).Get(ctx, leasePrefix+l.id, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		current = nil
 	} else if err != nil {
@@ -133,14 +144,32 @@ func (l *lease) read(ctx context.Context) (*coordinationv1.Lease, error) {
 func (l *lease) put(ctx context.Context, next, current *coordinationv1.Lease) (err error) {
 	next.Spec.RenewTime = new(metav1.NowMicro())
 	if current == nil {
-		next, err = l.client.Create(ctx, next, metav1.CreateOptions{})
+		// A create that fails may have landed all the same, so each place is noted before it is tried.
+		err = l.inAnyNamespace(func(namespace string) error {
+			l.namespace = namespace
+			created, err := l.client.Leases(namespace).Create(ctx, next, metav1.CreateOptions{})
+			if err == nil {
+				next = created
+			}
+			return err
+		})
 	} else {
 		// Without the UID, an update would create a Lease that has just been deleted.
 		next.UID, next.ResourceVersion = current.UID, current.ResourceVersion
-		next, err = l.client.Update(ctx, next, metav1.UpdateOptions{})
+		next, err = l.client.Leases(l.namespace).Update(ctx, next, metav1.UpdateOptions{})
 	}
 	if err == nil {
 		l.uid, l.renewed = next.UID, time.Now()
+	}
+	return err
+}
+
+// inAnyNamespace tries each of the Lease's places, until the user has rights in one.
+func (l *lease) inAnyNamespace(try func(namespace string) error) (err error) {
+	for _, namespace := range l.namespaces {
+		if err = try(namespace); !apierrors.IsForbidden(err) {
+			break
+		}
 	}
 	return err
 }
@@ -151,8 +180,12 @@ func (l *lease) end(ctx context.Context, remove bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var err error
-	if l.lock != nil && remove {
-		err = kube.IgnoreNotFound(l.client.Delete(ctx, leasePrefix+l.id, metav1.DeleteOptions{}))
+	if l.lock != nil && remove && l.namespace != "" {
+		err = kube.IgnoreNotFound(l.client.Leases(l.namespace).Delete(ctx, leasePrefix+l.id, metav1.DeleteOptions{}))
+	}
+	if l.uid == "" && apierrors.IsForbidden(err) {
+		// The user could not create it either.
+		err = nil
 	}
 	l.unlock(remove && err == nil)
 	return err

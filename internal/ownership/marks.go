@@ -63,6 +63,8 @@ func (r Ref) String() string {
 	switch {
 	case r.IsCRD():
 		return "CRD " + r.Name
+	case r.isSet():
+		return strings.TrimSuffix("the seeded "+r.Resource+" in "+r.Namespace, " in ")
 	case r.Namespace == "":
 		return r.Resource + " " + r.Name
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 )
@@ -23,8 +24,8 @@ type peer struct {
 
 type peers []peer
 
-func (ps peers) holding() map[Ref]bool {
-	held := map[Ref]bool{}
+func (ps peers) holding() held {
+	held := held{}
 	for _, p := range ps {
 		for ref, mode := range p.claims {
 			if p.alive && mode != leaving {
@@ -35,8 +36,17 @@ func (ps peers) holding() map[Ref]bool {
 	return held
 }
 
-func (ps peers) removing(ref Ref) bool {
-	return slices.ContainsFunc(ps, func(p peer) bool { return p.alive && p.claims[ref] == leaving })
+// removing also counts a run that removes a set with the object in it or, for a set, anything of its resource.
+func (ps peers) removing(ref Ref, owner string) bool {
+	for _, p := range ps {
+		for other, mode := range p.claims {
+			overlaps := held{other: true}.has(ref, owner) || (ref.isSet() && other.resource() == ref.resource())
+			if p.alive && mode == leaving && overlaps {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (ps peers) alive(id string) bool {
@@ -45,22 +55,26 @@ func (ps peers) alive(id string) bool {
 
 // peers returns every other run that has a Lease.
 func (l *lease) peers(ctx context.Context) (peers, error) {
-	list, err := l.client.List(ctx, metav1.ListOptions{LabelSelector: LeaseLabel})
+	leases, err := l.list(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("listing the Leases of other runs: %w", err)
 	}
 	var found peers
 	var now time.Time
-	for i := range list.Items {
-		lease := &list.Items[i]
+	for i := range leases {
+		lease := &leases[i]
 		p := peer{id: strings.TrimPrefix(lease.Name, leasePrefix), lease: lease, claims: map[Ref]Mode{}}
 		if p.id == l.id {
 			continue
 		}
 		var claims []claim
 		if lease.Labels[LeaseLabel] != Format || json.Unmarshal([]byte(lease.Annotations[claimsAnnotation]), &claims) != nil {
+			if !slices.Contains(l.namespaces, lease.Namespace) {
+				// Whoever has rights in one namespace must not be able to stop everybody's runs.
+				continue
+			}
 			return nil, fmt.Errorf("the Lease %s/%s is in a format that this release cannot read: "+
-				"use a newer release, or delete the Lease if its run has ended", LeaseNamespace, lease.Name)
+				"use a newer release, or delete the Lease if its run has ended", lease.Namespace, lease.Name)
 		}
 		for _, c := range claims {
 			p.claims[c.Ref] = c.Mode
@@ -91,11 +105,35 @@ func expiry(lease *coordinationv1.Lease) time.Time {
 	return written.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)
 }
 
-func (l *lease) serverTime(ctx context.Context) (time.Time, error) {
-	probe, err := l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: "apphost-clock-"}},
-		metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-	if err != nil {
-		return time.Time{}, fmt.Errorf("reading the cluster's clock: %w", err)
+// list returns the runs' Leases in all namespaces or, to a user who may not ask that, in those of ours that they may read.
+func (l *lease) list(ctx context.Context) ([]coordinationv1.Lease, error) {
+	options := metav1.ListOptions{LabelSelector: LeaseLabel}
+	list, refusal := l.client.Leases(metav1.NamespaceAll).List(ctx, options)
+	if !apierrors.IsForbidden(refusal) {
+		return list.Items, refusal
 	}
-	return probe.CreationTimestamp.Time, nil
+	var leases []coordinationv1.Lease
+	for _, namespace := range l.namespaces {
+		list, err := l.client.Leases(namespace).List(ctx, options)
+		if err == nil {
+			leases, refusal = append(leases, list.Items...), nil
+		} else if !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+	}
+	return leases, refusal
+}
+
+func (l *lease) serverTime(ctx context.Context) (time.Time, error) {
+	probe := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{GenerateName: "apphost-clock-"}}
+	var now time.Time
+	err := l.inAnyNamespace(func(namespace string) error {
+		created, err := l.client.Leases(namespace).Create(ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		now = created.CreationTimestamp.Time
+		return err
+	})
+	if err != nil {
+		return now, fmt.Errorf("reading the cluster's clock: %w", err)
+	}
+	return now, nil
 }

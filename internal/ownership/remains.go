@@ -10,12 +10,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
 // Remains is what dead runs left in a cluster.
 type Remains struct {
 	// Objects would be removed.
 	Objects []Ref
+	// CRDs are those among Objects.
+	CRDs []*kube.CRD
 	// Redirected are CRDs that stay, and whose conversion still points at a dead run.
 	Redirected []Ref
 	// Runs describes each dead run.
@@ -36,7 +40,10 @@ func (r *Run) FindRemains(ctx context.Context, anyOwner bool) (Remains, error) {
 	if !anyOwner {
 		selector += "," + ownerLabel + "=" + r.owner
 	}
-	crds, err := r.clients.Dynamic.Resource(CRDs).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	crds, err := r.clients.Metadata.Resource(CRDs).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	if apierrors.IsForbidden(err) {
+		crds, err = &metav1.PartialObjectMetadataList{}, nil
+	}
 	if err != nil {
 		return remains, fmt.Errorf("looking for CRDs that dead runs left: %w", err)
 	}
@@ -65,12 +72,20 @@ func (r *Run) FindRemains(ctx context.Context, anyOwner bool) (Remains, error) {
 		}
 	}
 	for _, ref := range sortedRefs(remains.claims) {
+		if ref.isSet() {
+			members, err := r.members(ctx, ref, held)
+			if err != nil {
+				return remains, fmt.Errorf("looking up %s: %w", ref, err)
+			}
+			remains.Objects = append(remains.Objects, members...)
+			continue
+		}
 		o, err := r.Client(ref).Get(ctx, ref.Name, metav1.GetOptions{})
 		switch {
-		case apierrors.IsNotFound(err):
+		case apierrors.IsNotFound(err), apierrors.IsForbidden(err) && remains.claims[ref] == Use:
 		case err != nil:
 			return remains, fmt.Errorf("looking up %s: %w", ref, err)
-		case remains.claims[ref] == Own && !held[ref] && Ephemeral(ref, o):
+		case remains.claims[ref] == Own && !held.has(ref, r.owner) && Ephemeral(ref, o):
 			remains.Objects = append(remains.Objects, ref)
 		case ref.IsCRD():
 			if record := redirectOf(o); record != nil && !all.alive(record.Run) {
@@ -78,7 +93,8 @@ func (r *Run) FindRemains(ctx context.Context, anyOwner bool) (Remains, error) {
 			}
 		}
 	}
-	return remains, nil
+	remains.CRDs, err = r.ephemeralCRDs(ctx, remains.Objects)
+	return remains, err
 }
 
 // TakeOver makes the remains this run's, and stops the cluster from calling the dead runs' webhooks.
@@ -92,7 +108,7 @@ func (r *Run) TakeOver(ctx context.Context, remains Remains) (Report, error) {
 	// The Leases go first. A run that wakes meanwhile either renews in time and keeps its webhooks, or finds its Lease gone.
 	var errs []error
 	for _, p := range remains.dead {
-		err := r.lease.client.Delete(ctx, p.lease.Name, *metav1.NewRVDeletionPrecondition(p.lease.ResourceVersion))
+		err := r.lease.client.Leases(p.lease.Namespace).Delete(ctx, p.lease.Name, *metav1.NewRVDeletionPrecondition(p.lease.ResourceVersion))
 		if err == nil {
 			_ = os.Remove(lockPath(p.id))
 		} else if !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {

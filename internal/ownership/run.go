@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
@@ -35,6 +37,9 @@ const requestTimeout = 30 * time.Second
 
 // Run is one run's presence in one cluster. It writes nothing until its first claim.
 type Run struct {
+	// Guard may be set before the first claim. Without one, a CRD is deleted with no word of its instances.
+	Guard Guard
+
 	id, owner string
 	clients   *kube.Clients
 	lease     *lease
@@ -68,8 +73,17 @@ func New(config *rest.Config, owner string) (*Run, error) {
 	id := strings.ToLower(rand.Text()[:10])
 	return &Run{
 		id: id, owner: owner, clients: clients, claims: map[Ref]Mode{}, wanted: map[Ref]bool{},
-		lease: newLease(clients.Typed.CoordinationV1().Leases(LeaseNamespace), id, owner),
+		lease: newLease(clients.Typed.CoordinationV1(), id, owner),
 	}, nil
+}
+
+// UseNamespaces names where else the Lease may go, for a user with no rights in LeaseNamespace. Call it before the first claim.
+func (r *Run) UseNamespaces(names ...string) {
+	for _, name := range names {
+		if name != "" && !slices.Contains(r.lease.namespaces, name) {
+			r.lease.namespaces = append(r.lease.namespaces, name)
+		}
+	}
 }
 
 // ID is unique to this run, and fit for use in names.
@@ -123,7 +137,7 @@ func (r *Run) Claim(ctx context.Context, mode Mode, refs ...Ref) (shared map[Ref
 		if err != nil {
 			return err
 		}
-		if i := slices.IndexFunc(refs, peers.removing); i >= 0 {
+		if i := slices.IndexFunc(refs, func(ref Ref) bool { return peers.removing(ref, r.owner) }); i >= 0 {
 			return kube.NotYet("another run is removing %s", refs[i])
 		}
 		shared = peers.holding()
@@ -187,7 +201,9 @@ func (r *Run) claimed(match func(Ref) bool) []Ref {
 }
 
 func sortedRefs[V any](set map[Ref]V) []Ref {
-	return slices.SortedFunc(maps.Keys(set), func(a, b Ref) int { return strings.Compare(a.String(), b.String()) })
+	return slices.SortedFunc(maps.Keys(set), func(a, b Ref) int {
+		return cmp.Or(strings.Compare(a.String(), b.String()), strings.Compare(a.Name, b.Name))
+	})
 }
 
 // Close lets go of everything, webhooks first. If something cannot be removed,
@@ -212,10 +228,17 @@ func (r *Run) ReleaseWebhooks(ctx context.Context) (Report, error) {
 func (r *Run) Abandon(ctx context.Context) Report {
 	var report Report
 	crds, _ := r.OwnedCRDs(ctx)
-	for _, crd := range crds {
-		instances, _ := r.clients.Instances(ctx, crd)
-		report.skip(instances...)
+	instances := make([][]kube.Instance, len(crds))
+	var group errgroup.Group
+	group.SetLimit(parallelCRDs)
+	for i, crd := range crds {
+		group.Go(func() error {
+			instances[i], _ = r.clients.Instances(ctx, crd)
+			return nil
+		})
 	}
+	_ = group.Wait()
+	report.skip(slices.Concat(instances...)...)
 	r.lease.abandon()
 	return report
 }

@@ -75,6 +75,13 @@ func (r *Reporter) Conceal(secret string) {
 	}
 }
 
+// Keep leaves a text of our own, such as a command for the user to paste, whole even if a secret is a part of it.
+func (r *Reporter) Keep(text string) {
+	if r != nil {
+		r.journal.Secrets.Keep(text)
+	}
+}
+
 // Redact masks every concealed value in text that is printed some other way.
 func (r *Reporter) Redact(text string) string {
 	if r == nil {

@@ -70,6 +70,9 @@ func (r *Resource) WarnOnce(warnings ...string) {
 // Step announces a task whose title is the verb followed by the resource's name.
 func (r *Resource) Step(verb string) *Step { return r.reporter.step(verb, r.name) }
 
+// Reporter is for what is not about this resource alone.
+func (r *Resource) Reporter() *Reporter { return r.reporter }
+
 // Output returns a writer for the output of the resource's process. The observers get each line unmasked, as a secret may equal a name in it.
 func (r *Resource) Output(observers ...func(line string)) *event.Lines {
 	return event.NewLines(&r.reporter.journal.Secrets, func(line string) {

@@ -19,6 +19,8 @@ type Step struct {
 
 	mu       sync.Mutex
 	detailed time.Time
+	// hidden is set for a LongStep until it has turned out to be long.
+	hidden bool
 }
 
 // Step announces a task, such as "Pulling the image". End it with Done.
@@ -26,12 +28,27 @@ func (r *Reporter) Step(format string, args ...any) *Step {
 	return r.step(fmt.Sprintf(format, args...), "")
 }
 
+// longTime is how long a LongStep stays hidden.
+const longTime = time.Second
+
+// LongStep is for a task that is usually over at once. It is announced only if it has a Detail to give after a second.
+func (r *Reporter) LongStep(format string, args ...any) *Step {
+	s := r.newStep(fmt.Sprintf(format, args...), "")
+	s.hidden = true
+	return s
+}
+
 func (r *Reporter) step(title, resource string) *Step {
+	s := r.newStep(title, resource)
+	s.emit(event.StepBegun, "")
+	return s
+}
+
+func (r *Reporter) newStep(title, resource string) *Step {
 	s := &Step{reporter: r, title: title, resource: resource, started: time.Now()}
 	if r != nil {
 		s.id = r.steps.Add(1)
 	}
-	s.emit(event.StepBegun, "")
 	return s
 }
 
@@ -42,7 +59,11 @@ const detailInterval = 250 * time.Millisecond
 func (s *Step) Detail(format string, args ...any) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if time.Since(s.detailed) >= detailInterval {
+	if s.hidden && time.Since(s.started) >= longTime {
+		s.hidden = false
+		s.emit(event.StepBegun, "")
+	}
+	if !s.hidden && time.Since(s.detailed) >= detailInterval {
 		s.detailed = time.Now()
 		s.emit(event.StepProgress, fmt.Sprintf(format, args...))
 	}
@@ -50,7 +71,10 @@ func (s *Step) Detail(format string, args ...any) {
 
 // Done ends the step and returns err, which is the caller's to report.
 func (s *Step) Done(err error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	switch {
+	case s.hidden:
 	case err == nil:
 		s.emit(event.StepDone, "")
 	case errors.Is(err, context.Canceled):

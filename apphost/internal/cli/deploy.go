@@ -85,8 +85,8 @@ refuses any cluster but the one that was deployed to, and never removes that.`,
 		}),
 	}
 	environmentFlag(cmd, &flags.Environment)
-	cmd.Flags().BoolVar(&flags.DeleteCRDs, "delete-crds", false, "also delete the release's CRDs, and their instances in every namespace")
-	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 0, "how long --delete-crds waits for the operator's finalizers (default 5m)")
+	cmd.Flags().BoolVar(&flags.DeleteCRDs, "delete-crds", false, "also delete the release's CRDs, and their instances in every namespace, which are saved first")
+	cmd.Flags().DurationVar(&flags.Timeout, "timeout", 0, "how long --delete-crds waits while no finalizer ends (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error { return checkTimeout(cmd, flags.Timeout) }
 	jsonFlag(cmd, &asJSON)
 	cmd.Flags().BoolVar(&flags.Deprovision, "deprovision", false, "also delete the cloud resources that are tagged as made by this AppHost")

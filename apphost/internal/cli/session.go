@@ -52,9 +52,11 @@ func newConsole(cmd *cobra.Command, app *model.App) (*console.Console, error) {
 		return nil, err
 	}
 	yes, _ := cmd.Flags().GetBool("yes")
-	return console.New(console.Options{
+	user := console.New(console.Options{
 		Progress: progress.New(cmd.ErrOrStderr()),
 		Stdin:    cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
 		Yes: yes, Parameters: given, DotEnv: filepath.Join(app.Dir, ".env"),
-	}), nil
+	})
+	user.HostFlags = hostFlags(cmd, app)
+	return user, nil
 }

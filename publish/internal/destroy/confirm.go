@@ -54,5 +54,5 @@ func ask(ctx context.Context, user *console.Console, r *release.Release, s surve
 	if slices.ContainsFunc(s.crds, func(c crdToDelete) bool { return c.uncounted != nil }) {
 		instances = "an unknown number of instances"
 	}
-	return user.Confirm(ctx, fmt.Sprintf("Destroy %s, and delete %s with %s for good?", r, plural(len(s.crds), "CRD"), instances))
+	return user.Confirm(ctx, fmt.Sprintf("Destroy %s, and delete %s with %s?", r, plural(len(s.crds), "CRD"), instances))
 }

@@ -34,7 +34,7 @@ type Settings struct {
 	DeleteCRDs  bool
 	// Deprovision also removes what the environment created in a cloud.
 	Deprovision bool
-	// Timeout bounds the wait for finalizers, and is zero for the default.
+	// Timeout is how long the finalizers may go without progress, and is zero for the default.
 	Timeout time.Duration
 }
 
@@ -99,7 +99,7 @@ func destroyRelease(ctx context.Context, in Input, t *target.Deployable, setting
 		if found, err = confirm(ctx, in.Console, r, found); err != nil {
 			return nil, err
 		}
-		if result, err = remove(ctx, in.Progress, r, found, cmp.Or(settings.Timeout, defaultTimeout)); err != nil {
+		if result, err = remove(ctx, r.Saved(in.App, in.Console), r, found, cmp.Or(settings.Timeout, defaultTimeout)); err != nil {
 			return nil, err
 		}
 	}

@@ -8,17 +8,25 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
-// drainTimeout is how long a deleted CRD gets to go.
-const drainTimeout = 2 * time.Minute
-
 // remove deletes the instances while the operator can finalize them, then the release, then the CRDs.
-func remove(ctx context.Context, reporter *progress.Reporter, r *release.Release, s survey, timeout time.Duration) (*Result, error) {
-	result := newResult(r.Location)
+func remove(ctx context.Context, saved backup.Store, r *release.Release, s survey, timeout time.Duration) (result *Result, err error) {
+	reporter, deletion := saved.Progress, saved.NewDeletion(backup.Destroy)
+	defer func() { err = errors.Join(err, deletion.Close()) }()
+	var crds []*kube.CRD
+	for _, crd := range s.crds {
+		crds = append(crds, crd.CRD)
+	}
+	if _, err := deletion.Save(ctx, crds); err != nil {
+		return nil, fmt.Errorf("%w\nNothing was removed", err)
+	}
+	result = newResult(r.Location)
+	result.Saved = deletion.Path()
 	result.Removed = append(result.Removed, s.removed()...)
 	result.Kept = append(result.Kept, s.staying...)
 	result.Stranded = append(result.Stranded, s.stranded()...)
@@ -26,7 +34,7 @@ func remove(ctx context.Context, reporter *progress.Reporter, r *release.Release
 
 	if s.operatorRunning && result.Instances > 0 {
 		step := reporter.Step("Deleting %s", plural(result.Instances, "instance"))
-		if err := step.Done(deleteInstances(ctx, r.Kube, s.crds, timeout)); err != nil {
+		if err := step.Done(deleteInstances(ctx, r.Kube, crds, timeout, step)); err != nil {
 			return nil, fmt.Errorf("%w\nThe operator and the CRDs are still there. To wait longer, run this again. "+
 				"To skip the finalizers, run destroy without --delete-crds and then with it", err)
 		}
@@ -40,7 +48,7 @@ func remove(ctx context.Context, reporter *progress.Reporter, r *release.Release
 	}
 	for _, crd := range s.crds {
 		step := reporter.Step("Deleting CRD %s", crd.Name)
-		skipped, err := deleteCRD(ctx, r.Kube, crd.CRD)
+		skipped, err := deleteCRD(ctx, r.Kube, crd.CRD, step)
 		err = step.Done(err)
 		if !s.operatorRunning {
 			// The survey has announced these.
@@ -58,14 +66,12 @@ func remove(ctx context.Context, reporter *progress.Reporter, r *release.Release
 	return result, nil
 }
 
-func deleteInstances(ctx context.Context, clients *kube.Clients, crds []crdToDelete, timeout time.Duration) error {
-	var listable []*kube.CRD
-	for _, crd := range crds {
-		if crd.uncounted == nil {
-			listable = append(listable, crd.CRD)
-		}
-	}
-	_, err := clients.DeleteInstances(ctx, listable, timeout)
+func countdown(step *progress.Step) kube.Countdown {
+	return func(left int) { step.Detail("%d left", left) }
+}
+
+func deleteInstances(ctx context.Context, clients *kube.Clients, crds []*kube.CRD, timeout time.Duration, step *progress.Step) error {
+	err := clients.DeleteInstances(ctx, crds, timeout, countdown(step))
 	if late, ok := errors.AsType[*kube.TimeoutError](err); ok && late.Obstacle != nil {
 		return fmt.Errorf("%w after %s", late.Obstacle, timeout)
 	}
@@ -73,7 +79,7 @@ func deleteInstances(ctx context.Context, clients *kube.Clients, crds []crdToDel
 }
 
 // deleteCRD is for when the operator has gone. It returns the instances whose finalizers it skipped.
-func deleteCRD(ctx context.Context, clients *kube.Clients, crd *kube.CRD) ([]kube.Instance, error) {
+func deleteCRD(ctx context.Context, clients *kube.Clients, crd *kube.CRD, step *progress.Step) ([]kube.Instance, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -83,7 +89,7 @@ func deleteCRD(ctx context.Context, clients *kube.Clients, crd *kube.CRD) ([]kub
 	if err := clients.CRDs.Delete(ctx, crd.Name, *metav1.NewPreconditionDeleteOptions(string(crd.UID))); err != nil {
 		return nil, kube.IgnoreNotFound(err)
 	}
-	skipped, err := clients.DrainCRD(ctx, crd, drainTimeout)
+	skipped, err := clients.DrainCRD(ctx, crd, countdown(step))
 	if err != nil {
 		err = fmt.Errorf("it is still Terminating (%w): run destroy --delete-crds again to finish", err)
 	}

@@ -14,6 +14,8 @@ type Result struct {
 	Kept    []string `json:"kept"`
 	// Instances counts those that were deleted with their CRDs.
 	Instances int `json:"instances"`
+	// Saved is the file that "apphost restore" puts them back from.
+	Saved string `json:"saved,omitempty"`
 	// Stranded describes the finalizers and conversion webhooks that nothing serves afterwards.
 	Stranded []string `json:"stranded"`
 	// Deprovisioned describes the cloud resources that were removed. It is nil unless that was asked for.

@@ -9,8 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/backup"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 	"github.com/operatorhost/operatorhost/publish/internal/format"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
@@ -56,6 +59,14 @@ type Release struct {
 	Last *helm.Revision
 
 	progress *environments.Progress
+}
+
+// Saved is where the objects of the release's cluster go before a command deletes or prunes them.
+func (r *Release) Saved(app *model.App, user *console.Console) backup.Store {
+	return backup.Store{
+		StateDir: app.StateDir, HostFlags: user.HostFlags, Progress: user.Progress, Clients: r.Kube,
+		Environment: r.Location.Environment, Cluster: r.Location.Cluster, DeployTarget: true,
+	}
 }
 
 // Connect finds the release, and refuses one that was not made from this chart. The caller closes it.

@@ -12,8 +12,11 @@ import (
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/backup"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
@@ -27,18 +30,23 @@ type Cluster struct {
 	Clients *kube.Clients
 	Owner   *ownership.Run
 	CRDs    *crdlifecycle.Session
+	// Saved is where objects go before the run deletes or prunes them.
+	Saved backup.Store
+	// guard is nil for a throw-away cluster.
+	guard *Guard
 
 	connecting sync.Mutex
 	connect    func(context.Context) (*environments.Cluster, error)
-	owner      string
+	app        *model.App
+	user       *console.Console
 	health     health
 	generation atomic.Int64
 }
 
-// New does no I/O. The owner identifies the AppHost.
-func New(name, owner string, reporter *progress.Reporter, connect func(context.Context) (*environments.Cluster, error)) *Cluster {
-	report := reporter.Resource(event.KindCluster, name)
-	return &Cluster{Name: name, Report: report, connect: connect, owner: owner, health: health{report: report, name: name}}
+// New does no I/O.
+func New(name string, app *model.App, user *console.Console, connect func(context.Context) (*environments.Cluster, error)) *Cluster {
+	report := user.Progress.Resource(event.KindCluster, name)
+	return &Cluster{Name: name, Report: report, connect: connect, app: app, user: user, health: health{report: report, name: name}}
 }
 
 // Connect reaches the cluster, unless that has been done.
@@ -71,11 +79,39 @@ func (c *Cluster) attach(connected *environments.Cluster) error {
 	if c.Clients, err = kube.NewClients(config); err != nil {
 		return err
 	}
-	if c.Owner, err = ownership.New(config, c.owner); err != nil {
+	if c.Owner, err = ownership.New(config, c.app.Owner); err != nil {
 		return err
 	}
 	c.Cluster, c.CRDs = connected, crdlifecycle.Join(c.Owner)
+	c.Saved = backup.Store{
+		StateDir: c.app.StateDir, HostFlags: c.user.HostFlags, Environment: c.Name, Cluster: c.Description,
+		Clients: c.Clients, Progress: c.user.Progress,
+	}
+	if c.Disposable {
+		return nil
+	}
+	c.guard = NewGuard(c.Saved, backup.Run)
+	c.Owner.Guard = c.guard
+	if !c.Local {
+		c.guard.user = c.user
+	}
 	return nil
+}
+
+// UseNamespace notes that an operator runs in a namespace. Start-up calls it before anything is installed.
+func (c *Cluster) UseNamespace(name string) {
+	c.Owner.UseNamespaces(name)
+	if c.guard != nil {
+		c.guard.namespaces = append(c.guard.namespaces, name)
+	}
+}
+
+// MayDelete saves the instances of CRDs that are about to lose them, and fails if they must stay.
+func (c *Cluster) MayDelete(ctx context.Context, crds []*kube.CRD) error {
+	if c.guard == nil || len(crds) == 0 {
+		return nil
+	}
+	return c.guard.Approve(ctx, crds)
 }
 
 // Generation grows each time that the run has had to take its Lease again. What was installed in an earlier one may be gone.

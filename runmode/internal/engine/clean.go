@@ -7,12 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
 )
@@ -69,23 +73,50 @@ func cleanEnvironment(ctx context.Context, in *Input, name string, anyOwner bool
 	if c.RemoveAbandoned != nil {
 		return removeAbandoned(ctx, in.Console, c)
 	}
-	config, err := c.RESTConfig()
+	store, err := storeFor(in, name, c)
 	if err != nil {
 		return nil, err
 	}
-	owner, err := ownership.New(config, in.Owner)
+	owner, err := ownership.New(store.Clients.Config, in.Owner)
 	if err != nil {
 		return nil, err
 	}
-	remains, err := owner.FindRemains(ctx, anyOwner)
+	remains, err := findRemains(ctx, in, name, owner, anyOwner)
 	if err != nil || remains.Empty() {
 		return nil, err
 	}
 	in.Progress.Infof("Dead runs left this in %s:\n  %s", c.Description, strings.Join(describeRemains(remains), "\n  "))
+	guard := cluster.NewGuard(store, backup.Clean)
+	defer func() { err = errors.Join(err, guard.Close(err)) }()
+	owner.Guard = guard
+	// The instances are counted before the question. If they cannot be saved, the webhooks are still worth removing.
+	if err := guard.Approve(ctx, remains.CRDs); err != nil && ctx.Err() == nil {
+		in.Progress.Warnf("%v", err)
+	}
 	if err := in.Confirm(ctx, "Remove it?"); err != nil {
 		return nil, err
 	}
 	return removeRemains(ctx, owner, remains, in.Progress.Resource(event.KindCluster, name))
+}
+
+// findRemains reads the operators' manifests only for a user who may not list Leases everywhere, to learn where theirs are.
+func findRemains(ctx context.Context, in *Input, environment string, owner *ownership.Run, anyOwner bool) (ownership.Remains, error) {
+	owner.UseNamespaces(in.Environment(environment).Helm.Namespace)
+	remains, err := owner.FindRemains(ctx, anyOwner)
+	if !apierrors.IsForbidden(err) {
+		return remains, err
+	}
+	for _, o := range in.Operators {
+		if o.Run == nil || o.Run.Environment != environment {
+			continue
+		}
+		p, err := project.LoadOperator(ctx, o)
+		if err != nil {
+			return remains, err
+		}
+		owner.UseNamespaces(p.Namespace)
+	}
+	return owner.FindRemains(ctx, anyOwner)
 }
 
 func removeAbandoned(ctx context.Context, user *console.Console, c *environments.Cluster) ([]string, error) {
@@ -101,12 +132,19 @@ func removeAbandoned(ctx context.Context, user *console.Console, c *environments
 
 func describeRemains(remains ownership.Remains) []string {
 	var items []string
+	others := 0
 	for _, ref := range remains.Objects {
-		item := ref.String()
 		if ref.IsCRD() {
-			item += ", with all its instances, whose finalizers will not run"
+			items = append(items, ref.String()+", with all its instances, whose finalizers will not run")
+			continue
 		}
-		items = append(items, item)
+		others++
+		if others <= cluster.ShownObjects {
+			items = append(items, ref.String())
+		}
+	}
+	if others > cluster.ShownObjects {
+		items = append(items, fmt.Sprintf("%d more objects that a run created", others-cluster.ShownObjects))
 	}
 	for _, ref := range remains.Redirected {
 		items = append(items, "the local conversion address of "+ref.String())

@@ -29,7 +29,7 @@ type clusters struct {
 func newClusters(in *Input, dir string, background *tasks, fail func(error)) *clusters {
 	cs := &clusters{dir: dir, background: background, fail: fail}
 	for _, env := range in.Environments {
-		cs.all = append(cs.all, cluster.New(env.Name, in.Owner, in.Progress, func(ctx context.Context) (*environments.Cluster, error) {
+		cs.all = append(cs.all, cluster.New(env.Name, in.App, in.Console, func(ctx context.Context) (*environments.Cluster, error) {
 			return in.Connector.Connect(ctx, in.Connector.Request(ctx, env.Name, environments.ForRun))
 		}))
 	}

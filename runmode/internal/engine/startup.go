@@ -61,6 +61,9 @@ func (s startup) supervise(m *member) {
 
 // check reports all that would stop the run. Prerequisites are read only now, when it is known which environments the run uses.
 func (s startup) check(ctx context.Context) error {
+	for _, m := range s.members.operators() {
+		s.clusters.named(m.declared.Environment).UseNamespace(m.operator.Namespace())
+	}
 	var problems []error
 	for _, m := range s.members {
 		if m.operator != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 )
 
@@ -20,23 +21,39 @@ func (o *Operator) Seed(ctx context.Context, v *source.Version) error {
 		// Whoever keeps the CRDs wants to keep what is stored in them.
 		creator.Owner = nil
 	}
+	seeds := map[change][]*manifest.Object{}
 	for _, object := range v.Seeds {
 		change := o.seeds.compare(object)
-		if change == unchanged {
-			continue
-		}
-		existing := ownership.Update
-		if creator.Owner == nil && change == added {
-			existing = ownership.Leave
-		}
-		outcome, err := creator.Create(ctx, object, v.Project.Namespace, existing)
-		if err != nil {
-			return fmt.Errorf("seed %w", err)
-		}
-		o.seeds.remember(object)
-		if change == edited || outcome == ownership.Created || outcome == ownership.Updated {
-			tell(o.report, object, outcome)
-		}
+		seeds[change] = append(seeds[change], object)
+	}
+	step, done, told := o.report.Reporter().LongStep("Applying the seeds"), 0, 0
+	apply := func(change change, existing ownership.Existing) error {
+		return creator.CreateAll(ctx, seeds[change], v.Project.Namespace, existing, func(object *manifest.Object, outcome ownership.Outcome) {
+			o.seeds.remember(object)
+			done++
+			step.Detail("%d of %d", done, len(seeds[added])+len(seeds[edited]))
+			if outcome == ownership.Unchanged || (change == added && outcome != ownership.Created && outcome != ownership.Updated) {
+				return
+			}
+			told++
+			if told <= cluster.ShownObjects {
+				tell(o.report, object, outcome)
+			}
+		})
+	}
+	existing := ownership.Update
+	if creator.Owner == nil {
+		existing = ownership.Leave
+	}
+	err := apply(added, existing)
+	if err == nil {
+		err = apply(edited, ownership.Update)
+	}
+	if told > cluster.ShownObjects {
+		o.report.Infof("Applied %d more seeds", told-cluster.ShownObjects)
+	}
+	if step.Done(err) != nil {
+		return fmt.Errorf("seed %w", err)
 	}
 	return nil
 }
