@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/operatorhost/operatorhost/apphost/internal/cli"
@@ -13,6 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/declare"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
@@ -51,7 +53,25 @@ func (a *App) Execute(ctx context.Context, args []string) error {
 	})
 	// Given nil, cobra would read os.Args.
 	root.SetArgs(append([]string{}, args...))
-	return root.ExecuteContext(ctx)
+	err := root.ExecuteContext(ctx)
+	if _, usage := errors.AsType[console.UsageError](err); usage {
+		return a.maskSecrets(err)
+	}
+	return err
+}
+
+// maskSecrets is for an error that may come before the command has a console to mask it.
+func (a *App) maskSecrets(err error) error {
+	dir, _ := a.folder()
+	var declared []*model.Parameter
+	for _, p := range a.parameters {
+		declared = append(declared, &p.spec)
+	}
+	var secrets event.Secrets
+	for _, value := range console.SecretValues(declared, nil, filepath.Join(dir, ".env")) {
+		secrets.Add(value)
+	}
+	return secrets.MaskError(err)
 }
 
 // ExitCode returns the code that Run exits with after an error from Execute.

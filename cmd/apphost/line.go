@@ -57,7 +57,8 @@ func (l commandLine) appHost() (string, error) {
 	case l.command == "init":
 	case l.namesDir && l.hasProject:
 		return "", console.UsageError{Err: errors.New("--apphost and --project conflict: an AppHost names its own projects")}
-	case l.namesDir && l.dir == "":
+	case l.namesDir && (l.dir == "" || strings.HasPrefix(l.dir, "--")):
+		// What stands in its place is another flag, whose value may be a secret.
 		return "", console.UsageError{Err: errors.New("--apphost needs a folder")}
 	case l.namesDir:
 		dir = gobuild.FindAppHost(l.dir)

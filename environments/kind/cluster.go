@@ -18,6 +18,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/internal/managed"
+	"github.com/operatorhost/operatorhost/internal/process"
 )
 
 // cluster is the kind cluster of one name, which may not exist.
@@ -105,12 +106,12 @@ func (c *cluster) Remove(claim *managed.Claim) error {
 
 // withKubeconfig lends kind a file to write, which it would otherwise do to the user's.
 func withKubeconfig(claim *managed.Claim, use func(path string) error) error {
-	dir, err := os.MkdirTemp(claim.Dir(), "kubeconfig-")
+	dir, err := process.NewTempDir(claim.Dir(), "kubeconfig")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(dir)
-	return use(filepath.Join(dir, "config"))
+	defer dir.Remove()
+	return use(filepath.Join(dir.Path, "config"))
 }
 
 func (c *cluster) kubeconfig() (*clientcmdapi.Config, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/operatorhost/operatorhost/internal/dotenv"
@@ -39,12 +40,7 @@ func (v *parameterValues) get(ctx context.Context, p *model.Parameter, useDefaul
 }
 
 func (v *parameterValues) find(ctx context.Context, p *model.Parameter, useDefault bool) (string, error) {
-	variable := "APPHOST_PARAM_" + model.VariableName(p.Name)
-	if value, found := os.LookupEnv(variable); found {
-		return value, nil
-	}
-	file, err := dotenv.Read(v.dotEnv)
-	if value, found := file[variable]; found || err != nil {
+	if value, found, err := lookUp(p, v.dotEnv); found || err != nil {
 		return value, err
 	}
 	if p.Default != nil && useDefault {
@@ -52,11 +48,43 @@ func (v *parameterValues) find(ctx context.Context, p *model.Parameter, useDefau
 	}
 	if v.user.terminal == nil {
 		return "", fmt.Errorf("the parameter %q has no value: set %s, in the environment or in %s, or pass --param %[1]s=VALUE",
-			p.Name, variable, v.dotEnv)
+			p.Name, variableOf(p), v.dotEnv)
 	}
 	value, err := v.user.ask(ctx, fmt.Sprintf("Value of %s: ", p.Name), p.Secret)
 	if err != nil {
 		return "", fmt.Errorf("no value was given for the parameter %q: %w", p.Name, err)
 	}
 	return value, nil
+}
+
+func variableOf(p *model.Parameter) string { return "APPHOST_PARAM_" + model.VariableName(p.Name) }
+
+// lookUp finds a parameter's variable in the environment, or else in the .env file.
+func lookUp(p *model.Parameter, dotEnv string) (value string, found bool, err error) {
+	if value, found = os.LookupEnv(variableOf(p)); found {
+		return value, true, nil
+	}
+	file, err := dotenv.Read(dotEnv)
+	value, found = file[variableOf(p)]
+	return value, found, err
+}
+
+// SecretValues returns the values of the secret parameters that can be had without asking. Those that another
+// source overrides are among them, since children inherit the environment. A default counts only if it would be used.
+func SecretValues(declared []*model.Parameter, given map[string]string, dotEnv string) []string {
+	// A file that cannot be read is reported when a value is needed.
+	file, _ := dotenv.Read(dotEnv)
+	var all []string
+	for _, p := range declared {
+		if !p.Secret {
+			continue
+		}
+		values := []string{given[p.Name], os.Getenv(variableOf(p)), file[variableOf(p)]}
+		values = slices.DeleteFunc(values, func(value string) bool { return value == "" })
+		if len(values) == 0 && p.Default != nil {
+			values = append(values, *p.Default)
+		}
+		all = append(all, values...)
+	}
+	return all
 }

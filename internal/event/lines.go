@@ -33,14 +33,15 @@ func (l *Lines) Write(data []byte) (int, error) {
 	defer l.mu.Unlock()
 	for piece := range bytes.Lines(data) {
 		l.partial = append(l.partial, piece...)
+		complete := bytes.HasSuffix(piece, []byte("\n"))
 		for len(l.partial) > maxLine {
-			end := l.secrets.cut(l.partial, maxLine)
-			if end == 0 {
+			end := l.secrets.cut(l.partial, maxLine, complete)
+			if end == 0 || complete && end >= len(bytes.TrimRight(l.partial, "\r\n")) {
 				break
 			}
 			l.flush(end)
 		}
-		if bytes.HasSuffix(l.partial, []byte("\n")) {
+		if complete {
 			l.flush(len(l.partial))
 		}
 	}

@@ -22,17 +22,23 @@ func Overrides(files, set, setString []string) (map[string]any, error) {
 		}
 		MergeValues(values, read)
 	}
-	for _, text := range set {
-		if err := strvals.ParseInto(text, values); err != nil {
-			return nil, fmt.Errorf("--set takes KEY=VALUE, with a backslash before a comma in a value: %w", err)
+	for i, text := range set {
+		if strvals.ParseInto(text, values) != nil {
+			return nil, badAssignment("--set", i)
 		}
 	}
-	for _, text := range setString {
-		if err := strvals.ParseIntoString(text, values); err != nil {
-			return nil, fmt.Errorf("--set-string takes KEY=VALUE, with a backslash before a comma in a value: %w", err)
+	for i, text := range setString {
+		if strvals.ParseIntoString(text, values) != nil {
+			return nil, badAssignment("--set-string", i)
 		}
 	}
 	return values, nil
+}
+
+// badAssignment leaves out Helm's reason, which quotes the part of a value that it took for a key.
+func badAssignment(flag string, index int) error {
+	return fmt.Errorf("%s takes KEY=VALUE, with a backslash before a comma in a value, and number %d of them cannot be read so "+
+		"(it is not shown, as it may hold a secret)", flag, index+1)
 }
 
 // MergeValues lays over on values, and shares none of its mappings. A null stays, to remove a chart's default.

@@ -28,15 +28,20 @@ func NewTempDir(parent, purpose string) (*TempDir, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NewTempDirAt(filepath.Join(parent, "apphost-"+purpose+"-"+rand.Text()[:10]))
+}
+
+// NewTempDirAt makes a folder at an absolute path that nothing else will use.
+func NewTempDirAt(path string) (*TempDir, error) {
 	input, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	// The janitor starts first, so that the folder is never without one.
-	path := filepath.Join(parent, "apphost-"+purpose+"-"+rand.Text()[:10])
-	// The second try is for a child that was still writing as it died.
-	const script = `trap '' HUP INT TERM; read -r _; command -p rm -rf -- "$1" || { command -p sleep 1; command -p rm -rf -- "$1"; }`
+	// Its second try is for a child that was still writing as it died, or that left a read-only folder.
+	const script = `trap '' HUP INT TERM; read -r _; command -p rm -rf -- "$1" ||
+		{ command -p sleep 1; command -p chmod -R u+rwx "$1"; command -p rm -rf -- "$1"; }`
 	d := &TempDir{Path: path, janitor: exec.Command("/bin/sh", "-c", script, "janitor", path), pipe: pipe}
 	d.janitor.Stdin = input
 	d.janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -40,6 +40,14 @@ func NewTempDir(parent, purpose string) (*TempDir, error) {
 	return &TempDir{Path: path, marker: marker}, nil
 }
 
+// NewTempDirAt makes a folder at an absolute path. After a kill, it is for the caller's successor to remove.
+func NewTempDirAt(path string) (*TempDir, error) {
+	if err := os.Mkdir(path, 0o700); err != nil {
+		return nil, err
+	}
+	return &TempDir{Path: path}, nil
+}
+
 // ShareWith has nothing to do here, as a child dies with this process.
 func (d *TempDir) ShareWith(*exec.Cmd) {}
 

@@ -8,13 +8,16 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/operatorhost/operatorhost/internal/process"
 )
 
 // RunDir is a run's private folder, for its credentials and programs. It is
-// outside the project, so that no secret is ever near a commit.
+// outside the project, so that no secret is ever near a commit, and it goes when the run is killed too.
 type RunDir struct {
 	Path string
 	life *Life
+	dir  *process.TempDir
 }
 
 const lockName = "lock"
@@ -27,10 +30,12 @@ func CreateRunDir(appID string) (*RunDir, error) {
 	err := changeRuns(func() (err error) {
 		removeDeadRuns()
 		d.Path = filepath.Join(runsDir(), fmt.Sprintf("%s.%x", appID, time.Now().UnixMicro()))
-		if err := os.Mkdir(d.Path, 0o700); err != nil {
+		if d.dir, err = process.NewTempDirAt(d.Path); err != nil {
 			return err
 		}
-		d.life, err = Hold(filepath.Join(d.Path, lockName))
+		if d.life, err = Hold(filepath.Join(d.Path, lockName)); err != nil {
+			_ = d.dir.Remove()
+		}
 		return err
 	})
 	if err != nil {
@@ -43,7 +48,7 @@ func CreateRunDir(appID string) (*RunDir, error) {
 func (d *RunDir) Remove() error {
 	return changeRuns(func() error {
 		d.life.Release()
-		return os.RemoveAll(d.Path)
+		return d.dir.Remove()
 	})
 }
 
@@ -63,7 +68,7 @@ func LiveRuns(appID string) ([]string, error) {
 	return live, err
 }
 
-// RemoveDeadRuns removes the folders that killed runs left, with the credentials in them.
+// RemoveDeadRuns removes the folders that dead runs left, as at a power cut, with the credentials in them.
 func RemoveDeadRuns() error {
 	return changeRuns(func() error {
 		removeDeadRuns()

@@ -2,14 +2,11 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
@@ -42,16 +39,8 @@ func New(h Host) *cobra.Command {
 
 		SuggestionsMinimumDistance: 2,
 	}
-	root.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return fmt.Errorf("unknown command %q: did you mean %s?", args[0], strings.Join(near, " or "))
-		}
-		return fmt.Errorf("unknown command %q", args[0])
-	}
-	root.SetFlagErrorFunc(usageError)
+	root.Args = unknownCommand
+	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(runCommand(h), publishCommand(h), deployCommand(h), destroyCommand(h), doctorCommand(h), versionCommand())
 	root.AddCommand(cleanCommand(h), statusCommand(h), logsCommand(h), eventsCommand(h), waitCommand(h))
 	root.AddCommand(restartCommand(h), stopCommand(h), kubeconfigCommand(h), restoreCommand(h))
@@ -61,27 +50,6 @@ func New(h Host) *cobra.Command {
 	root.InitDefaultCompletionCmd()
 	markUsageErrors(root)
 	return root
-}
-
-func usageError(cmd *cobra.Command, err error) error {
-	return console.UsageError{Err: fmt.Errorf("%w\nSee \"%s --help\"", err, cmd.CommandPath())}
-}
-
-func markUsageErrors(cmd *cobra.Command) {
-	if check := cmd.Args; check != nil {
-		cmd.Args = func(cmd *cobra.Command, args []string) error {
-			if err := check(cmd, args); err != nil {
-				return usageError(cmd, err)
-			}
-			return nil
-		}
-	}
-	if cmd.HasSubCommands() && !cmd.Runnable() {
-		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
-	}
-	for _, sub := range cmd.Commands() {
-		markUsageErrors(sub)
-	}
 }
 
 // results is a command's standard output. It does not keep the command from heeding a signal when nothing reads it.

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,9 +26,23 @@ func givenParameters(cmd *cobra.Command, app *model.App) (map[string]string, err
 			return nil, usageError(cmd, errors.New("--param takes NAME=VALUE"))
 		}
 		if app.Parameter(name) == nil {
-			return nil, usageError(cmd, fmt.Errorf("--param: the AppHost has no parameter %q", name))
+			return nil, usageError(cmd, unknownParameter(app, name, value))
 		}
 		given[name] = value
 	}
 	return given, nil
+}
+
+func unknownParameter(app *model.App, name, value string) error {
+	var names []string
+	for _, p := range app.Parameters {
+		names = append(names, p.Name)
+	}
+	quoted := strconv.Quote(name)
+	// A value that was given without its name may have an equals sign of its own.
+	if !plainWord.MatchString(name) || strings.Trim(value, "=") == "" {
+		quoted = "of that name"
+	}
+	return fmt.Errorf("--param takes NAME=VALUE, and the AppHost has no parameter %s: it has %s",
+		quoted, cmp.Or(strings.Join(names, ", "), "none"))
 }

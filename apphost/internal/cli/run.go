@@ -27,7 +27,7 @@ set, tears down, and exits with the command's code.`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch dash := cmd.ArgsLenAtDash(); {
 			case len(args) > 0 && dash != 0:
-				return fmt.Errorf("unexpected argument %q: put -- before a command to run", args[0])
+				return fmt.Errorf("unexpected argument %s: put -- before a command to run", shown(cmd, args[0]))
 			case len(args) == 0 && dash == 0:
 				return errors.New("no command follows --")
 			case flags.Webhooks && flags.NoWebhooks:

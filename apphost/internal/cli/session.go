@@ -52,10 +52,14 @@ func newConsole(cmd *cobra.Command, app *model.App) (*console.Console, error) {
 		return nil, err
 	}
 	yes, _ := cmd.Flags().GetBool("yes")
+	reporter, dotEnv := progress.New(cmd.ErrOrStderr()), filepath.Join(app.Dir, ".env")
+	for _, secret := range console.SecretValues(app.Parameters, given, dotEnv) {
+		reporter.Conceal(secret)
+	}
 	user := console.New(console.Options{
-		Progress: progress.New(cmd.ErrOrStderr()),
+		Progress: reporter,
 		Stdin:    cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(),
-		Yes: yes, Parameters: given, DotEnv: filepath.Join(app.Dir, ".env"),
+		Yes: yes, Parameters: given, DotEnv: dotEnv,
 	})
 	user.HostFlags = hostFlags(cmd, app)
 	return user, nil
