@@ -119,7 +119,6 @@ func TestOutputFolder(t *testing.T) {
 	op, dir := h.Operators[0], h.output("prod")
 
 	h.edit(op, "all.yaml", "\ufeff"+strings.ReplaceAll(strings.ReplaceAll(widgets(t, "widgets"), "\r", ""), "\n", "\r\n"))
-	check(t, os.WriteFile(filepath.Join(dir, "templates", "stale.yaml"), nil, 0o644))
 	equal(t, "the chart, written again from a Windows file", h.publish("prod"), first)
 	equal(t, "entries beside the chart", len(must(os.ReadDir(h.output("")))(t)), 1)
 

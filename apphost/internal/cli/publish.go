@@ -17,7 +17,7 @@ func publishCommand(h Host) *cobra.Command {
 		Short: "Write Helm charts and plain YAML",
 		Long: `Publish writes DIR/<environment>/, a chart, for each environment that operators
 are published to, and DIR/<operator>/ for each operator published as plain YAML.
-It needs no cluster and no Docker, and replaces only folders that it wrote.`,
+It needs no cluster and no Docker, and changes only files that it wrote.`,
 		Example: "  apphost publish -o dist\n  apphost publish -o dist --check\n  apphost publish --push oci://registry.example.com/charts",
 		Args:    cobra.NoArgs,
 		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) (err error) {

@@ -12,7 +12,6 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
-	"github.com/operatorhost/operatorhost/publish/internal/folder"
 	"github.com/operatorhost/operatorhost/publish/internal/format"
 )
 
@@ -54,9 +53,9 @@ func pack(drafts []*draft) error {
 	return nil
 }
 
-// write replaces the folder, puts any archive beside it, and pushes that if there is an address.
+// write updates the folder, puts any archive beside it, and pushes that if there is an address.
 func (d *draft) write(ctx context.Context, reporter *progress.Reporter, pushTo *url.URL) (err error) {
-	if err := folder.Replace(d.Path, d.files); err != nil || d.archive == nil {
+	if err := d.update.Apply(); err != nil || d.archive == nil {
 		return err
 	}
 	d.Archive = filepath.Join(filepath.Dir(d.Path), d.archive.FileName())

@@ -54,6 +54,7 @@ type draft struct {
 	*Output
 	format format.Format
 	files  format.Files
+	update *folder.Update
 	// archive is nil unless the output is packaged.
 	archive *helm.Archive
 }
@@ -79,10 +80,15 @@ func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, set
 			return nil, err
 		}
 	}
+	for _, d := range drafts {
+		if err := d.plan(reporter, settings.Check); err != nil {
+			return nil, err
+		}
+	}
 	result := &Result{}
 	for _, d := range drafts {
 		if settings.Check {
-			d.Stale, err = folder.Compare(d.Path, d.files)
+			d.Stale = d.update.Differences
 		} else {
 			err = d.write(ctx, reporter, pushTo)
 		}
@@ -140,4 +146,18 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 		out.Operators = append(out.Operators, op.Name)
 	}
 	return &draft{Output: out, format: t.Format, files: built.Files}, context.Cause(ctx)
+}
+
+// plan finds what has to change in the folder, and unless it only checks, refuses to overwrite a file of the user's.
+func (d *draft) plan(reporter *progress.Reporter, check bool) (err error) {
+	if d.update, err = folder.Plan(d.Path, d.files); err != nil {
+		return err
+	}
+	for _, warning := range d.update.Warnings {
+		reporter.Warnf("%s", warning)
+	}
+	if check {
+		return nil
+	}
+	return d.update.Obstacle()
 }
