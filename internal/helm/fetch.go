@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/strvals"
@@ -40,7 +39,7 @@ func download(ref, repository, version, cache string) (Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the chart %s: %w", ref, err)
 	}
-	loaded, err := loader.Load(path)
+	loaded, err := loadChart(path)
 	if err == nil {
 		err = action.CheckDependencies(loaded, loaded.Metadata.Dependencies)
 	}

@@ -2,17 +2,21 @@ package helm
 
 import (
 	"fmt"
-	"os"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/strvals"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 // Overrides reads values as the helm program does from -f, --set and --set-string, in that order.
 func Overrides(files, set, setString []string) (map[string]any, error) {
 	values := map[string]any{}
 	for _, file := range files {
-		data, err := os.ReadFile(file)
+		data, err := manifest.ReadRaw(file)
+		if err == nil {
+			err = manifest.CheckAliases(data, file)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("-f: %w", err)
 		}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 )
@@ -22,7 +21,7 @@ type RenderedFile struct {
 
 // RenderProject renders a project's own chart with its default values, CRDs included.
 func RenderProject(dir, release, namespace string) ([]RenderedFile, error) {
-	c, err := loader.Load(dir)
+	c, err := loadChart(dir)
 	if err != nil {
 		return nil, fmt.Errorf("loading the chart in %s: %w", dir, err)
 	}

@@ -28,14 +28,16 @@ var ErrNotObject = errors.New("not a Kubernetes object")
 
 // ReadFile returns a file's text as UTF-8 with Unix line ends.
 func ReadFile(path string) ([]byte, error) {
+	data, err := ReadRaw(path)
+	return clean(data), err
+}
+
+// ReadRaw returns a file's bytes as they are, unless it is too large.
+func ReadRaw(path string) ([]byte, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > MaxFileSize {
 		return nil, tooLarge(path)
 	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return clean(data), nil
+	return os.ReadFile(path)
 }
 
 func tooLarge(source string) error {

@@ -1,11 +1,10 @@
 package project
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/krusty"
@@ -25,6 +24,10 @@ func (r *reader) readKustomization(dir string) error {
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, dir)
 	if files.refused != nil {
 		return files.refused
+	}
+	if err != nil && strings.Contains(err.Error(), "--enable-helm") {
+		return fmt.Errorf("the kustomization in %s uses helmCharts, which needs the helm program and is not supported: declare the chart "+
+			"with AddHelmChart, or save the output of \"kustomize build --enable-helm\" and name that file as the manifests", dir)
 	}
 	if err != nil {
 		// Kustomize buries the file and line of a syntax error, or leaves them out.
@@ -73,19 +76,23 @@ func (o *overlayFS) ReadFile(path string) ([]byte, error) {
 	if _, generated := o.r.generated.Files[path]; !generated && !isFile(path) {
 		return o.FileSystem.ReadFile(path)
 	}
-	if !isManifestFile(path) {
-		o.r.inputs = append(o.r.inputs, path)
-		return os.ReadFile(path)
-	}
-	data, err := o.r.text(path)
-	// Kustomize expands aliases without a limit.
-	if err == nil && bytes.Contains(data, []byte(" &")) {
-		err = o.r.checkSyntax(path, data)
+	data, err := o.read(path)
+	if err == nil {
+		err = manifest.CheckAliases(data, o.r.relative(path))
 	}
 	if err != nil && o.refused == nil {
 		o.refused = err
 	}
 	return data, err
+}
+
+// read leaves a file that may be no text as it is.
+func (o *overlayFS) read(path string) ([]byte, error) {
+	if isManifestFile(path) {
+		return o.r.text(path)
+	}
+	o.r.inputs = append(o.r.inputs, path)
+	return manifest.ReadRaw(path)
 }
 
 func (o *overlayFS) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
