@@ -64,6 +64,10 @@ type Request struct {
 	DeployTarget bool
 	// Workloads are what a deploy is about to install.
 	Workloads []Workload
+	// CRDs are the names of those that the workloads define.
+	CRDs []string
+	// Modules are the paths of the operators' Go modules. Unlike AppID, they are the same in every clone.
+	Modules []string
 	// Confirm asks the user, unless --yes was given, and fails for anything but yes.
 	Confirm func(question string) error
 }

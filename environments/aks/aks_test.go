@@ -35,6 +35,7 @@ func TestAKS(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *world){
 		"from nothing to deployed and back": lifecycle, "a failure at each step": failures, "interruptions": interruptions,
 		"existing resources": existing, "a run": run, "no credentials unless needed": offline, "advice": advice,
+		"projects of one name": namesakes, "a fresh subscription": freshSubscription, "repository permissions": repositoryPermissions,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, w) })
 	}
@@ -174,11 +175,13 @@ func advice(t *testing.T, w *world) {
 		call string
 		fault
 	}{
-		"ask for more quota":   {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "ErrCode_InsufficientVCPUQuota"}},
-		"az provider register": {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "MissingSubscriptionRegistration"}},
-		"az account list":      {"ManagedClustersClient.Get", fault{http.StatusNotFound, "SubscriptionNotFound"}},
-		"Azure is throttling":  {"ManagedClustersClient.Get", fault{http.StatusTooManyRequests, "TooManyRequests"}},
-		"Service Cluster User": {"ManagedClustersClient.ListClusterUserCredentials", fault{http.StatusForbidden, "AuthorizationFailed"}},
+		"ask for more quota":              {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "ErrCode_InsufficientVCPUQuota"}},
+		"az provider register":            {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "MissingSubscriptionRegistration"}},
+		"--namespace NAME":                {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "SubscriptionNotRegistered"}},
+		"choose another aks.WithNodeSize": {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "BadRequest"}},
+		"az account list":                 {"ManagedClustersClient.Get", fault{http.StatusNotFound, "SubscriptionNotFound"}},
+		"Azure is throttling":             {"ManagedClustersClient.Get", fault{http.StatusTooManyRequests, "TooManyRequests"}},
+		"Service Cluster User":            {"ManagedClustersClient.ListClusterUserCredentials", fault{http.StatusForbidden, "AuthorizationFailed"}},
 	} {
 		h := w.host(t)
 		h.faults[c.call] = slices.Repeat([]fault{c.fault}, 10)

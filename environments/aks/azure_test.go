@@ -1,9 +1,11 @@
 package aks_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -39,6 +41,8 @@ type azure struct {
 	identities       map[string]msi.Identity
 	federations      map[string]msi.FederatedIdentityCredential
 	assignments      map[string]auth.RoleAssignment // by "scope/name"
+	unregistered     map[string]bool
+	assignmentMode   string
 	calls, writes    []string
 	faults           map[string][]fault // by call, used up in order
 	unseenAssignment int                // how many listings still lack a new assignment
@@ -50,19 +54,21 @@ type fault struct {
 	code   string
 }
 
+var messages = map[string]string{"BadRequest": "The VM size of Standard_D2s_v5 is not allowed in your subscription"}
+
 // Do routes a call to its fake server, unless a fault is due.
 func (a *azure) Do(req *http.Request) (*http.Response, error) {
 	a.mu.Lock()
 	call, _ := req.Context().Value(runtime.CtxAPINameKey{}).(string)
 	a.calls = append(a.calls, call)
-	if req.Method == http.MethodPut || req.Method == http.MethodDelete {
+	if req.Method == http.MethodPut || req.Method == http.MethodDelete || req.Method == http.MethodPatch {
 		a.writes = append(a.writes, call)
 	}
 	due := a.faults[call]
 	a.faults[call] = due[min(1, len(due)):]
 	a.mu.Unlock()
 	if len(due) > 0 {
-		body := fmt.Sprintf(`{"error":{"code":%q,"message":"as Azure puts it"}}`, due[0].code)
+		body := fmt.Sprintf(`{"error":{"code":%q,"message":%q}}`, due[0].code, cmp.Or(messages[due[0].code], "as Azure puts it"))
 		return &http.Response{StatusCode: due[0].status, Request: req, Header: http.Header{"Retry-After-Ms": {"1"}}, Body: io.NopCloser(strings.NewReader(body))}, nil
 	}
 	client, _, _ := strings.Cut(call, ".")
@@ -125,6 +131,8 @@ func newAzure(t *testing.T, kubeconfig []byte, loginServer string) *azure {
 	}
 	a.servers["ResourceGroupsClient"], a.servers["Client"] = a.groupServers()
 	a.servers["UserAssignedIdentitiesClient"], a.servers["FederatedIdentityCredentialsClient"] = a.identityServers()
+	a.unregistered = map[string]bool{}
+	a.servers["ProvidersClient"], a.servers["TagsClient"] = a.providerServer(), a.tagServer()
 	return a
 }
 
@@ -152,11 +160,52 @@ func (a *azure) groupServers() (groups, resources policy.Transporter) {
 				return slowly(http.StatusAccepted, res.ResourceGroupsClientDeleteResponse{})
 			},
 		}), resfake.NewServerTransport(&resfake.Server{
+			GetByID: func(_ ctx, _, _ string, _ *res.ClientGetByIDOptions) (resp azfake.Responder[res.ClientGetByIDResponse], _ failure) {
+				registry := res.GenericResource{Properties: map[string]string{"roleAssignmentMode": a.assignmentMode}}
+				resp.SetResponse(http.StatusOK, res.ClientGetByIDResponse{GenericResource: registry}, nil)
+				return resp, failure{}
+			},
 			NewListByResourceGroupPager: func(group string, _ *res.ClientListByResourceGroupOptions) (resp azfake.PagerResponder[res.ClientListByResourceGroupResponse]) {
 				resp.AddPage(http.StatusOK, res.ClientListByResourceGroupResponse{ResourceListResult: res.ResourceListResult{Value: a.contents(group)}}, nil)
 				return resp
 			},
 		})
+}
+
+func (a *azure) providerServer() policy.Transporter {
+	type (
+		got        = res.ProvidersClientGetResponse
+		registered = res.ProvidersClientRegisterResponse
+	)
+	return resfake.NewProvidersServerTransport(&resfake.ProvidersServer{
+		Get: func(_ ctx, namespace string, _ *res.ProvidersClientGetOptions) (resp azfake.Responder[got], _ failure) {
+			state := "Registered"
+			if a.unregistered[namespace] {
+				state = "NotRegistered"
+			}
+			resp.SetResponse(http.StatusOK, got{Provider: res.Provider{RegistrationState: &state}}, nil)
+			return resp, failure{}
+		},
+		Register: func(_ ctx, namespace string, _ *res.ProvidersClientRegisterOptions) (resp azfake.Responder[registered], _ failure) {
+			delete(a.unregistered, namespace)
+			resp.SetResponse(http.StatusOK, registered{}, nil)
+			return resp, failure{}
+		},
+	})
+}
+
+func (a *azure) tagServer() policy.Transporter {
+	type updated = res.TagsClientUpdateAtScopeResponse
+	return resfake.NewTagsServerTransport(&resfake.TagsServer{
+		BeginUpdateAtScope: func(_ ctx, scope string, patch res.TagsPatchResource, _ *res.TagsClientBeginUpdateAtScopeOptions) (
+			resp azfake.PollerResponder[updated], _ failure,
+		) {
+			a.expect(*patch.Operation == res.TagsPatchOperationMerge, "a merge, or it would lose tags")
+			maps.Copy(a.clusters[strings.Split(scope, "/")[3]+"/"+path.Base(scope)].Tags, patch.Properties.Tags)
+			resp.SetTerminalResponse(http.StatusOK, updated{}, nil)
+			return resp, failure{}
+		},
+	})
 }
 
 func (a *azure) contents(group string) (all []*res.GenericResourceExpanded) {

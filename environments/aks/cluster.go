@@ -29,6 +29,8 @@ func (p *plan) planCluster(ctx context.Context) error {
 	case !p.clusterAttached && !p.ours(found.Tags):
 		return fmt.Errorf("the %s was not made by this AppHost, and is left alone: "+
 			"attach to it with aks.AsExisting, or choose another aks.WithClusterName", p.describeCluster())
+	case !p.clusterAttached && p.project.excludes(found.Tags):
+		return p.anotherProjects(p.scope(p.cluster.group, clusterType, p.cluster.name))
 	}
 	p.managed = &found.ManagedCluster
 	p.location = cmp.Or(p.location, ptr.Deref(found.Location, ""))
@@ -49,7 +51,7 @@ func (p *plan) planCluster(ctx context.Context) error {
 }
 
 func (p *plan) planNewCluster(ctx context.Context) error {
-	if err := p.needHome(ctx); err != nil {
+	if err := p.needToCreate(ctx, clusterType); err != nil {
 		return err
 	}
 	size, count := cmp.Or(p.nodeSize, "Standard_D2s_v5"), cmp.Or(p.nodeCount, 2)
@@ -65,6 +67,10 @@ func (p *plan) planNewCluster(ctx context.Context) error {
 				Type: new(acs.AgentPoolTypeVirtualMachineScaleSets), VMSize: &size, Count: &count,
 			}},
 		},
+	}
+	// Azure's own name for the nodes' group is made of these, and it refuses one of more than 80 characters.
+	if len("MC_"+p.cluster.group+"_"+p.cluster.name+"_"+p.location) > 80 {
+		cluster.Properties.NodeResourceGroup = new("MC_" + p.cluster.name + "_" + hash(p.cluster.group)[:10])
 	}
 	p.add(func(ctx context.Context) error {
 		// Creating is a full PUT, which would replace a cluster made since the plan was shown.

@@ -76,7 +76,10 @@ func (p *plan) connect(ctx context.Context) (*environments.Cluster, error) {
 		}
 		*user = clientcmdapi.AuthInfo{TokenFile: file}
 	}
-	if err := cluster.Probe(ctx); err != nil {
+	if err = cluster.Probe(ctx); err == nil {
+		err = p.claim(ctx, cluster)
+	}
+	if err != nil {
 		return nil, errors.Join(err, cluster.Close(ctx))
 	}
 	return cluster, nil

@@ -21,7 +21,7 @@ func (p *provider) Deprovision(ctx context.Context, req environments.Request) ([
 		return nil, explain("looking for the AcrPull assignment", err)
 	}
 	if err := removal.planRemoval(ctx); err != nil && !notFound(err) {
-		return nil, explain("listing the resource group "+s.home, err)
+		return nil, explain("looking through the resource group "+s.home, err)
 	}
 	if err := s.carryOut(ctx, removal.steps, "Delete these, and all that they hold, for good?"); err != nil {
 		return nil, err
@@ -35,19 +35,38 @@ func (p *plan) planRevocation(ctx context.Context) error {
 		return nil
 	}
 	found, err := p.clusters.Get(ctx, p.cluster.group, p.cluster.name, nil)
-	p.managed = &found.ManagedCluster
-	name := p.assignmentName(p.kubeletIdentity())
-	if err == nil {
-		_, err = p.assignments.Get(ctx, p.registryScope(), name, nil)
-	}
 	if notFound(err) {
 		return nil
-	}
-	p.add(func(ctx context.Context) error {
-		_, err := p.assignments.Delete(ctx, p.registryScope(), name, nil)
+	} else if err != nil {
 		return err
-	}, "Remove the nodes' AcrPull on the registry %q", p.registry.name)
-	return err
+	}
+	p.managed = &found.ManagedCluster
+	for _, granted := range []role{acrPull, repositoryReader} {
+		name := p.assignmentName(p.kubeletIdentity(), granted)
+		if _, err := p.assignments.Get(ctx, p.registryScope(), name, nil); notFound(err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		p.add(func(ctx context.Context) error {
+			_, err := p.assignments.Delete(ctx, p.registryScope(), name, nil)
+			return err
+		}, "Remove the nodes' %s on the registry %q", granted.name, p.registry.name)
+	}
+	return nil
+}
+
+// checkProject refuses a resource with our owner's tag that is another project's, and a cluster that may be.
+func (s *session) checkProject(kind, name string, tags map[string]*string) error {
+	scope := s.scope(s.home, kind, name)
+	if s.project.excludes(tags) {
+		return s.anotherProjects(scope)
+	}
+	if strings.EqualFold(kind, clusterType) && s.unproven(tags) {
+		return fmt.Errorf("the cluster %q does not say which project it belongs to, and another project's AppHost may have this one's "+
+			"module name, so nothing was deleted. If it is this project's, run: %s", name, s.tagCommand(scope))
+	}
+	return nil
 }
 
 // contents returns the steps that delete what is ours in the group, and the names of the rest.
@@ -60,6 +79,9 @@ func (s *session) contents(ctx context.Context) (steps []step, others []string, 
 		for _, resource := range page.Value {
 			name, kind := ptr.Deref(resource.Name, ""), ptr.Deref(resource.Type, "")
 			if remove := s.remover(strings.ToLower(kind), name); remove != nil && s.ours(resource.Tags) {
+				if err := s.checkProject(kind, name, resource.Tags); err != nil {
+					return nil, nil, err
+				}
 				steps = append(steps, step{what: fmt.Sprintf("Delete %s %q", kind, name), do: remove})
 			} else {
 				others = append(others, name)
@@ -103,7 +125,7 @@ func (p *plan) planRemoval(ctx context.Context) error {
 	}
 	steps, others, err := p.contents(ctx)
 	p.steps = append(p.steps, steps...)
-	if err != nil || !p.ours(group.Tags) {
+	if err != nil || !p.ours(group.Tags) || p.project.excludes(group.Tags) {
 		return err
 	}
 	if len(others) > 0 {

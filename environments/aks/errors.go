@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -41,6 +42,11 @@ func notFound(err error) bool {
 	return ok && response.StatusCode == http.StatusNotFound && !strings.Contains(response.ErrorCode, "Subscription")
 }
 
+// unregisteredCodes all mean that the subscription lacks a resource provider.
+var unregisteredCodes = []string{
+	"MissingSubscriptionRegistration", "MissingRegistrationForResourceProvider", "Subscription Not Registered", "SubscriptionNotRegistered",
+}
+
 // explain replaces the SDK's dump of a response by its message and the next step.
 func explain(doing string, err error) error {
 	if cause, ok := errors.AsType[signInError](err); ok {
@@ -64,9 +70,9 @@ func explain(doing string, err error) error {
 	switch code := response.ErrorCode; {
 	case strings.Contains(code, "Quota"):
 		next = "ask for more quota, or choose less with aks.WithNodeSize and aks.WithNodeCount, or another aks.WithLocation"
-	case strings.Contains(code, "Sku") || strings.Contains(code, "VMSize"):
+	case strings.Contains(code, "Sku") || strings.Contains(code, "VMSize") || strings.Contains(body.Message+body.Error.Message, "VM size"):
 		next = "choose another aks.WithNodeSize or aks.WithLocation"
-	case code == "MissingSubscriptionRegistration":
+	case slices.Contains(unregisteredCodes, code):
 		next = "register the provider that it names, with \"az provider register --namespace NAME\""
 	case strings.Contains(code, "Subscription"):
 		next = "check AZURE_SUBSCRIPTION_ID against \"az account list\""

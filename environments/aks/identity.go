@@ -53,7 +53,7 @@ func (p *plan) planIdentity(ctx context.Context, w environments.Workload) error 
 	found, err := p.principals.Get(ctx, p.home, name, nil)
 	switch {
 	case notFound(err):
-		if err := p.needHome(ctx); err != nil {
+		if err := p.needToCreate(ctx, identityType); err != nil {
 			return err
 		}
 		p.add(func(ctx context.Context) error {
@@ -65,6 +65,8 @@ func (p *plan) planIdentity(ctx context.Context, w environments.Workload) error 
 		return explain("looking up the managed identity "+name, err)
 	case !p.ours(found.Tags):
 		return fmt.Errorf("the managed identity %q was not made by this AppHost, so nothing is federated with it", name)
+	case p.project.excludes(found.Tags):
+		return p.anotherProjects(p.scope(p.home, identityType, name))
 	}
 	remember(found.Identity)
 

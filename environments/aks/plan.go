@@ -33,6 +33,10 @@ type plan struct {
 	// clientIDs is by operator.
 	clientIDs map[string]string
 	homeKnown bool
+	// namespaces are the resource providers that have been looked up.
+	namespaces []string
+	// pull is the role that lets the nodes pull from the registry.
+	pull role
 }
 
 func (p *plan) add(do func(context.Context) error, format string, args ...any) {

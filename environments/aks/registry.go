@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"path"
 	"strings"
 	"time"
 
@@ -22,11 +21,8 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 )
 
-const (
-	acrPullRole = "7f951dda-4ed3-4680-a7ca-43fe172d538d"
-	// propagationTime is how long Azure says that a new identity or assignment may take to be seen.
-	propagationTime = 10 * time.Minute
-)
+// propagationTime is how long Azure says that a new identity or assignment may take to be seen.
+const propagationTime = 10 * time.Minute
 
 func (p *plan) planRegistry(ctx context.Context) error {
 	described := fmt.Sprintf("container registry %q in the group %q", p.registry.name, p.registry.group)
@@ -38,11 +34,13 @@ func (p *plan) planRegistry(ctx context.Context) error {
 		return explain("looking up the "+described, err)
 	case err == nil && !p.registryAttached && !p.ours(found.Tags):
 		return fmt.Errorf("the %s was not made by this AppHost: use it with aks.WithExistingRegistry", described)
+	case err == nil && !p.registryAttached && p.project.excludes(found.Tags):
+		return p.anotherProjects(p.registryScope())
 	case err == nil && (p.registryAttached || (found.Properties != nil && ptr.Deref(found.Properties.ProvisioningState, "") == acr.ProvisioningStateSucceeded)):
 		p.acr = &found.Registry
 		return nil
 	}
-	if err := p.needHome(ctx); err != nil {
+	if err := p.needToCreate(ctx, registryType); err != nil {
 		return err
 	}
 	p.add(func(ctx context.Context) error {
@@ -57,14 +55,13 @@ func (p *plan) planRegistry(ctx context.Context) error {
 	return nil
 }
 
-// registryScope has no leading slash, since the SDK adds one.
 func (s *session) registryScope() string {
-	return path.Join("subscriptions", s.subscription, "resourceGroups", s.registry.group, "providers/Microsoft.ContainerRegistry/registries", s.registry.name)
+	return s.scope(s.registry.group, registryType, s.registry.name)
 }
 
 // assignmentName is derived, so that a repeated request is the same assignment.
-func (s *session) assignmentName(principal string) string {
-	return uuid.NewSHA1(uuid.NameSpaceURL, []byte(hash(s.registryScope(), principal, acrPullRole, s.owner))).String()
+func (s *session) assignmentName(principal string, granted role) string {
+	return uuid.NewSHA1(uuid.NameSpaceURL, []byte(hash(s.registryScope(), principal, granted.id, s.owner))).String()
 }
 
 // mayPull also counts an assignment that somebody else made, as "az aks update --attach-acr" does.
@@ -78,7 +75,7 @@ func (p *plan) mayPull(ctx context.Context) (bool, error) {
 		}
 		for _, a := range page.Value {
 			if a.Properties != nil && ptr.Deref(a.Properties.PrincipalID, "") == principal &&
-				strings.HasSuffix(ptr.Deref(a.Properties.RoleDefinitionID, ""), acrPullRole) {
+				strings.HasSuffix(ptr.Deref(a.Properties.RoleDefinitionID, ""), p.pull.id) {
 				return true, nil
 			}
 		}
@@ -92,12 +89,13 @@ func (p *plan) planPull(ctx context.Context) error {
 			p.describeCluster(), p.registry.name)
 		return nil
 	}
+	p.pull = p.pullRole(ctx)
 	if p.settled() && p.acr != nil {
 		if granted, err := p.mayPull(ctx); granted || err != nil {
 			return explain("listing the registry's role assignments", err)
 		}
 	}
-	p.add(p.grantPull, "Give the cluster's nodes AcrPull on the registry %q", p.registry.name)
+	p.add(p.grantPull, "Give the cluster's nodes %s on the registry %q", p.pull.name, p.registry.name)
 	return nil
 }
 
@@ -105,12 +103,12 @@ func (p *plan) grantPull(ctx context.Context) error {
 	principal := p.kubeletIdentity()
 	assignment := armauthorization.RoleAssignmentCreateParameters{Properties: &armauthorization.RoleAssignmentProperties{
 		PrincipalID: &principal, PrincipalType: new(armauthorization.PrincipalTypeServicePrincipal),
-		RoleDefinitionID: new("/subscriptions/" + p.subscription + "/providers/Microsoft.Authorization/roleDefinitions/" + acrPullRole),
+		RoleDefinitionID: new("/subscriptions/" + p.subscription + "/providers/Microsoft.Authorization/roleDefinitions/" + p.pull.id),
 	}}
 	created := false
 	err := wait.PollUntilContextTimeout(ctx, p.interval, propagationTime, true, func(ctx context.Context) (bool, error) {
 		if !created {
-			_, err := p.assignments.Create(ctx, p.registryScope(), p.assignmentName(principal), assignment, nil)
+			_, err := p.assignments.Create(ctx, p.registryScope(), p.assignmentName(principal, p.pull), assignment, nil)
 			if code := errorCode(err); code == "PrincipalNotFound" {
 				return false, nil
 			} else if err != nil && code != "RoleAssignmentExists" {
@@ -162,7 +160,8 @@ func (s *session) registryToken(ctx context.Context, host string) (string, error
 		RefreshToken string `json:"refresh_token"`
 	}
 	if json.NewDecoder(resp.Body).Decode(&answer) != nil || answer.RefreshToken == "" {
-		return "", fmt.Errorf("it answered %s: ask for the role AcrPush on the registry", resp.Status)
+		return "", fmt.Errorf("it answered %s: ask for the role AcrPush on the registry, "+
+			"or Container Registry Repository Writer if it has repository permissions", resp.Status)
 	}
 	return answer.RefreshToken, nil
 }

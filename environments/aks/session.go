@@ -30,6 +30,7 @@ type session struct {
 	*provider
 	req        environments.Request
 	owner      string
+	project    project
 	credential azcore.TokenCredential
 	interval   time.Duration
 
@@ -41,6 +42,8 @@ type session struct {
 
 	groups      *armresources.ResourceGroupsClient
 	resources   *armresources.Client
+	providers   *armresources.ProvidersClient
+	tagger      *armresources.TagsClient
 	clusters    *armcontainerservice.ManagedClustersClient
 	registries  *armcontainerregistry.RegistriesClient
 	assignments *armauthorization.RoleAssignmentsClient
@@ -64,7 +67,8 @@ func ownerOf(req environments.Request) string {
 
 func (p *provider) open(req environments.Request) (*session, error) {
 	s := &session{
-		provider: p, req: req, owner: ownerOf(req), interval: cmp.Or(max(p.clientOptions.Retry.RetryDelay, 0), 5*time.Second),
+		provider: p, req: req, owner: ownerOf(req), project: projectOf(req),
+		interval:     cmp.Or(max(p.clientOptions.Retry.RetryDelay, 0), 5*time.Second),
 		subscription: cmp.Or(p.subscription, os.Getenv("AZURE_SUBSCRIPTION_ID"), os.Getenv("Azure__SubscriptionId")),
 		location:     cmp.Or(p.location, os.Getenv("AZURE_LOCATION"), os.Getenv("AZURE_DEFAULTS_LOCATION"), os.Getenv("Azure__Location")),
 		cluster:      p.forRun, registry: p.registry,
@@ -101,7 +105,7 @@ func (p *provider) open(req environments.Request) (*session, error) {
 	options := p.clientOptions
 	// Left on, the SDK would register providers in the subscription, even on a dry run.
 	options.DisableRPRegistration = true
-	var errs [7]error
+	var errs [9]error
 	s.groups, errs[0] = armresources.NewResourceGroupsClient(s.subscription, s.credential, &options)
 	s.resources, errs[1] = armresources.NewClient(s.subscription, s.credential, &options)
 	s.clusters, errs[2] = armcontainerservice.NewManagedClustersClient(s.subscription, s.credential, &options)
@@ -109,11 +113,20 @@ func (p *provider) open(req environments.Request) (*session, error) {
 	s.assignments, errs[4] = armauthorization.NewRoleAssignmentsClient(s.subscription, s.credential, &options)
 	s.principals, errs[5] = armmsi.NewUserAssignedIdentitiesClient(s.subscription, s.credential, &options)
 	s.federations, errs[6] = armmsi.NewFederatedIdentityCredentialsClient(s.subscription, s.credential, &options)
+	s.providers, errs[7] = armresources.NewProvidersClient(s.subscription, s.credential, &options)
+	s.tagger, errs[8] = armresources.NewTagsClient(s.subscription, s.credential, &options)
 	return s, errors.Join(errs[:]...)
 }
 
-func (s *session) tags() map[string]*string { return map[string]*string{ownerTag: &s.owner} }
+func (s *session) tags() map[string]*string {
+	tags := map[string]*string{ownerTag: &s.owner}
+	if len(s.project) > 0 {
+		tags[projectTag] = new(s.project.String())
+	}
+	return tags
+}
 
+// ours goes by the owner alone. Whoever acts on the answer also asks whether the project excludes the tags.
 func (s *session) ours(tags map[string]*string) bool {
 	return tags[ownerTag] != nil && *tags[ownerTag] == s.owner
 }

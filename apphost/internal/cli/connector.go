@@ -7,6 +7,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
 )
 
@@ -22,8 +23,12 @@ func (c connector) Provider(environment string) environments.Provider {
 }
 
 func (c connector) Request(ctx context.Context, environment string, purpose environments.Purpose) environments.Request {
+	var modules []string
+	for _, op := range c.app.Operators {
+		modules = append(modules, gobuild.ModulePath(op.Source.Dir))
+	}
 	return environments.Request{
-		Name: environment, AppID: c.app.ID, Purpose: purpose, Dir: c.app.Dir,
+		Name: environment, AppID: c.app.ID, Purpose: purpose, Dir: c.app.Dir, Modules: modules,
 		StateDir: filepath.Join(c.app.StateDir, "environments", environment),
 		Progress: (*environments.Progress)(c.console.Progress),
 		Confirm:  func(question string) error { return c.console.Confirm(ctx, question) },

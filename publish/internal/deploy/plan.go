@@ -103,6 +103,9 @@ func (p *plan) workloads() []environments.Workload {
 // connect returns nil if req asks for an existing cluster and there is none. It refuses a release that is busy.
 func (p *plan) connect(ctx context.Context, connector release.Connector, req environments.Request) (*release.Release, error) {
 	req.Workloads = p.workloads()
+	for _, op := range p.bundle.Operators {
+		req.CRDs = append(req.CRDs, op.CRDNames...)
+	}
 	r, err := release.Connect(ctx, connector, req, p.target.Chart, p.bundle.Namespace)
 	switch {
 	case req.Purpose == environments.ForExisting && errors.Is(err, environments.ErrNoCluster):

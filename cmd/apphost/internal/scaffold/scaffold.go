@@ -3,10 +3,12 @@ package scaffold
 
 import (
 	"bytes"
+	"crypto/rand"
 	_ "embed"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"text/template"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
 
 	"github.com/operatorhost/operatorhost"
 	"github.com/operatorhost/operatorhost/internal/declare"
@@ -86,7 +89,7 @@ func render(dir, project string) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	mod, err := goMod(name + "-apphost")
+	mod, err := goMod(modulePath(project))
 	if err != nil {
 		return nil, err
 	}
@@ -94,8 +97,21 @@ func render(dir, project string) (map[string][]byte, error) {
 	return map[string][]byte{"main.go": main.Bytes(), "go.mod": mod, "go.sum": sum}, err
 }
 
+// modulePath is the AppHost's own, since the names of what it creates in a cloud come from it.
+func modulePath(project string) string {
+	root := gobuild.ModuleRoot(project)
+	inside, _ := filepath.Rel(root, project)
+	name := path.Join(gobuild.ModulePath(root), filepath.ToSlash(inside), "apphost")
+	host, _, _ := strings.Cut(name, "/")
+	// Anybody's module may be called "operator", and a folder may have a name that no module can.
+	if !strings.Contains(host, ".") || module.CheckImportPath(name) != nil {
+		return OperatorName(project) + "-apphost-" + strings.ToLower(rand.Text()[:8])
+	}
+	return name
+}
+
 // goMod requires all that the library does, so that it builds even where "go mod tidy" cannot run.
-func goMod(module string) ([]byte, error) {
+func goMod(name string) ([]byte, error) {
 	data, err := fs.ReadFile(operatorhost.Source(), "go.mod")
 	if err != nil {
 		return nil, err
@@ -105,7 +121,7 @@ func goMod(module string) ([]byte, error) {
 		return nil, err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\n", module, library.Go.Version, declare.Module)
+	fmt.Fprintf(&text, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\n", name, library.Go.Version, declare.Module)
 	fmt.Fprintf(&text, "// The apphost program unpacks the library there whenever it builds this AppHost.\nreplace %s => %s\n\nrequire (\n",
 		declare.Module, unpackedPath)
 	var lines []string
