@@ -22,7 +22,8 @@ type browser struct {
 func newBrowser(t *testing.T) browser {
 	testenv.SkipIfShort(t, "a browser")
 	var path string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	// On Ubuntu, AppArmor allows the sandbox of an installed Chrome, and not that of an unpacked Chromium.
+	for _, name := range []string{"google-chrome", "chromium", "chromium-browser"} {
 		if path, _ = exec.LookPath(name); path != "" {
 			break
 		}

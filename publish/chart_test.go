@@ -101,7 +101,9 @@ func TestValues(t *testing.T) {
 			equal(t, c.path, render(t, files, values{"widgets": c.values}).at(c.object, c.path), c.want)
 		})
 	}
-	equal(t, "the CRD's annotations", render(t, files, nil).at(gadgets, "metadata.annotations"), []any{values{"helm.sh/resource-policy": "keep"}})
+	equal(t, "the CRD's annotations", render(t, files, nil).at(gadgets, "metadata.annotations"), []any{values{
+		"helm.sh/resource-policy": "keep", "argocd.argoproj.io/sync-options": "Prune=false,ServerSideApply=true",
+	}})
 	equal(t, "the CRD when switched off", render(t, files, values{"crds": values{"enabled": false}})[gadgets], nil)
 }
 

@@ -33,6 +33,8 @@ func (n *node) Create(ctx context.Context, claim *managed.Claim) error {
 	started, err := k3smodule.Run(context.WithoutCancel(ctx), n.image,
 		testcontainers.WithName(n.name),
 		testcontainers.WithNoStart(),
+		testcontainers.WithCmdArgs(kubeletArgs...),
+		testcontainers.WithEnv(proxyEnv()),
 		testcontainers.WithLabels(map[string]string{claimLabel: claim.Mark()}),
 		// The claim decides when the cluster goes. Even a throw-away one may be kept later, by a deploy.
 		testcontainers.WithConfigModifier(func(config *container.Config) {
@@ -44,6 +46,8 @@ func (n *node) Create(ctx context.Context, claim *managed.Claim) error {
 		}),
 		testcontainers.WithHostConfigModifier(func(config *container.HostConfig) {
 			config.PortBindings = network.PortMap{apiPort: {{HostIP: loopback}}}
+			// The module asks for the host's cgroup namespace, in which pods never start on some engines.
+			config.CgroupnsMode = ""
 		}),
 		// The module's own line, with time for a busy machine.
 		testcontainers.WithWaitStrategyAndDeadline(startTimeout, wait.ForLog("Node controller sync successful").WithStartupTimeout(startTimeout)),

@@ -15,12 +15,13 @@ import (
 )
 
 func (n *node) Pull(ctx context.Context) error {
-	if _, err := n.docker.Client().ImageInspect(ctx, n.image); err == nil {
+	image := mirrored(n.image, n.docker.Config().Config.HubImageNamePrefix)
+	if _, err := n.docker.Client().ImageInspect(ctx, image); err == nil {
 		return nil
 	}
-	step := n.report.Step("Pulling the node image %s", n.image)
-	if err := step.Done(n.docker.PullImage(ctx, n.image)); err != nil {
-		return fmt.Errorf("cannot get the node image %s, so check the name or set APPHOST_K3S_IMAGE to one that you have: %w", n.image, err)
+	step := n.report.Step("Pulling the node image %s", image)
+	if err := step.Done(n.docker.PullImage(ctx, image)); err != nil {
+		return fmt.Errorf("cannot get the node image %s, so check the name or set APPHOST_K3S_IMAGE to one that you have: %w", image, err)
 	}
 	return nil
 }

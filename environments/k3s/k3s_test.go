@@ -168,6 +168,15 @@ func TestK3s(t *testing.T) {
 		}
 	})
 
+	t.Run("it depends on neither the host's cgroups nor its free disk", func(t *testing.T) {
+		testenv.Contains(t, docker(t, "inspect", "--format={{.Args}}", id), "image-gc-high-threshold=100", "eviction-hard=")
+		// With cgroups v1, the host's namespace is Docker's default.
+		mode := docker(t, "inspect", "--format={{.HostConfig.CgroupnsMode}}", id)
+		if mode == "host" && docker(t, "info", "--format={{.CgroupVersion}}") == "2" {
+			t.Error("it is in the host's cgroup namespace")
+		}
+	})
+
 	t.Run("a failed import is reported", func(t *testing.T) {
 		testenv.ErrorContains(t, cluster.LoadImage(t.Context(), "k3s.go"), "into node "+c.node(), "ctr exited")
 	})

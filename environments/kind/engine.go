@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/distribution/reference"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
@@ -28,19 +29,22 @@ type engine struct {
 func findEngine(ctx context.Context) (*engine, error) {
 	wanted := os.Getenv("KIND_EXPERIMENTAL_PROVIDER")
 	for _, candidate := range []struct {
-		program string
-		option  kindcluster.ProviderOption
+		// versionName is what the program calls itself.
+		program, versionName string
+		option               kindcluster.ProviderOption
 	}{
-		{"docker", kindcluster.ProviderWithDocker()},
-		{"nerdctl", kindcluster.ProviderWithNerdctl("")},
-		{"podman", kindcluster.ProviderWithPodman()},
+		{"docker", "docker", kindcluster.ProviderWithDocker()},
+		{"nerdctl", "nerdctl", kindcluster.ProviderWithNerdctl("nerdctl")},
+		{"finch", "finch", kindcluster.ProviderWithNerdctl("finch")},
+		{"podman", "podman", kindcluster.ProviderWithPodman()},
+		{"nerdctl.lima", "nerdctl", kindcluster.ProviderWithNerdctl("nerdctl.lima")},
 	} {
 		if wanted != "" && wanted != candidate.program {
 			continue
 		}
 		e := &engine{program: candidate.program}
 		// Podman may be installed under Docker's name.
-		if version, _ := e.run(ctx, "-v"); !strings.HasPrefix(strings.ToLower(string(version)), e.program+" version") {
+		if version, _ := e.run(ctx, "-v"); !strings.HasPrefix(strings.ToLower(string(version)), candidate.versionName+" version") {
 			continue
 		}
 		ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("no answer in 30s"))
@@ -56,7 +60,8 @@ func findEngine(ctx context.Context) (*engine, error) {
 		return nil, context.Cause(ctx)
 	}
 	if wanted != "" {
-		return nil, fmt.Errorf("KIND_EXPERIMENTAL_PROVIDER is %q: it must be docker, podman or nerdctl, and that must be on PATH", wanted)
+		return nil, fmt.Errorf("KIND_EXPERIMENTAL_PROVIDER is %q: it must be docker, podman, nerdctl, finch or nerdctl.lima, "+
+			"and that must be on PATH", wanted)
 	}
 	return nil, errors.New("kind needs Docker, Podman or nerdctl, and none is on PATH: install one, or run on the embedded cluster, which needs none")
 }
@@ -73,6 +78,10 @@ func (e *engine) run(ctx context.Context, args ...string) ([]byte, error) {
 
 // pull fetches a missing image, because kind's own download cannot be interrupted.
 func (e *engine) pull(ctx context.Context, image string, report *environments.Progress) error {
+	// Podman would ask which registry a short name is in. kind gives it the full name too.
+	if full, err := reference.ParseDockerRef(image); err == nil && e.program == "podman" {
+		image = full.String()
+	}
 	if _, err := e.run(ctx, "image", "inspect", "--", image); err == nil {
 		return nil
 	}

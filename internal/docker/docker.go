@@ -30,6 +30,9 @@ func Find(ctx context.Context) (docker *testcontainers.DockerProvider, err error
 			err = context.Cause(ctx)
 		}
 	}()
+	if err := followContext(ctx); err != nil {
+		return nil, err
+	}
 	// Testcontainers would move on to another daemon if the one that is named is away.
 	if os.Getenv(client.EnvOverrideHost) != "" {
 		named, err := client.New(client.FromEnv)

@@ -42,11 +42,11 @@ var slots = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)/2))
 
 // Build compiles the program. A failure's text holds the compiler's message.
 func Build(ctx context.Context, spec Spec) error {
-	ldflags, flags := spec.LDFlags, spec.Flags
+	ldflags, flags := slices.Concat(spec.inheritedLDFlags(), spec.LDFlags), spec.Flags
 	if spec.Debug {
 		// An IDE sets breakpoints by absolute path, which -trimpath in GOFLAGS would remove.
 		flags = append([]string{"-gcflags=all=-N -l", "-trimpath=false"}, flags...)
-		ldflags = append(slices.Clone(ldflags), "-s=false", "-w=false")
+		ldflags = append(ldflags, "-s=false", "-w=false")
 	} else {
 		ldflags = append([]string{"-s", "-w"}, ldflags...)
 	}

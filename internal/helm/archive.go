@@ -51,7 +51,7 @@ func Package(files Chart) (Archive, error) {
 
 // Push uploads the archive under an oci:// address, with Helm's or Docker's credentials, and returns its reference.
 func (a Archive) Push(ctx context.Context, to *url.URL) (string, error) {
-	bound := &http.Client{Transport: boundTransport{ctx, http.DefaultTransport}}
+	bound := &http.Client{Transport: boundTransport{ctx, registry.NewTransport(false)}}
 	client, err := registry.NewClient(append(plainOnLoopback(to.String()), registry.ClientOptHTTPClient(bound))...)
 	if err != nil {
 		return "", fmt.Errorf("reading the registry credentials: %w", err)

@@ -1,12 +1,12 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/cli"
 	"helm.sh/helm/v3/pkg/registry"
 	"helm.sh/helm/v3/pkg/strvals"
 
@@ -24,10 +24,12 @@ func Fetch(ctx context.Context, ref, repository, version string) (Chart, error) 
 }
 
 func download(ref, repository, version, cache string) (Chart, error) {
-	settings := cli.New()
-	settings.RepositoryCache = cache
 	install := action.NewInstall(&action.Configuration{})
 	install.RepoURL, install.Version = repository, version
+	added := addedRepository(cmp.Or(repository, ref))
+	install.Username, install.Password, install.PassCredentialsAll = added.Username, added.Password, added.PassCredentialsAll
+	install.CertFile, install.KeyFile, install.CaFile = added.CertFile, added.KeyFile, added.CAFile
+	install.InsecureSkipTLSverify = added.InsecureSkipTLSverify
 	if registry.IsOCI(ref) {
 		client, err := registry.NewClient(append(plainOnLoopback(ref), registry.ClientOptWriter(io.Discard))...)
 		if err != nil {
@@ -35,7 +37,7 @@ func download(ref, repository, version, cache string) (Chart, error) {
 		}
 		install.SetRegistryClient(client)
 	}
-	path, err := install.LocateChart(ref, settings)
+	path, err := install.LocateChart(ref, privateSettings(cache))
 	if err != nil {
 		return nil, fmt.Errorf("finding the chart %s: %w", ref, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -91,6 +92,9 @@ func advise(ref name.Reference, err error) error {
 	case ok && (refusal.StatusCode == http.StatusUnauthorized || refusal.StatusCode == http.StatusForbidden):
 		return fmt.Errorf("%w\nThe registry refused: run \"docker login %s\" as a user with access to %s",
 			err, ref.Context().RegistryStr(), ref.Context().RepositoryStr())
+	case ok && slices.ContainsFunc(refusal.Errors, func(d transport.Diagnostic) bool { return d.Code == transport.NameUnknownErrorCode }):
+		return fmt.Errorf("%w\nThe registry has no such repository, and some, such as ECR, create none on a push: "+
+			"check the name, or create the repository %s", err, ref.Context().RepositoryStr())
 	}
 	return fmt.Errorf("%w\nCheck the name, and that this machine can reach %s", err, ref.Context().RegistryStr())
 }

@@ -32,6 +32,8 @@ func NewWebhookProbe(name, namespace string, targets ...admissionv1.WebhookClien
 // Configuration has a webhook for each target. It uses only fields that a mutating configuration has too.
 func (p *WebhookProbe) Configuration() *admissionv1.ValidatingWebhookConfiguration {
 	config := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: p.name}}
+	// AKS would otherwise exclude kube-system, where the probe would then never match.
+	metav1.SetMetaDataAnnotation(&config.ObjectMeta, "admissions.enforcer/disabled", "true")
 	createLease := admissionv1.RuleWithOperations{
 		Operations: []admissionv1.OperationType{admissionv1.Create},
 		Rule: admissionv1.Rule{

@@ -60,3 +60,9 @@ func Kept(o metav1.Object) bool { return o.GetAnnotations()["helm.sh/resource-po
 func IsTest(o metav1.Object) bool {
 	return strings.HasPrefix(o.GetAnnotations()["helm.sh/hook"], "test")
 }
+
+// SkippedByInstall reports whether an object is a hook for other events only, such as a deletion or an upgrade.
+func SkippedByInstall(o metav1.Object) bool {
+	events := o.GetAnnotations()["helm.sh/hook"]
+	return events != "" && !strings.Contains(strings.ToLower(events), "-install")
+}

@@ -22,8 +22,15 @@ import (
 // crashLimit lets an operator restart once or twice, as one that makes its own certificates does.
 const crashLimit = 2
 
-// stuckReasons are those for which a container waits until somebody changes something.
-var stuckReasons = []string{"ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName", "CreateContainerConfigError"}
+var (
+	// stuckReasons are those for which a container waits until somebody changes something.
+	stuckReasons = []string{"ErrImageNeverPull", "InvalidImageName"}
+	// retriedReasons may pass by themselves, as when a registry throttles or a Secret is about to be written.
+	retriedReasons = []string{"ImagePullBackOff", "CreateContainerConfigError"}
+)
+
+// retryTime lets the kubelet try a pull three times.
+const retryTime = time.Minute
 
 // Rollout is the Deployments of one release.
 type Rollout struct {
@@ -124,12 +131,27 @@ func hopelessPods(pods []corev1.Pod) string {
 				return fmt.Sprintf("container %s of pod %s keeps exiting, last with code %d (%s)",
 					c.Name, pod.Name, last.ExitCode, last.Reason)
 			}
-			if w := c.State.Waiting; w != nil && slices.Contains(stuckReasons, w.Reason) {
+			if w := c.State.Waiting; w != nil && stuck(pod, w.Reason) {
 				return fmt.Sprintf("container %s of pod %s: %s: %s", c.Name, pod.Name, w.Reason, w.Message)
 			}
 		}
 	}
 	return ""
+}
+
+func stuck(pod corev1.Pod, reason string) bool {
+	return slices.Contains(stuckReasons, reason) || slices.Contains(retriedReasons, reason) && time.Since(lastProgress(pod)) > retryTime
+}
+
+// lastProgress is when the pod reached its node, or when the last of its init containers ended.
+func lastProgress(pod corev1.Pod) time.Time {
+	last := ptr.Deref(pod.Status.StartTime, pod.CreationTimestamp).Time
+	for _, c := range pod.Status.InitContainerStatuses {
+		if ended := c.State.Terminated; ended != nil && ended.FinishedAt.After(last) {
+			last = ended.FinishedAt.Time
+		}
+	}
+	return last
 }
 
 func containers(pod corev1.Pod) []corev1.ContainerStatus {

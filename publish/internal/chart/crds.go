@@ -55,11 +55,15 @@ func (b *builder) crds() {
 		if !t.Is(manifest.CRD) {
 			continue
 		}
-		child(t.fields, "metadata", "annotations")[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
+		annotations := child(t.fields, "metadata", "annotations")
+		annotations[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
+		var text []byte
 		spec := child(t.fields, "spec")
 		if versions, _ := spec["versions"].([]any); len(versions) > 0 {
-			spec["versions"] = yamlgen.Block(b.store("versions/"+t.File, yamlgen.Plain(versions)) + " | trim")
+			text = yamlgen.Plain(versions)
+			spec["versions"] = yamlgen.Block(b.store("versions/"+t.File, text) + " | trim")
 		}
+		addSyncOptions(annotations, len(text))
 	}
 }
 

@@ -63,6 +63,7 @@ func (r readiness) close(ctx context.Context) {
 func (r readiness) explain(ctx context.Context, failure error, timeout time.Duration) error {
 	if late, ok := errors.AsType[*kube.TimeoutError](failure); ok {
 		failure = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", timeout), late.Obstacle)
+		failure = errors.Join(failure, unissued(ctx, r.clients, r.webhooks.Objects))
 	}
 	if why := r.pods.Explain(ctx, r.webhooks.Unreachable); why != "" {
 		return fmt.Errorf("%w\n%s", failure, r.progress.Redact(why))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
@@ -35,6 +36,9 @@ func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err er
 	}
 	for _, item := range items {
 		switch op := item.Owners[0]; {
+		case helmmark.SkippedByInstall(item.Object):
+			warnings = append(warnings,
+				fmt.Sprintf("%s is a Helm hook that an install does not run, and is left out: publish a chart to keep it", item.Object))
 		case len(item.SecretValues()) > 0:
 			warnings = append(warnings,
 				fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",

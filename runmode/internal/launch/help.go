@@ -41,7 +41,7 @@ func AskHelp(ctx context.Context, program string, subcommand, env []string) (hel
 	cmd := exec.Command(program, append(subcommand[:len(subcommand):len(subcommand)], "--help")...)
 	cmd.Dir = home
 	cmd.Env = append(env[:len(env):len(env)], "HOME="+home, "USERPROFILE="+home, "TMPDIR="+home, "KUBECONFIG="+kubeconfig,
-		"PATH="+os.Getenv("PATH"), "SYSTEMROOT="+os.Getenv("SYSTEMROOT"))
+		"PATH="+os.Getenv("PATH"), "SYSTEMROOT="+os.Getenv("SYSTEMROOT"), "TMP="+home, "TEMP="+home)
 	output := &cappedBuffer{}
 	cmd.Stdout, cmd.Stderr = output, output
 	limited, cancel := context.WithTimeout(ctx, helpTimeout)

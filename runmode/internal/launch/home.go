@@ -47,3 +47,11 @@ func mirror(from, to, except string) error {
 	}
 	return nil
 }
+
+// tempVariables are those from which a program on that system takes its temporary folder.
+func tempVariables(goos string) []string {
+	if goos == "windows" {
+		return []string{"TMPDIR", "TMP", "TEMP"}
+	}
+	return []string{"TMPDIR"}
+}

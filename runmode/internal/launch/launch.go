@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -107,7 +108,9 @@ func Derive(ctx context.Context, in Input) (*Plan, error) {
 
 	d.setFlag("kubeconfig", in.Kubeconfig)
 	d.setEnv("KUBECONFIG", in.Kubeconfig)
-	d.setEnv("TMPDIR", filepath.Join(in.Root, "tmp"))
+	for _, name := range tempVariables(runtime.GOOS) {
+		d.setEnv(name, filepath.Join(in.Root, "tmp"))
+	}
 	if len(in.WebhookPorts) > 0 && !in.Webhooks {
 		// What a kubebuilder scaffold looks at.
 		d.setEnv("ENABLE_WEBHOOKS", "false")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/kubernetes"
 )
 
@@ -45,7 +46,21 @@ func Routes(ctx context.Context, client kubernetes.Interface, server string, loc
 	if toward := addressToward(server); toward != "" && !slices.Contains(routes, at(toward)) {
 		routes = append(routes, at(toward))
 	}
+	if own, err := utilnet.ChooseHostInterface(); err == nil {
+		routes = withRootlessPodman(routes, own)
+	}
 	return routes
+}
+
+const podmanHost = "host.containers.internal"
+
+// withRootlessPodman adds a last resort where Podman's name is tried at all.
+// On Linux that name leads to the address of the default route, and never to loopback.
+func withRootlessPodman(routes []Route, own net.IP) []Route {
+	if !slices.ContainsFunc(routes, func(r Route) bool { return r.Host == podmanHost }) {
+		return routes
+	}
+	return append(routes, Route{Host: podmanHost, Listen: net.JoinHostPort(own.String(), "0")})
 }
 
 // likelyRoutes goes by the API servers' own addresses and this machine's networks.
@@ -59,7 +74,7 @@ func likelyRoutes(servers []netip.Addr, networks []netip.Prefix, local bool) []R
 	}
 	if local && len(routes) == 1 && len(servers) > 0 {
 		// Where containers run in a virtual machine, its tool forwards a name to this machine's loopback.
-		for _, name := range []string{"host.docker.internal", "host.containers.internal", "host.minikube.internal", "host.lima.internal"} {
+		for _, name := range []string{"host.docker.internal", podmanHost, "host.minikube.internal", "host.lima.internal"} {
 			routes = append(routes, Route{Host: name, Listen: "127.0.0.1:0"})
 		}
 	}
