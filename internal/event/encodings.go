@@ -84,7 +84,7 @@ func newEscaped(text string) *escaped {
 // namedEscapes are patterns for what JSON, YAML, Go, shells, forms and HTML have besides a character's number.
 var namedEscapes = map[rune]string{
 	'\a': `\\+a`, '\b': `\\+b`, '\f': `\\+f`, '\n': `\\+n`, '\r': `\\+r`, '\t': `\\+t`, '\v': `\\+v`, '\x1b': `\\+[eE]`,
-	' ':  `\+|\s+`,
+	' ':  `\+|%2[bB]|\s+`,
 	'"':  `&quot;|""`,
 	'\'': `&apos;|''|'\\+''|'\\*"'\\*"'`,
 	'&':  `&amp;`, '<': `&lt;`, '>': `&gt;`,
