@@ -8,6 +8,10 @@
 //
 // Ownership is kept in the cluster, so sessions can share a CRD, and what a
 // killed session left is taken over by the next one with the same owner.
+//
+// It also says whether a change of a CRD is safe. [Validate] finds what an API
+// server would refuse, [Compare] lists how the API changes, and [CheckSchemas]
+// tries a cluster's objects against the new schemas.
 package crdlifecycle
 
 import (

@@ -49,8 +49,14 @@ func (s *Session) Check(ctx context.Context, policy Policy, crds []*apiextension
 
 // Apply follows the policy and waits until the CRDs are served. Calling it again
 // updates the CRDs that the session manages. The changes made are returned even
-// on failure; Close undoes those of the ephemeral policy.
+// on failure; Close undoes those of the ephemeral policy. It does not look at what
+// an update does to stored objects: [CheckSchemas] does.
 func (s *Session) Apply(ctx context.Context, policy Policy, crds []*apiextensionsv1.CustomResourceDefinition) ([]Change, error) {
+	return s.apply(ctx, policy, crds, nil)
+}
+
+// apply asks the guard, if it is given one, before it updates any CRD.
+func (s *Session) apply(ctx context.Context, policy Policy, crds []*definition, guard *Guard) ([]Change, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	seen, err := s.observe(ctx, policy, crds)
@@ -91,6 +97,11 @@ func (s *Session) Apply(ctx context.Context, policy Policy, crds []*apiextension
 	shared, err := s.run.Claim(ctx, mode, refs(contested)...)
 	if err != nil {
 		return nil, err
+	}
+	if guard != nil {
+		if _, err := guard.Approve(ctx, updates(policy, crds, seen, shared)); err != nil {
+			return nil, err
+		}
 	}
 
 	changes := make([]Change, len(crds))

@@ -49,6 +49,17 @@ func decide(policy Policy, wanted, current *definition, shared bool) Change {
 	return change
 }
 
+// updates returns the CRDs that the policy would update, as they would then be.
+func updates(policy Policy, wanted, seen []*definition, shared map[ownership.Ref]bool) []*definition {
+	var next []*definition
+	for i, crd := range wanted {
+		if seen[i] != nil && decide(policy, crd, seen[i], shared[ownership.CRD(crd.Name)]).Action == Updated {
+			next = append(next, updated(crd, seen[i]))
+		}
+	}
+	return next
+}
+
 // applyOne observes one CRD, decides and acts, and starts again if another writer comes first.
 func (s *Session) applyOne(ctx context.Context, policy Policy, wanted *definition, shared bool) (Change, error) {
 	var change Change

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,6 +72,24 @@ func (t *Tally) String() string {
 		lines = append(lines, fmt.Sprintf("  and %d more, from the namespace %s on", t.Total-listed, groups[shownGroups].namespace))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// MarshalJSON gives the total, and for each namespace and kind its count and its first names.
+func (t *Tally) MarshalJSON() ([]byte, error) {
+	type line struct {
+		Namespace string   `json:"namespace,omitempty"`
+		Kind      string   `json:"kind"`
+		Count     int      `json:"count"`
+		Names     []string `json:"names"`
+	}
+	lines := []line{}
+	for _, g := range t.sorted() {
+		lines = append(lines, line{Namespace: g.namespace, Kind: g.kind, Count: t.groups[g].count, Names: t.groups[g].first})
+	}
+	return json.Marshal(struct {
+		Total      int    `json:"total"`
+		Namespaces []line `json:"namespaces"`
+	}{t.Total, lines})
 }
 
 // Count is "1 instance" or "2 instances".

@@ -13,6 +13,8 @@ type Run struct {
 	ExtraCRDs                []CRDSource
 	IncludeCRDs, ExcludeCRDs []string
 	FinalizersOnStop         bool
+	// AllowBreaking is set by the command line only.
+	AllowBreaking bool
 	// FinalizerDeadline is 0 for the default.
 	FinalizerDeadline time.Duration
 

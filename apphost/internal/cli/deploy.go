@@ -31,13 +31,13 @@ webhooks answer. A failed upgrade is rolled back.`,
 			if dryRun {
 				result, err := publish.DryRun(cmd.Context(), s.publishInput(), flags)
 				if err != nil {
-					return err
+					return printRefusal(results(cmd), asJSON, err)
 				}
 				return printResult(results(cmd), asJSON, result, dryRunLines)
 			}
 			result, err := publish.Deploy(cmd.Context(), s.publishInput(), flags)
 			if err != nil {
-				return err
+				return printRefusal(results(cmd), asJSON, err)
 			}
 			return printResult(results(cmd), asJSON, result, deployedLines)
 		}),
@@ -51,6 +51,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 	f.StringArrayVar(&flags.SetString, "set-string", nil, "set chart values that are strings, as `KEY=VALUE`")
 	f.BoolVar(&dryRun, "dry-run", false, "show the difference from the cluster, and change nothing")
 	f.BoolVar(&flags.Recover, "recover", false, "take over a release that a killed deploy left pending")
+	allowBreakingFlag(cmd, &flags.AllowBreaking)
 	f.DurationVar(&flags.Timeout, "timeout", 0, "how long to wait until the release is ready (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		// An unset variable must not send the images somewhere else.

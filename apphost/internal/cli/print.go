@@ -20,7 +20,8 @@ func printResult[T any](out io.Writer, asJSON bool, result T, lines func(T) []st
 	return encoder.Encode(result)
 }
 
-func writtenLines(result *publish.WriteResult) (lines []string) {
+func writtenLines(result *publish.WriteResult) []string {
+	lines := comparisonLines(result)
 	for _, out := range result.Outputs {
 		lines = append(lines, fmt.Sprintf("Wrote %s of %s to %s", out.Contents, strings.Join(out.Operators, ", "), out.Path))
 		if out.Archive != "" {
@@ -33,7 +34,8 @@ func writtenLines(result *publish.WriteResult) (lines []string) {
 	return lines
 }
 
-func checkedLines(result *publish.WriteResult) (lines []string) {
+func checkedLines(result *publish.WriteResult) []string {
+	lines := comparisonLines(result)
 	for _, out := range result.Outputs {
 		if len(out.Stale) == 0 {
 			lines = append(lines, out.Path+" is up to date")

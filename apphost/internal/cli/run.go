@@ -46,6 +46,7 @@ set, tears down, and exits with the command's code.`,
 	set.BoolVar(&flags.Webhooks, "webhooks", false, "have the cluster call this machine even if it is not a local one")
 	set.BoolVar(&flags.AsServiceAccount, "as-service-account", false, "give each operator only the rights of its own RBAC")
 	set.BoolVar(&flags.AlongsideDeployed, "alongside-deployed", false, "run although the operator is also deployed in the cluster")
+	allowBreakingFlag(cmd, &flags.AllowBreaking)
 	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
 	set.BoolVar(&flags.NoDashboard, "no-dashboard", false, "do not serve the dashboard or collect telemetry")
 	paramFlag(cmd)

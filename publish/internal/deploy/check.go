@@ -70,16 +70,22 @@ func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
 	if c.previous, err = r.Helm.Objects(ctx, r.Last); err != nil {
 		return err
 	}
-	c.live = make([]*unstructured.Unstructured, len(c.objects))
+	c.live, err = liveCopies(ctx, r, c.objects)
+	return err
+}
+
+// liveCopies returns the cluster's copy of each object, or nil.
+func liveCopies(ctx context.Context, r *release.Release, objects []*manifest.Object) ([]*unstructured.Unstructured, error) {
+	live := make([]*unstructured.Unstructured, len(objects))
 	var group errgroup.Group
 	group.SetLimit(16)
-	for i, o := range c.objects {
+	for i, o := range objects {
 		group.Go(func() (err error) {
-			c.live[i], err = r.Kube.Get(ctx, o)
+			live[i], err = r.Kube.Get(ctx, o)
 			return err
 		})
 	}
-	return group.Wait()
+	return live, group.Wait()
 }
 
 // conflicts reports, all at once, the objects that are not the release's to change. The owner is the AppHost's.

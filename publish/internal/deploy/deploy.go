@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -34,6 +35,8 @@ type Settings struct {
 	ValueFiles, Set, SetString []string
 	// Recover takes a pending release for one whose deploy was killed.
 	Recover bool
+	// AllowBreaking saves the objects that a change of their CRD would harm, and goes on.
+	AllowBreaking bool
 	// Timeout is zero for the default.
 	Timeout time.Duration
 }
@@ -46,6 +49,8 @@ type Result struct {
 	Images map[string]string `json:"images"`
 	// Workloads are the keys of Images, in the order of their declaration.
 	Workloads []string `json:"-"`
+	// SchemaChanges are the breaking ones.
+	SchemaChanges crdlifecycle.SchemaChanges `json:"schemaChanges,omitempty"`
 }
 
 // Run builds the images, delivers them, and installs or upgrades the release.
@@ -68,6 +73,10 @@ func Run(ctx context.Context, in Input, settings Settings) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	schemas := newSchemas(in, p, r)
+	if _, err := schemas.check(ctx, p); err != nil {
+		return nil, err
+	}
 	if err := installPrerequisites(ctx, in.Console, p, r); err != nil {
 		return nil, err
 	}
@@ -78,11 +87,15 @@ func Run(ctx context.Context, in Input, settings Settings) (*Result, error) {
 	if err := deliver(ctx, in.Progress, r.Cluster, built); err != nil {
 		return nil, err
 	}
+	breaking, err := schemas.approve(ctx, change)
+	if err != nil {
+		return nil, err
+	}
 	revision, err := installer{release: r, ledger: p.ledger, progress: in.Progress}.apply(ctx, change)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Location: r.Location, Revision: revision, Images: built.names()}
+	result := &Result{Location: r.Location, Revision: revision, Images: built.names(), SchemaChanges: breaking}
 	for _, img := range built.images {
 		result.Workloads = append(result.Workloads, img.workload)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -21,6 +22,8 @@ type DryRunResult struct {
 	Images        map[string]string `json:"images"`
 	Changes       diff.Changes      `json:"changes"`
 	Prerequisites []string          `json:"prerequisites,omitempty"`
+	// SchemaChanges are the breaking ones.
+	SchemaChanges crdlifecycle.SchemaChanges `json:"schemaChanges,omitempty"`
 }
 
 // DryRun is Run up to the check. It builds the images, since their names are part of the difference.
@@ -52,6 +55,11 @@ func DryRun(ctx context.Context, in Input, settings Settings) (*DryRunResult, er
 		result.Changes, err = changesInNewCluster(ctx, in.Progress, p, built)
 	} else {
 		result.Location = r.Location
+		schemas := newSchemas(in, p, r)
+		if result.SchemaChanges, err = schemas.check(ctx, p); err != nil {
+			return nil, err
+		}
+		schemas.guard.Warn(result.SchemaChanges)
 		result.Changes, err = changesInCluster(ctx, in, p, r, built)
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/folder"
 	"github.com/operatorhost/operatorhost/publish/internal/format"
+	"github.com/operatorhost/operatorhost/publish/internal/since"
 	"github.com/operatorhost/operatorhost/publish/internal/target"
 )
 
@@ -27,11 +28,16 @@ type Settings struct {
 	Package bool
 	// Push is an oci:// address, or empty.
 	Push string
+	// From is a git ref, a chart or a folder to compare with, or empty. A breaking change fails unless AllowBreaking is set.
+	From          string
+	AllowBreaking bool
 }
 
 // Result has an output for each target.
 type Result struct {
 	Outputs []*Output `json:"outputs"`
+	// Comparison is nil without From.
+	Comparison *since.Comparison `json:"comparison,omitempty"`
 }
 
 // Output is one folder.
@@ -57,9 +63,10 @@ type draft struct {
 	update *folder.Update
 	// archive is nil unless the output is packaged.
 	archive *helm.Archive
+	present since.Present
 }
 
-// Write builds every target before it writes any.
+// Write builds every target before it writes any. When it fails for a breaking change, it returns the comparison too.
 func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, settings Settings) (*Result, error) {
 	pushTo, err := pushAddress(settings.Push)
 	if err != nil {
@@ -85,7 +92,16 @@ func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, set
 			return nil, err
 		}
 	}
-	result := &Result{}
+	result := &Result{Outputs: []*Output{}}
+	if settings.From != "" {
+		if result.Comparison, err = compare(ctx, reporter, settings.From, drafts); err != nil {
+			return nil, err
+		}
+		if result.Comparison.APIChanges.Breaking() && !settings.AllowBreaking {
+			return result, fmt.Errorf("the API has breaking changes since %s, so nothing was written: "+
+				"put them into a new version of the API, or pass --allow-breaking", settings.From)
+		}
+	}
 	for _, d := range drafts {
 		if settings.Check {
 			d.Stale = d.update.Differences
@@ -98,6 +114,16 @@ func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, set
 		result.Outputs = append(result.Outputs, d.Output)
 	}
 	return result, nil
+}
+
+func compare(ctx context.Context, reporter *progress.Reporter, from string, drafts []*draft) (*since.Comparison, error) {
+	present := make([]since.Present, len(drafts))
+	for i, d := range drafts {
+		present[i] = d.present
+	}
+	step := reporter.Step("Comparing with %s", from)
+	comparison, err := since.Compare(ctx, from, present)
+	return comparison, step.Done(err)
 }
 
 // chooseTargets returns the targets that the settings ask for, if each has a folder that it may replace.
@@ -132,6 +158,9 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 	if err != nil {
 		return nil, err
 	}
+	if err := validateCRDs(ctx, b); err != nil {
+		return nil, err
+	}
 	built, err := t.Format.Build(b)
 	if err != nil {
 		return nil, err
@@ -145,7 +174,8 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 	for _, op := range b.Operators {
 		out.Operators = append(out.Operators, op.Name)
 	}
-	return &draft{Output: out, format: t.Format, files: built.Files}, context.Cause(ctx)
+	present := since.Present{Target: t, Bundle: b, Files: built.Files}
+	return &draft{Output: out, format: t.Format, files: built.Files, present: present}, context.Cause(ctx)
 }
 
 // plan finds what has to change in the folder, and unless it only checks, refuses to overwrite a file of the user's.

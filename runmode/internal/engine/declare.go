@@ -137,6 +137,7 @@ func withSupervisor(m *member, w supervisor.Workload, report *progress.Resource)
 func (s Settings) override(run model.Run) *model.Run {
 	run.AsServiceAccount = run.AsServiceAccount || s.AsServiceAccount
 	run.AlongsideDeployed = run.AlongsideDeployed || s.AlongsideDeployed
+	run.AllowBreaking = s.AllowBreaking
 	if s.Webhooks || s.NoWebhooks {
 		run.Webhooks = ptr.To(s.Webhooks)
 	}

@@ -43,4 +43,6 @@ type Settings struct {
 	Debug string
 	// These override the operators' options.
 	Webhooks, NoWebhooks, AsServiceAccount, AlongsideDeployed bool
+	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.
+	AllowBreaking bool
 }

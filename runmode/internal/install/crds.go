@@ -27,6 +27,14 @@ type crds struct {
 	cluster *cluster.Cluster
 	policy  crdlifecycle.Policy
 	report  *progress.Resource
+	// allowBreaking lets the persistent policy harm stored objects in a cluster that is not local.
+	allowBreaking bool
+}
+
+// guard refuses only where the CRD outlives the run, in a cluster that others may use.
+func (c crds) guard() crdlifecycle.Guard {
+	allow := c.allowBreaking || c.cluster.Local || c.policy != crdlifecycle.Persistent
+	return crdlifecycle.Guard{Saved: c.cluster.Saved, Allow: allow, Disposable: c.cluster.Disposable}
 }
 
 // wanted leaves out the third-party CRDs that the persistent policy would overwrite.
@@ -52,7 +60,7 @@ func (c crds) check(ctx context.Context, v *source.Version) error {
 	if err != nil {
 		return err
 	}
-	return c.cluster.CRDs.Check(ctx, c.policy, wanted)
+	return c.guard().CheckSession(ctx, c.cluster.CRDs, c.policy, wanted)
 }
 
 // apply returns, for each CRD that it looked at, whether the run may change that CRD.
@@ -61,7 +69,7 @@ func (c crds) apply(ctx context.Context, v *source.Version) (managed map[string]
 	if err != nil {
 		return nil, err
 	}
-	changes, err := c.cluster.CRDs.Apply(ctx, c.policy, wanted)
+	changes, err := c.guard().Apply(ctx, c.cluster.CRDs, c.policy, wanted)
 	managed = map[string]bool{}
 	for _, change := range changes {
 		if change.Warning != "" {

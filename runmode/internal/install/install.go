@@ -35,7 +35,7 @@ func New(name string, run *model.Run, kubeconfig string, c *cluster.Cluster, rep
 		Webhooks: &Webhooks{cluster: c, name: name, run: run, report: report},
 		Access:   &Access{Kubeconfig: kubeconfig, cluster: c, name: name, asAccount: run.AsServiceAccount, report: report},
 		cluster:  c, run: run, report: report,
-		crds: crds{cluster: c, policy: Policy(run.Policy), report: report},
+		crds: crds{cluster: c, policy: Policy(run.Policy), report: report, allowBreaking: run.AllowBreaking},
 	}
 }
 
