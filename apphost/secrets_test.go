@@ -15,6 +15,7 @@ func TestAMistakeOnTheCommandLineEchoesNoSecret(t *testing.T) {
 			"run --param S", "run --param S==", "run --param token --S", "run -ptoken=S", "run ---param=token=S", "token=S", "run token=S",
 			"deploy --timeout token=S", "deploy --yes=token=S", "deploy -e --param=token=S", "publish token=S", "--param token=S run x",
 			"deploy --set S", "deploy --set a=b,S", "deploy --set-string a=b,S", "deploy --set a[S]=b", "deploy --set a S",
+			"deploy -e token=S",
 		} {
 			h := newHost(t)
 			h.AddParameter("token").Secret()

@@ -82,7 +82,7 @@ func allAssignmentsWhole(cmd *cobra.Command) bool {
 
 // checkArgs runs a command's own check, and takes the arguments out of its error.
 func checkArgs(cmd *cobra.Command, check cobra.PositionalArgs, args []string) error {
-	if err := swallowedFlag(cmd); err != nil {
+	if err := strayAssignment(cmd); err != nil {
 		return err
 	}
 	err := check(cmd, args)
@@ -99,13 +99,17 @@ func checkArgs(cmd *cobra.Command, check cobra.PositionalArgs, args []string) er
 	return errors.New(text)
 }
 
-// swallowedFlag finds a flag that has taken the next one for its value, as after an empty variable. Its error would quote that.
-func swallowedFlag(cmd *cobra.Command) (err error) {
+// strayAssignment finds a NAME=VALUE that has become the value of a flag whose own error would quote it.
+func strayAssignment(cmd *cobra.Command) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		name, _, assigns := strings.Cut(flag.Value.String(), "=")
 		name, isFlag := strings.CutPrefix(name, "--")
-		if isFlag && assigns && slices.Contains(assigningFlags, name) {
+		switch {
+		case !assigns:
+		case isFlag && slices.Contains(assigningFlags, name):
 			err = fmt.Errorf("--%s needs a value, and is followed by --%s", flag.Name, name)
+		case flag.Shorthand == "e" && flag.Name == "environment":
+			err = errors.New("-e takes the name of an environment: give a parameter's value with --param")
 		}
 	})
 	return err

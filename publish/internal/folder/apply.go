@@ -35,7 +35,10 @@ func (u *Update) apply() error {
 	defer staging.Remove()
 
 	during, after := u.markers()
-	moves := []move{{name: markerName, data: during}}
+	var moves []move
+	if len(u.write) > 0 {
+		moves = append(moves, move{name: markerName, data: during})
+	}
 	for _, name := range u.write {
 		moves = append(moves, move{name: name, data: u.files[name]})
 	}

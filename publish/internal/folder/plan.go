@@ -62,7 +62,7 @@ func (u *Update) plan() error {
 		}
 		delete(recorded, name)
 	}
-	if !u.marker.listsFiles() {
+	if len(u.marker.entries) == 0 {
 		return u.planUnlisted()
 	}
 	for _, name := range slices.Sorted(maps.Keys(recorded)) {
