@@ -58,7 +58,8 @@ func TestPersistentRunInARemoteClusterRefusesToPrune(t *testing.T) {
 
 func TestRunSavesWhatAReloadPrunes(t *testing.T) {
 	t.Parallel()
-	for name, policy := range map[string]runmode.Option{"persistent": runmode.WithPersistentCRDs(), "ephemeral": runmode.WithEphemeralCRDs()} {
+	policies := map[string]runmode.Option{"persistent": runmode.WithPersistentCRDs(), "ephemeral": runmode.WithEphemeralCRDs()}
+	for name, policy := range policies {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			h, in := hostFor(t, widget.New(t), policy)

@@ -88,7 +88,8 @@ func (changes SchemaChanges) String() string {
 			if impact.Example != "" {
 				example = " (" + impact.Example + ")"
 			}
-			lines = append(lines, fmt.Sprintf("      %s %s%s:", backup.Count(impact.Objects.Total, "object"), effectPhrases[impact.Effect], example))
+			count := backup.Count(impact.Objects.Total, "object")
+			lines = append(lines, fmt.Sprintf("      %s %s%s:", count, effectPhrases[impact.Effect], example))
 			lines = append(lines, "      "+strings.ReplaceAll(impact.Objects.String(), "\n", "\n      "))
 		}
 	}

@@ -88,7 +88,8 @@ func (c *checker) dryRun(ctx context.Context, wanted, current *definition) error
 	case !apierrors.IsInvalid(err):
 		return nil
 	case wanted.Spec.Scope != current.Spec.Scope || wanted.Spec.Names.Kind != current.Spec.Names.Kind:
-		return fmt.Errorf("its scope and kind cannot change: give the new CRD another name, or delete the old one with its objects first (%w)", err)
+		return fmt.Errorf("its scope and kind cannot change: "+
+			"give the new CRD another name, or delete the old one with its objects first (%w)", err)
 	}
 	return explain(err, wanted, current)
 }

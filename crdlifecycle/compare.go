@@ -35,7 +35,8 @@ func Compare(before, after *apiextensionsv1.CustomResourceDefinition) SchemaChan
 // compareOutline covers all but the schemas.
 func compareOutline(before, after *definition) (changes SchemaChanges) {
 	note := func(version string, breaking bool, format string, args ...any) {
-		changes = append(changes, SchemaChange{CRD: after.Name, Version: version, Breaking: breaking, Description: fmt.Sprintf(format, args...)})
+		description := fmt.Sprintf(format, args...)
+		changes = append(changes, SchemaChange{CRD: after.Name, Version: version, Breaking: breaking, Description: description})
 	}
 	if before.Spec.Scope != after.Spec.Scope {
 		note("", true, "the scope changes from %s to %s", before.Spec.Scope, after.Spec.Scope)

@@ -25,8 +25,9 @@ type Guard struct {
 type HarmError struct{ Changes SchemaChanges }
 
 func (e *HarmError) Error() string {
-	return fmt.Sprintf("a change of schema would harm stored objects:\n%s\n"+
-		"Keep the schema compatible, or migrate those objects first. To save them to a file and go on, pass --allow-breaking", e.Changes)
+	return fmt.Sprintf("a breaking change of %s would harm stored objects:\n%s\n"+
+		"Keep the schema compatible, or migrate those objects first. To save them to a file and go on, pass --allow-breaking",
+		subjects(e.Changes), e.Changes)
 }
 
 // Check is Approve without the saving and the warning.
@@ -78,8 +79,8 @@ func (g Guard) Warn(changes SchemaChanges) {
 	}
 }
 
-// describe has the first fields in its first line, which may be all that a status or a filtered log shows.
-func describe(changes SchemaChanges) string {
+// subjects names the first fields for a message's first line, which may be all that a status or a filtered log shows.
+func subjects(changes SchemaChanges) string {
 	const shown = 3
 	var names []string
 	for _, change := range changes {
@@ -90,13 +91,17 @@ func describe(changes SchemaChanges) string {
 	if len(names) > shown {
 		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
 	}
+	return strings.Join(names, ", ")
+}
+
+func describe(changes SchemaChanges) string {
 	verdict := "affects no stored object"
 	if changes.Harmful() {
 		verdict = "harms stored objects"
 	} else if slices.ContainsFunc(changes, func(c SchemaChange) bool { return len(c.Impacts) > 0 }) {
 		verdict = "leaves stored objects with values that are no longer valid"
 	}
-	return fmt.Sprintf("a breaking change of %s %s:\n%s", strings.Join(names, ", "), verdict, changes)
+	return fmt.Sprintf("a breaking change of %s %s:\n%s", subjects(changes), verdict, changes)
 }
 
 // CheckSession is [Session.Check], and then Check for the CRDs that the persistent policy would update.

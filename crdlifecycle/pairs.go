@@ -21,7 +21,8 @@ type schemaPair struct {
 }
 
 func (p schemaPair) change(d schemadiff.Difference) SchemaChange {
-	change := SchemaChange{CRD: p.crd, Version: p.to, Field: d.Field, Description: d.Description, Breaking: d.Severity == schemadiff.Breaking}
+	change := SchemaChange{CRD: p.crd, Version: p.to, Field: d.Field, Description: d.Description}
+	change.Breaking = d.Severity == schemadiff.Breaking
 	if p.from != p.to {
 		change.Description += fmt.Sprintf(" (against %s, from which no webhook converts)", p.from)
 	}

@@ -183,9 +183,10 @@ func TestChangesOfVersions(t *testing.T) {
 	testenv.ErrorContains(t, err, "scope and kind cannot change")
 
 	hooked := twoVersions(ab, ab)
-	hooked.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: &apiextensionsv1.WebhookConversion{
+	webhook := &apiextensionsv1.WebhookConversion{
 		ConversionReviewVersions: []string{"v1"}, ClientConfig: &apiextensionsv1.WebhookClientConfig{URL: ptr.To(downWebhook(t))},
-	}}
+	}
+	hooked.Spec.Conversion = &apiextensionsv1.CustomResourceConversion{Strategy: apiextensionsv1.WebhookConverter, Webhook: webhook}
 	f.apply(f.session(), crdlifecycle.Persistent, hooked)
 	hooked.Spec.Versions[1].Schema = f.withFields("b: " + integer).Spec.Versions[0].Schema
 	testenv.Eventually(t, "conversion to fail", func() error {
@@ -231,7 +232,7 @@ func TestValidateAgreesWithTheServer(t *testing.T) {
 	f := newFixture(t)
 	for fields, want := range map[string]string{
 		"a: {type: integer, x-kubernetes-validations: [{rule: 'self > 0'}]}":      "",
-		"a: {type: integer, x-kubernetes-validations: [{rule: 'self.nope > 0'}]}": "properties[a].x-kubernetes-validations[0].rule: compilation failed",
+		"a: {type: integer, x-kubernetes-validations: [{rule: 'self.nope > 0'}]}": "validations[0].rule: compilation failed",
 		"a: {description: untyped}":        "spec.versions[*].schema.openAPIV3Schema.properties[spec].properties[a].type",
 		"a: {type: integer, default: one}": "properties[a].default",
 	} {

@@ -19,7 +19,8 @@ func Validate(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition
 	sent := fresh(crd)
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(sent)
 	var internal apiextensions.CustomResourceDefinition
-	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(sent, &internal, nil); err != nil {
+	err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(sent, &internal, nil)
+	if err != nil {
 		return err
 	}
 	var lines []string

@@ -16,7 +16,8 @@
 // # Publish
 //
 // [Write] builds every target in memory, and only then replaces each target's
-// folder. It needs no cluster.
+// folder. It needs no cluster. It refuses a CRD that an API server would refuse, and
+// can compare the API and the rights with an earlier state.
 //
 // # Deploy
 //
@@ -28,8 +29,10 @@
 //	deliver  pushes the images to a registry, or loads them into the nodes
 //	apply    installs or upgrades the release, waits for it, and undoes it if it fails
 //
-// Prerequisites are installed just before the check, which looks for the kinds that
-// they bring. [DryRun] stops after the check, and returns a diff of each object.
+// Stored objects are tried against each changed CRD before any write, and again
+// before apply. Prerequisites are installed just before the check, which looks for
+// the kinds that they bring. [DryRun] stops after the check, and returns a diff of
+// each object.
 //
 // # Destroy
 //

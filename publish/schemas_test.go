@@ -11,6 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/operatorhost/operatorhost/crdlifecycle"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
@@ -19,15 +21,34 @@ func withoutSize(manifests string) string {
 	return strings.Replace(manifests, "  size: ", "  weight: ", 1)
 }
 
+func (s *site) addSizedGadget() {
+	gadget := values{"apiVersion": s.name + ".test/v1", "kind": "Gadget", "metadata": values{"name": "theirs"}, "size": int64(42)}
+	testenv.Eventually(s.t, "the kind to be served", func() error {
+		_, err := s.gadgets().Create(s.t.Context(), &unstructured.Unstructured{Object: gadget}, metav1.CreateOptions{})
+		return err
+	})
+}
+
+func TestFirstDeployRefusesToHarmAnAdoptedCRDBeforeAnyWrite(t *testing.T) {
+	s := newSite(t, "narrowed")
+	must(s.startRun(crdlifecycle.Persistent).Close(t.Context()))(t)
+	s.addSizedGadget()
+	first := filepath.Join(t.TempDir(), "first.yaml")
+	check(t, os.WriteFile(first, []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: narrowed, namespace: default}}"), 0o644))
+	s.Resources = []*model.Resource{{Name: "first", Kind: model.Manifests, Environment: "test", Paths: []string{first}}}
+	s.edit(s.op, "all.yaml", withoutSize(unhooked(t, "narrowed")))
+
+	_, err := s.deploy()
+	fails(t, err, "would lose a field", "--allow-breaking")
+	s.untouched()
+	check(t, gone(s.kube.CoreV1().ConfigMaps("default").Get(t.Context(), "narrowed", get)))
+}
+
 func TestDeployRefusesToHarmObjectsUntilAllowed(t *testing.T) {
 	s, ctx := newSite(t, "harm"), t.Context()
 	s.edit(s.op, "all.yaml", withColour(unhooked(t, "harm")))
 	must(s.deploy())(t)
-	gadget := values{"apiVersion": "harm.test/v1", "kind": "Gadget", "metadata": values{"name": "theirs"}, "size": int64(42)}
-	testenv.Eventually(t, "the kind to be served", func() error {
-		_, err := s.gadgets().Create(ctx, &unstructured.Unstructured{Object: gadget}, metav1.CreateOptions{})
-		return err
-	})
+	s.addSizedGadget()
 
 	s.edit(s.op, "all.yaml", unhooked(t, "harm"))
 	must(s.deploy())(t)
@@ -65,7 +86,8 @@ func TestPublishRefusesWhatAServerWould(t *testing.T) {
 	h := newHost(t)
 	op := h.add("widgets", widgets(t, "widgets"), offline("prod"))
 	check(t, h.write())
-	h.edit(op, "all.yaml", strings.Replace(widgets(t, "widgets"), "maximum: ", "x-kubernetes-validations: [{rule: self.nope}], maximum: ", 1))
+	const broken = "x-kubernetes-validations: [{rule: self.nope}], maximum: "
+	h.edit(op, "all.yaml", strings.Replace(widgets(t, "widgets"), "maximum: ", broken, 1))
 	for range 2 {
 		fails(t, h.write(), "all.yaml:9", "gadgets.widgets.test", "properties[size].x-kubernetes-validations[0].rule: compilation failed")
 	}
@@ -90,15 +112,18 @@ func TestPublishFrom(t *testing.T) {
 	h, released := newHost(t), widgets(t, "widgets")
 	op := h.add("widgets", released, offline("prod"))
 	git := func(args ...string) {
-		cmd := exec.Command("git", append([]string{"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgSign=false"}, args...)...)
+		settings := []string{
+			"-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgSign=false", "-c", "maintenance.auto=false",
+		}
+		cmd := exec.Command("git", append(settings, args...)...)
 		cmd.Dir = op.Source.Dir
 		must(cmd.CombinedOutput())(t)
 	}
 	git("init")
 	git("add", ".")
 	git("commit", "-m", "released")
-	for _, args := range [][]string{{"branch", "v1"}, {"branch", "twice"}, {"update-ref", "refs/tags/twice", "HEAD"}, {"branch", "testdata"}} {
-		git(args...)
+	for _, ref := range []string{"tags/v1", "heads/twice", "tags/twice", "heads/testdata"} {
+		git("update-ref", "refs/"+ref, "HEAD")
 	}
 	earlier, manifests := t.TempDir(), t.TempDir()
 	first := must(publish.Write(t.Context(), h.Input, publish.WriteSettings{Output: earlier, Package: true}))(t).Outputs[0]
@@ -124,7 +149,9 @@ func TestPublishFrom(t *testing.T) {
 	}
 	equal(t, "the repository", readFolder(t, filepath.Join(op.Source.Dir, ".git")), repository)
 
-	for ref, want := range map[string]string{"v9": "no such commit", "twice": "ambiguous", "testdata": "both a path and a git ref", t.TempDir(): "no Kubernetes objects"} {
+	for ref, want := range map[string]string{
+		"v9": "no such commit", "twice": "ambiguous", "testdata": "both a path and a git ref", t.TempDir(): "no Kubernetes objects",
+	} {
 		_, err := from(ref)
 		fails(t, err, want)
 	}

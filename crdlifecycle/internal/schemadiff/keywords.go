@@ -87,8 +87,8 @@ func unknownToCrdify(before, after *schema) (found []string) {
 		}
 	}
 	for _, rule := range after.XValidations {
-		known := slices.ContainsFunc(before.XValidations, func(old apiextensionsv1.ValidationRule) bool { return reflect.DeepEqual(old, rule) })
-		note(!known, "rule added: %s", rule.Rule)
+		same := func(old apiextensionsv1.ValidationRule) bool { return reflect.DeepEqual(old, rule) }
+		note(!slices.ContainsFunc(before.XValidations, same), "rule added: %s", rule.Rule)
 	}
 	wider := after.Format == "" || (after.Format == "int64" && before.Type == "integer")
 	note(after.Format != before.Format && !wider, "format changed: %q -> %q", before.Format, after.Format)

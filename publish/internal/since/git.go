@@ -41,7 +41,8 @@ func resolve(ctx context.Context, dir, ref string) (string, error) {
 	if _, err := repositoryRoot(ctx, dir); err != nil {
 		return "", fmt.Errorf("git finds no repository at %s (%w)", dir, err)
 	}
-	commit, warnings, err := git(ctx, dir, nil, "-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
+	args := []string{"-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify", "--end-of-options", ref + "^{commit}"}
+	commit, warnings, err := git(ctx, dir, nil, args...)
 	switch {
 	case strings.Contains(warnings, "is ambiguous"):
 		return "", fmt.Errorf("in the repository of %s it is ambiguous (write it in full, as in refs/tags/%s)", dir, ref)
@@ -60,7 +61,10 @@ func repositoryRoot(ctx context.Context, dir string) (string, error) {
 // export goes through an index of its own, so the repository is only read. "git archive" would leave out what is marked export-ignore.
 func export(ctx context.Context, root, commit, to string) error {
 	env := []string{"GIT_INDEX_FILE=" + to + ".index", "GIT_LFS_SKIP_SMUDGE=1"}
-	plain := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + to + ".none"}
+	plain := []string{
+		"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false",
+		"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + to + ".none",
+	}
 	for _, args := range [][]string{{"read-tree", commit}, {"checkout-index", "--all", "--prefix=" + filepath.ToSlash(to) + "/"}} {
 		if _, _, err := git(ctx, root, env, slices.Concat(plain, args)...); err != nil {
 			return fmt.Errorf("reading commit %s: %w", commit, err)

@@ -64,7 +64,8 @@ type roles []*rbacv1.ClusterRole
 func (all roles) boundBy(binding *rbacv1.RoleBinding) grant {
 	ref := binding.RoleRef
 	for _, role := range all {
-		inReach := ref.Kind == manifest.ClusterRole.Kind || role.Namespace == "" || binding.Namespace == "" || role.Namespace == binding.Namespace
+		sameNamespace := role.Namespace == "" || binding.Namespace == "" || role.Namespace == binding.Namespace
+		inReach := ref.Kind == manifest.ClusterRole.Kind || sameNamespace
 		if role.Kind == ref.Kind && role.Name == ref.Name && inReach {
 			return grant{rules: slices.Concat(role.Rules, all.aggregatedInto(role))}
 		}
