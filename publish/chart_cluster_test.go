@@ -102,7 +102,7 @@ type installed struct {
 
 func installScaffold(t *testing.T, name, manifests string, args ...string) installed {
 	t.Parallel()
-	run := helmProgram(t, testenv.Cluster(t))
+	run := program(t, "helm", testenv.Cluster(t))
 	h := newHost(t)
 	h.add(name, strings.ReplaceAll(manifests, "scaffold", name), offline("prod"))
 	h.publish("prod")

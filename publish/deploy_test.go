@@ -247,11 +247,11 @@ func TestFailedInstallIsUndone(t *testing.T) {
 	_, err := s.deploy()
 	fails(t, err, "stuck-controller", "the rollout is stuck", "The install was undone")
 	check(t, gone(s.kube.RbacV1().ClusterRoles().Get(t.Context(), "stuck:manager", get)))
-	testenv.Eventually(t, "the CRD to go", func() error { return gone(s.crd()) })
+	check(t, gone(s.crd()))
+	equal(t, "the namespace's deletion time", must(s.kube.CoreV1().Namespaces().Get(t.Context(), s.namespace, get))(t).DeletionTimestamp, nil)
 
 	s.stuck.Store(false)
 	equal(t, "the revision of the next deploy", must(s.deploy())(t).Revision, 1)
-	mentions(t, s.notes.String(), "Waiting for the deletion of namespace stuck-system")
 
 	s.op.Args = []string{"--stuck"}
 	s.edit(s.op, "all.yaml", withColour(unhooked(t, "stuck")))

@@ -26,13 +26,13 @@ import (
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
-// helmProgram returns a function that runs helm with none of the user's settings.
-func helmProgram(t *testing.T, cluster *environments.Cluster) func(args ...string) {
-	if _, err := exec.LookPath("helm"); err != nil {
+// program returns a function that runs helm or kubectl with none of the user's settings.
+func program(t *testing.T, name string, cluster *environments.Cluster) func(args ...string) {
+	if _, err := exec.LookPath(name); err != nil {
 		if os.Getenv("APPHOST_TEST_CONTAINERS") == "require" {
 			t.Fatal(err)
 		}
-		t.Skipf("this test needs the helm program: %v", err)
+		t.Skipf("this test needs the %s program: %v", name, err)
 	}
 	home := t.TempDir()
 	kubeconfig := filepath.Join(home, "kubeconfig")
@@ -41,16 +41,16 @@ func helmProgram(t *testing.T, cluster *environments.Cluster) func(args ...strin
 	}
 	return func(args ...string) {
 		t.Helper()
-		cmd := exec.CommandContext(t.Context(), "helm", args...)
+		cmd := exec.CommandContext(t.Context(), name, args...)
 		cmd.Env = []string{"KUBECONFIG=" + kubeconfig, "HOME=" + home}
 		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("helm %s: %v\n%s", strings.Join(args, " "), err, out)
+			t.Fatalf("%s %s: %v\n%s", name, strings.Join(args, " "), err, out)
 		}
 	}
 }
 
 func TestChartPassesHelmLint(t *testing.T) {
-	helm := helmProgram(t, nil)
+	helm := program(t, "helm", nil)
 	h, env := newHost(t), offline("prod")
 	h.add("my-operator", widgets(t, "one"), env)
 	h.add("global", widgets(t, "two"), env)
@@ -107,6 +107,15 @@ func TestKind(t *testing.T) {
 			t.Fatalf("want one ready pod that runs as quickstart, got %v", pods)
 		}
 		reconciles(t, "deployed")
+
+		t.Run("a version that cannot list its kind", func(t *testing.T) {
+			kubectl := program(t, "kubectl", cluster)
+			kubectl("create", "role", "elect", "--namespace=quickstart-system", "--verb=*", "--resource=leases")
+			kubectl("create", "rolebinding", "elect", "--namespace=quickstart-system", "--role=elect", "--group=system:serviceaccounts")
+			// With no other right, the new pod passes its probe while it waits for the old one's Lease.
+			_, err := h.deployWith(publish.DeploySettings{Set: []string{"quickstart.rbac.create=false,quickstart.podLabels.version=two"}})
+			fails(t, err, "may not list greetings.quickstart.operatorhost.dev", "rolled back to revision 1")
+		})
 		check(t, h.destroy())
 		mentions(t, h.notes.String(), "finalizer quickstart.operatorhost.dev/farewell", "default/deployed")
 		must(greetings.Get(t.Context(), "deployed", get))(t)
@@ -115,7 +124,7 @@ func TestKind(t *testing.T) {
 		})
 
 		t.Run("with the helm program", func(t *testing.T) {
-			helm := helmProgram(t, cluster)
+			helm := program(t, "helm", cluster)
 			check(t, h.write())
 			helm("lint", "--strict", h.output("kind"))
 			helm("install", "quickstart", h.output("kind"), "--namespace=quickstart-system", "--wait",
@@ -133,6 +142,11 @@ func TestKind(t *testing.T) {
 	t.Run("webhooks", func(t *testing.T) {
 		t.Parallel()
 		testWebhooksOnKind(t, env, config)
+	})
+
+	t.Run("takeover", func(t *testing.T) {
+		t.Parallel()
+		testTakeoverOnKind(t, cluster, config)
 	})
 
 	t.Run("services", func(t *testing.T) {

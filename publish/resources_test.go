@@ -137,7 +137,7 @@ func TestResourcesInTheChart(t *testing.T) {
 	equal(t, "our own Secret", existing["Secret parameter-api-token"], nil)
 	equal(t, "an unchanged task", existing.jobs(), got.jobs())
 
-	helmProgram(t, nil)("lint", "--strict", h.output("prod"))
+	program(t, "helm", nil)("lint", "--strict", h.output("prod"))
 }
 
 func TestParametersInSecrets(t *testing.T) {
@@ -159,7 +159,7 @@ func TestRequiredParameterPassesLint(t *testing.T) {
 	h, op := wired(t, offline("prod"))
 	op.Args = []string{"--tenant=${apphost:tenant}"}
 	check(t, h.write())
-	helmProgram(t, nil)("lint", "--strict", h.output("prod"))
+	program(t, "helm", nil)("lint", "--strict", h.output("prod"))
 }
 
 func TestPlaceholdersThatCannotBePublished(t *testing.T) {

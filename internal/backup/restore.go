@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
-	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 const (
@@ -45,13 +45,27 @@ func (s Store) SameCluster(ctx context.Context, saved *Saved) bool {
 // It loses nothing itself: what it is about to overwrite, it first saves to a file of its own.
 func (s Store) Restore(ctx context.Context, saved *Saved) (Result, error) {
 	result := Result{CRDs: []string{}}
-	if !saved.Reason.deleted() {
-		if err := s.savePresent(ctx, saved); err != nil {
+	schemas := !saved.Reason.deleted()
+	if schemas {
+		err := s.savePresent(ctx, saved)
+		if err != nil && saved.Reason != Takeover {
 			return result, fmt.Errorf("nothing is restored over the present objects, since %w", err)
+		}
+		// The instances may be unreadable until the old conversion webhook is back, which must not wait for them.
+		if err != nil {
+			s.Progress.Warnf("the CRDs keep their present schemas, as older ones might prune instances that could not be saved: %v", err)
+			schemas = false
 		}
 	}
 	for _, crd := range saved.crds {
-		changed, err := s.restoreCRD(ctx, crd, !saved.Reason.deleted())
+		changed, err := s.restoreCRD(ctx, crd, func(current *kube.CRD) {
+			if schemas {
+				putVersionsBack(current, crd, saved.Reason == Takeover)
+			}
+			if saved.Reason == Takeover {
+				current.Labels, current.Annotations, current.Spec.Conversion = crd.Labels, crd.Annotations, crd.Spec.Conversion
+			}
+		})
 		if err != nil {
 			return result, fmt.Errorf("restoring the CRD %s: %w", crd.Name, err)
 		}
@@ -73,44 +87,37 @@ func (s Store) savePresent(ctx context.Context, saved *Saved) (err error) {
 	file := s.NewFile(Restored)
 	defer func() { err = errors.Join(err, file.Close()) }()
 	var tally Tally
-	covered := map[types.UID]bool{}
-	add := func(crd *kube.CRD, o *unstructured.Unstructured) error {
-		covered[o.GetUID()] = true
-		tally.Add(o.GetKind(), o.GetNamespace(), o.GetName())
-		return file.Add(ctx, crd, o)
-	}
 	for _, old := range saved.crds {
 		crd, err := s.Clients.CRD(ctx, old.Name)
-		if err == nil && crd != nil && kube.InstanceResource(crd).Version != "" {
-			list := s.Clients.Dynamic.Resource(kube.InstanceResource(crd)).List
-			_, err = kube.Each(ctx, list, "", func(o *unstructured.Unstructured) error { return add(crd, o) })
+		if err != nil {
+			return err
 		}
+		// A takeover's file has no instances, so only a schema could change them.
+		if crd == nil || kube.InstanceResource(crd).Version == "" ||
+			(saved.Reason == Takeover && equality.Semantic.DeepEqual(crd.Spec.Versions, old.Spec.Versions)) {
+			continue
+		}
+		_, err = kube.Each(ctx, s.Clients.Dynamic.Resource(kube.InstanceResource(crd)).List, "", func(o *unstructured.Unstructured) error {
+			tally.Add(o.GetKind(), o.GetNamespace(), o.GetName())
+			return file.Add(ctx, crd, o)
+		})
 		if err != nil {
 			return err
 		}
 	}
-	err = saved.each(func(o *unstructured.Unstructured) error {
-		if covered[o.GetUID()] || slices.ContainsFunc(saved.crds, func(crd *kube.CRD) bool { return defines(crd, o) }) {
-			return nil
-		}
-		present, err := s.Clients.Get(ctx, &manifest.Object{Unstructured: *o})
-		if present == nil {
-			return err
-		}
-		return add(nil, present)
-	})
-	if err = errors.Join(err, file.Commit()); err == nil && tally.Total > 0 {
-		s.Progress.Infof("This may change %s:\n%s\n%s", Count(tally.Total, "object"), &tally, file.Advice())
+	if err = file.Commit(); err == nil && tally.Total > 0 {
+		s.Progress.Infof("Putting the earlier state back may change %s:\n%s\n%s", Count(tally.Total, "object"), &tally, file.Advice())
 	}
 	return err
 }
 
-func defines(crd *kube.CRD, o *unstructured.Unstructured) bool {
-	return crd.Spec.Group == o.GroupVersionKind().Group && crd.Spec.Names.Kind == o.GetKind()
-}
-
-// restoreCRD creates a CRD that has gone. With schemas, it also puts the saved versions back into one that is there.
-func (s Store) restoreCRD(ctx context.Context, saved *kube.CRD, schemas bool) (changed bool, err error) {
+// restoreCRD creates a CRD that has gone. One that is there is given to revert.
+func (s Store) restoreCRD(ctx context.Context, saved *kube.CRD, revert func(*kube.CRD)) (changed bool, err error) {
+	reverts := func(crd *kube.CRD) bool {
+		before := crd.DeepCopy()
+		revert(crd)
+		return !equality.Semantic.DeepEqual(before, crd)
+	}
 	err = kube.Until(ctx, establishTimeout, func(ctx context.Context) error {
 		current, err := s.Clients.CRD(ctx, saved.Name)
 		switch {
@@ -121,7 +128,7 @@ func (s Store) restoreCRD(ctx context.Context, saved *kube.CRD, schemas bool) (c
 			_, err = s.Clients.CRDs.Create(ctx, fresh, metav1.CreateOptions{FieldManager: fieldManager})
 		case current.DeletionTimestamp != nil:
 			return kube.NotYet("the cluster's is still being deleted")
-		case schemas && putVersionsBack(current, saved):
+		case !changed && reverts(current):
 			_, err = s.Clients.CRDs.Update(ctx, current, metav1.UpdateOptions{FieldManager: fieldManager})
 		default:
 			return s.Clients.CRDServed(ctx, saved.Name)
@@ -135,18 +142,24 @@ func (s Store) restoreCRD(ctx context.Context, saved *kube.CRD, schemas bool) (c
 	return changed, err
 }
 
-// putVersionsBack reports whether it changed crd. A newer version stays, as objects may be stored in it, and so does the choice of storage.
-func putVersionsBack(crd, saved *kube.CRD) (changed bool) {
-	for _, version := range saved.Spec.Versions {
-		i := slices.IndexFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == version.Name })
-		if i < 0 {
+// putVersionsBack keeps a newer version in which objects may be stored. With storage, the saved version is the one to store in again.
+func putVersionsBack(crd, saved *kube.CRD, storage bool) {
+	versions := slices.Clone(saved.Spec.Versions)
+	for _, version := range crd.Spec.Versions {
+		inSaved := slices.ContainsFunc(versions, named(version.Name))
+		if !inSaved && (!storage || slices.Contains(crd.Status.StoredVersions, version.Name)) {
 			version.Storage = false
-			crd.Spec.Versions, changed = append(crd.Spec.Versions, version), true
-			continue
+			versions = append(versions, version)
 		}
-		version.Storage = crd.Spec.Versions[i].Storage
-		changed = changed || !equality.Semantic.DeepEqual(crd.Spec.Versions[i], version)
-		crd.Spec.Versions[i] = version
 	}
-	return changed
+	if present, _ := apihelpers.GetCRDStorageVersion(crd); !storage {
+		for i := range versions {
+			versions[i].Storage = versions[i].Name == present
+		}
+	}
+	crd.Spec.Versions = versions
+}
+
+func named(name string) func(apiextensionsv1.CustomResourceDefinitionVersion) bool {
+	return func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == name }
 }

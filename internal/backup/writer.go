@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -131,6 +132,8 @@ func (w *writer) write(ctx context.Context, saved *unstructured.Unstructured) (t
 		return current.GetUID(), &w.result.Created, writeStatus(ctx, client, saved, current)
 	case err != nil:
 		return "", nil, err
+	case w.saved.Reason == Takeover:
+		return current.GetUID(), &w.result.Updated, overwrite(ctx, client, saved, current)
 	case current.GetDeletionTimestamp() != nil && current.GetUID() == saved.GetUID() && w.saved.Reason.deleted():
 		return "", nil, errors.New("it is still being deleted")
 	case equality.Semantic.DeepEqual(content(saved), content(current)):
@@ -148,6 +151,21 @@ func (w *writer) write(ctx context.Context, saved *unstructured.Unstructured) (t
 		return "", nil, err
 	}
 	return current.GetUID(), &w.result.Updated, writeStatus(ctx, client, saved, current)
+}
+
+// overwrite puts back an object that a deploy adopted, with its marks. If the deploy made it anew, so does this.
+func overwrite(ctx context.Context, client dynamic.ResourceInterface, saved, current *unstructured.Unstructured) error {
+	update := saved.DeepCopy()
+	update.Object["metadata"] = current.DeepCopy().Object["metadata"]
+	update.SetLabels(saved.GetLabels())
+	update.SetAnnotations(saved.GetAnnotations())
+	_, err := client.Update(ctx, update, metav1.UpdateOptions{FieldManager: fieldManager})
+	if !apierrors.IsInvalid(err) || current.GetUID() == saved.GetUID() {
+		return err
+	}
+	options := metav1.NewPreconditionDeleteOptions(string(current.GetUID()))
+	options.PropagationPolicy = new(metav1.DeletePropagationBackground)
+	return cmp.Or(kube.IgnoreNotFound(client.Delete(ctx, current.GetName(), *options)), kube.NotYet("%w", err))
 }
 
 // strict has the server refuse a field that it would otherwise drop.

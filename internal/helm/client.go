@@ -8,8 +8,9 @@ import (
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/storage"
 	"helm.sh/helm/v3/pkg/storage/driver"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/kube"
@@ -20,6 +21,8 @@ import (
 type Client struct {
 	Cluster         *kube.Clients
 	Name, Namespace string
+	// Spared are objects that no upgrade, rollback or uninstall may delete, since they were there before the release.
+	Spared []*manifest.Object
 }
 
 // ID is the release as the marks on its objects name it.
@@ -74,8 +77,15 @@ func (c Client) Objects(ctx context.Context, revision *Revision) ([]*manifest.Ob
 	return objects, nil
 }
 
-// HasReleases reports whether a namespace holds the record of any release.
-func HasReleases(ctx context.Context, cluster *kube.Clients, namespace string) (bool, error) {
-	records, err := cluster.Typed.CoreV1().Secrets(namespace).List(ctx, metav1.ListOptions{LabelSelector: "owner=helm", Limit: 1})
-	return err == nil && len(records.Items) > 0, err
+// Records returns the Secrets in which Helm keeps the release's history.
+func (c Client) Records(ctx context.Context) (records []*manifest.Object, err error) {
+	secrets := c.Cluster.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(c.Namespace)
+	_, err = kube.Each(ctx, secrets.List, "owner=helm,name="+c.Name, func(o *unstructured.Unstructured) error {
+		records = append(records, &manifest.Object{Unstructured: *o})
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", c.ID(), err)
+	}
+	return records, nil
 }

@@ -26,6 +26,8 @@ type kubeClient struct {
 	wait Wait
 	// freezeCRDs leaves CRDs out of an update altogether.
 	freezeCRDs bool
+	// originals are a Change's, and spared are the Client's.
+	originals, spared []*manifest.Object
 	// deleteErrors are kept since Helm only logs them.
 	deleteErrors []error
 }
@@ -33,6 +35,7 @@ type kubeClient struct {
 // Helm calls the overrides only while they are methods of its interfaces, so this fails to compile when one is renamed.
 var _ = []any{
 	helmkube.Interface.Update, helmkube.Interface.Wait, helmkube.Interface.WatchUntilReady,
+	helmkube.InterfaceThreeWayMerge.UpdateThreeWayMerge,
 	helmkube.InterfaceExt.WaitForDelete, helmkube.InterfaceDeletionPropagation.DeleteWithPropagationPolicy,
 }
 
@@ -41,7 +44,32 @@ func (k *kubeClient) Update(original, target helmkube.ResourceList, force bool) 
 		target = target.Filter(func(r *resource.Info) bool { return kindOf(r) != manifest.CRD })
 	}
 	// Helm deletes what only the original has.
-	return k.Client.Update(append(original.Intersect(target), removable(original.Difference(target))...), target, force)
+	original = append(original.Intersect(target), k.removable(original.Difference(target))...)
+	if len(k.originals) == 0 {
+		return k.Client.Update(original, target, force)
+	}
+	for i, r := range original {
+		if given := find(k.originals, r); given != nil {
+			replaced := *r
+			replaced.Object, original[i] = &given.Unstructured, &replaced
+		}
+	}
+	// Helm's usual patch for a CRD ignores the live object, and so would leave an adopted one as it is.
+	return k.Client.UpdateThreeWayMerge(original, target, force)
+}
+
+// UpdateThreeWayMerge is what an install that takes ownership calls.
+func (k *kubeClient) UpdateThreeWayMerge(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
+	return k.Update(original, target, force)
+}
+
+func find(objects []*manifest.Object, r *resource.Info) *manifest.Object {
+	for _, o := range objects {
+		if o.GroupKind() == kindOf(r) && o.GetName() == r.Name && (o.GetNamespace() == r.Namespace || !r.Namespaced()) {
+			return o
+		}
+	}
+	return nil
 }
 
 func (k *kubeClient) Wait(resources helmkube.ResourceList, timeout time.Duration) error {
@@ -65,7 +93,7 @@ func (k *kubeClient) WatchUntilReady(resources helmkube.ResourceList, timeout ti
 }
 
 func (k *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time.Duration) error {
-	left := removable(resources)
+	left := k.removable(resources)
 	return kube.Until(k.ctx, timeout, func(context.Context) error {
 		for ; len(left) > 0; left = left[1:] {
 			err := left[0].Get()
@@ -81,16 +109,18 @@ func (k *kubeClient) WaitForDelete(resources helmkube.ResourceList, timeout time
 }
 
 func (k *kubeClient) DeleteWithPropagationPolicy(all helmkube.ResourceList, policy metav1.DeletionPropagation) (*helmkube.Result, []error) {
-	result, resources := &helmkube.Result{}, removable(all)
+	result, resources := &helmkube.Result{}, k.removable(all)
 	if len(resources) > 0 {
 		result, k.deleteErrors = k.Client.DeleteWithPropagationPolicy(resources, policy)
 	}
 	return result, k.deleteErrors
 }
 
-// removable leaves out the kinds whose deletion takes other people's objects with it.
-func removable(resources helmkube.ResourceList) helmkube.ResourceList {
-	return resources.Filter(func(r *resource.Info) bool { return kindOf(r) != manifest.CRD && kindOf(r) != manifest.Namespace })
+// removable leaves out the kinds whose deletion takes other people's objects with it, and what is spared.
+func (k *kubeClient) removable(resources helmkube.ResourceList) helmkube.ResourceList {
+	return resources.Filter(func(r *resource.Info) bool {
+		return kindOf(r) != manifest.CRD && kindOf(r) != manifest.Namespace && find(k.spared, r) == nil
+	})
 }
 
 func kindOf(r *resource.Info) schema.GroupKind { return r.Mapping.GroupVersionKind.GroupKind() }

@@ -28,6 +28,9 @@ type Change struct {
 	Values map[string]any
 	// From is the release's last revision, or nil. If that is installed, the change is an upgrade.
 	From *Revision
+	// Originals stand for the last manifests of the objects that exist, and that the last revision lacks.
+	// With any, the change adopts such objects, whoever they belong to.
+	Originals []*manifest.Object
 	// Wait replaces AwaitReady.
 	Wait    Wait
 	Timeout time.Duration
@@ -47,7 +50,7 @@ func (c Client) Apply(ctx context.Context, change Change) (*Revision, error) {
 			return AwaitReady(ctx, c.Cluster, objects)
 		}
 	}
-	config, err := c.openForWriting(ctx, &kubeClient{wait: change.Wait})
+	config, err := c.openForWriting(ctx, &kubeClient{wait: change.Wait, originals: change.Originals})
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +58,11 @@ func (c Client) Apply(ctx context.Context, change Change) (*Revision, error) {
 	if change.From.Installed() {
 		upgrade := action.NewUpgrade(config)
 		upgrade.Namespace, upgrade.ResetValues, upgrade.MaxHistory = c.Namespace, true, maxHistory
-		upgrade.Wait, upgrade.Timeout = true, change.Timeout
+		upgrade.Wait, upgrade.Timeout, upgrade.TakeOwnership = true, change.Timeout, len(change.Originals) > 0
 		result, err = upgrade.Run(c.Name, loaded, change.Values)
 	} else {
 		install := c.newInstall(config, change)
-		install.Wait, install.DisableHooks = !change.NoPods, change.NoPods
+		install.Wait, install.DisableHooks, install.TakeOwnership = !change.NoPods, change.NoPods, len(change.Originals) > 0
 		result, err = install.Run(loaded, change.Values)
 	}
 	if result == nil || err != nil && result.Info.Status != release.StatusFailed {

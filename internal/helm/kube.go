@@ -33,7 +33,7 @@ func (c Client) openForWriting(ctx context.Context, client *kubeClient) (*action
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	client.ctx = ctx
+	client.ctx, client.spared = ctx, c.Spared
 	config := rest.CopyConfig(c.Cluster.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return gracefulTransport{ctx, next} })
 	return configure(config, c.Namespace, client)

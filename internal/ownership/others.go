@@ -18,12 +18,19 @@ var installers = []string{"kubectl", "kubectl-client-side-apply", helmmark.Field
 
 // Installer names the tool that has put its mark on an object, or returns "".
 func Installer(o metav1.Object) string {
-	release := helmmark.ReleaseOf(o)
+	if release := helmmark.ReleaseOf(o); release.Name != "" {
+		return "the Helm " + release.String()
+	}
+	return Reconciler(o)
+}
+
+// Reconciler names the tool that keeps an object as it has declared it, or returns "".
+func Reconciler(o metav1.Object) string {
 	argo, _, _ := strings.Cut(o.GetAnnotations()["argocd.argoproj.io/tracking-id"], ":")
 	flux := o.GetLabels()["kustomize.toolkit.fluxcd.io/name"]
 	switch {
-	case release.Name != "":
-		return "the Helm " + release.String()
+	case o.GetLabels()["helm.toolkit.fluxcd.io/name"] != "":
+		return fmt.Sprintf("the Flux HelmRelease %q", o.GetLabels()["helm.toolkit.fluxcd.io/name"])
 	case argo != "":
 		return fmt.Sprintf("the Argo CD application %q", argo)
 	case flux != "":

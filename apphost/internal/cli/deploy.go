@@ -52,6 +52,7 @@ webhooks answer. A failed upgrade is rolled back.`,
 	f.BoolVar(&dryRun, "dry-run", false, "show the difference from the cluster, and change nothing")
 	f.BoolVar(&flags.Recover, "recover", false, "take over a release that a killed deploy left pending")
 	allowBreakingFlag(cmd, &flags.AllowBreaking)
+	f.BoolVar(&flags.TakeOwnership, "take-ownership", false, "adopt an installation that kubectl, kustomize or another chart made")
 	f.DurationVar(&flags.Timeout, "timeout", 0, "how long to wait until the release is ready (default 5m)")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		// An unset variable must not send the images somewhere else.

@@ -7,8 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -22,6 +21,9 @@ type installer struct {
 	release  *release.Release
 	ledger   ledger.Ledger
 	progress *progress.Reporter
+	saved    backup.Store
+	// beforeRollback may be nil.
+	beforeRollback func(context.Context) error
 }
 
 // apply returns the new revision once it is ready. It rolls a failed upgrade back, and undoes a failed install.
@@ -37,11 +39,30 @@ func (in installer) apply(ctx context.Context, c *change) (revision int, err err
 	if err := in.recover(ctx); err != nil {
 		return 0, err
 	}
-	var made created
-	if made.crds, err = in.adoptCRDs(ctx, c); err != nil {
+	if c.takeover == nil {
+		return in.change(ctx, c, entry)
+	}
+	h := &handover{takeover: c.takeover, release: in.release, store: in.saved}
+	in.beforeRollback = h.removeReplacements
+	if err := h.save(ctx); err != nil {
 		return 0, err
 	}
-	if made.namespace, err = in.ensureNamespace(ctx, c.namespaceLabels); err != nil {
+	in.release.Helm.Spared = slices.Concat(h.adopted, h.leftovers)
+	if err = h.makeWay(ctx); err == nil {
+		revision, err = in.change(ctx, c, entry)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%w\n%s", err, h.putBack(ctx))
+	}
+	return revision, h.finish(ctx)
+}
+
+func (in installer) change(ctx context.Context, c *change, entry ledger.Entry) (revision int, err error) {
+	newCRDs, err := in.adoptCRDs(ctx, c)
+	if err != nil {
+		return 0, err
+	}
+	if err := in.ensureNamespace(ctx, c.namespaceLabels); err != nil {
 		return 0, err
 	}
 	recorded, failure := in.install(ctx, c)
@@ -54,12 +75,15 @@ func (in installer) apply(ctx context.Context, c *change) (revision int, err err
 	case c.From.Installed():
 		return 0, fmt.Errorf("%w\n%s", failure, in.rollBack(ctx))
 	}
-	made.release = recorded != nil
-	step := in.progress.Step("Undoing the install")
-	if err := step.Done(in.undoInstall(ctx, made)); err != nil {
-		return 0, fmt.Errorf("%w\nThe install could not be undone in full: %w", failure, err)
+	// With no revision of ours, Helm created nothing, and any release by this name is another deploy's.
+	if recorded != nil {
+		step := in.progress.Step("Undoing the install")
+		if err := step.Done(in.undoInstall(ctx, newCRDs)); err != nil {
+			return 0, fmt.Errorf("%w\nThe install could not be undone in full: %w", failure, err)
+		}
 	}
-	return 0, errors.Join(fmt.Errorf("%w\nThe install was undone: fix the cause and deploy again", failure), in.ledger.Remove(entry))
+	undone := fmt.Errorf("%w\nThe install was undone, and its namespace stays: fix the cause and deploy again", failure)
+	return 0, errors.Join(undone, in.ledger.Remove(entry))
 }
 
 // recover frees a release that a killed deploy left busy.
@@ -92,19 +116,18 @@ func (in installer) adoptCRDs(ctx context.Context, c *change) (missing []string,
 	return missing, nil
 }
 
-// ensureNamespace returns the release's namespace if it had to create it.
-func (in installer) ensureNamespace(ctx context.Context, labels map[string]string) (*corev1.Namespace, error) {
+func (in installer) ensureNamespace(ctx context.Context, labels map[string]string) error {
 	clients, name := in.release.Kube, in.release.Location.Namespace
 	namespace, err := clients.EnsureNamespace(ctx, name, labels)
 	if errors.Is(err, kube.ErrTerminating) {
 		step := in.progress.Step("Waiting for the deletion of namespace %s to end", name)
 		if err := step.Done(clients.AwaitNamespaceDeletion(ctx, name, cleanupTimeout)); err != nil {
-			return nil, err
+			return err
 		}
 		namespace, err = clients.EnsureNamespace(ctx, name, labels)
 	}
 	if err != nil || namespace.Created || namespace.Object == nil {
-		return namespace.Object, err
+		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if value, ok := namespace.Object.Labels[key]; !ok || value != labels[key] {
@@ -112,12 +135,12 @@ func (in installer) ensureNamespace(ctx context.Context, labels map[string]strin
 				"To add it: kubectl label --overwrite namespace %[1]s %s=%s", name, key, labels[key])
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // install has Helm make the change and wait. With an error, it returns the failed revision if Helm recorded one.
 func (in installer) install(ctx context.Context, c *change) (*helm.Revision, error) {
-	ready := newReadiness(in.release, c.objects, in.progress)
+	ready := newReadiness(in.release, c, in.progress)
 	waiting := c.Change
 	waiting.Wait = ready.wait
 	verb := "Installing"

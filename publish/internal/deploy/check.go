@@ -24,6 +24,12 @@ type change struct {
 	objects, previous []*manifest.Object
 	// live has the cluster's copy of each of objects, or nil.
 	live []*unstructured.Unstructured
+	// converted are CRDs outside the release whose conversion webhook it serves.
+	converted []*manifest.Object
+	// ownKinds are the names of the operators' CRDs.
+	ownKinds []string
+	// takeover is nil unless the release adopts another installation.
+	takeover *takeover
 }
 
 // check returns the change if nothing in the cluster stands in its way. It writes nothing.
@@ -36,10 +42,19 @@ func check(ctx context.Context, in Input, p *plan, r *release.Release, built bui
 		Change:          helm.Change{Chart: p.chart.Files, Values: values, From: r.Last, Timeout: p.settings.Timeout},
 		namespaceLabels: p.bundle.NamespaceLabels,
 	}
+	for _, op := range p.bundle.Operators {
+		c.ownKinds = append(c.ownKinds, op.CRDNames...)
+	}
 	step := in.Progress.Step("Checking the chart against the cluster")
 	err = c.observe(ctx, r)
 	if err == nil {
-		err = c.conflicts(ctx, r, in.Owner)
+		err = c.conflicts(ctx, r, in.Owner, p.settings.TakeOwnership)
+	}
+	if err == nil {
+		c.converted, err = checkConversions(ctx, r.Kube, p, c.objects)
+	}
+	if err == nil && p.settings.TakeOwnership {
+		c.takeover, err = planTakeover(ctx, p, r, c)
 	}
 	if step.Done(err) == nil {
 		return c, nil
@@ -70,8 +85,15 @@ func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
 	if c.previous, err = r.Helm.Objects(ctx, r.Last); err != nil {
 		return err
 	}
-	c.live, err = liveCopies(ctx, r, c.objects)
-	return err
+	if c.live, err = liveCopies(ctx, r, c.objects); err != nil {
+		return err
+	}
+	for i, o := range c.objects {
+		if c.live[i] != nil && counterpart(c.previous, o) == nil {
+			c.Originals = append(c.Originals, c.original(i))
+		}
+	}
+	return nil
 }
 
 // liveCopies returns the cluster's copy of each object, or nil.
@@ -88,19 +110,34 @@ func liveCopies(ctx context.Context, r *release.Release, objects []*manifest.Obj
 	return live, group.Wait()
 }
 
+// isOthers reports whether the i-th object exists, and is not the release's to change.
+func (c *change) isOthers(r *release.Release, i int) bool {
+	o, live := c.objects[i], c.live[i]
+	switch {
+	case live == nil || r.Helm.ID().Owns(live):
+		return false
+	case o.Is(manifest.CRD):
+		return !adoptable(live)
+	}
+	return counterpart(c.previous, o) == nil
+}
+
 // conflicts reports, all at once, the objects that are not the release's to change. The owner is the AppHost's.
-func (c *change) conflicts(ctx context.Context, r *release.Release, owner string) error {
+func (c *change) conflicts(ctx context.Context, r *release.Release, owner string, takeOwnership bool) error {
 	var errs []error
 	for i, o := range c.objects {
-		live := c.live[i]
-		switch {
-		case live == nil:
-		case o.Is(manifest.CRD):
-			errs = append(errs, crdConflict(ctx, r, owner, o, live))
-		case !r.Helm.ID().Owns(live) && counterpart(c.previous, o) == nil:
-			errs = append(errs, fmt.Errorf("%s belongs to %s: remove that installation first, or deploy to another cluster",
-				o, ownership.OwnerOf(live)))
+		var err error
+		if c.live[i] != nil && o.Is(manifest.CRD) {
+			err = crdConflict(ctx, r, owner, o, c.live[i])
 		}
+		if err == nil && c.isOthers(r, i) && !takeOwnership {
+			remedy := "adopt that installation with --take-ownership, or deploy to another cluster"
+			if o.Is(manifest.CRD) {
+				remedy = "adopt it with --take-ownership, or leave it to its owner with publish.SkipCRDs() or --set crds.enabled=false"
+			}
+			err = fmt.Errorf("%s belongs to %s: %s", o, ownership.OwnerOf(c.live[i]), remedy)
+		}
+		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
 }

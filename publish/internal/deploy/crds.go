@@ -17,7 +17,7 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
-// crdConflict returns why the release may not replace a live CRD by the wanted one, or nil.
+// crdConflict returns why not even its owner could replace a live CRD by the wanted one, or nil.
 func crdConflict(ctx context.Context, r *release.Release, owner string, wanted *manifest.Object, live *unstructured.Unstructured) error {
 	ref := ownership.CRD(live.GetName())
 	_, redirected := live.GetAnnotations()[ownership.RedirectAnnotation]
@@ -29,9 +29,6 @@ func crdConflict(ctx context.Context, r *release.Release, owner string, wanted *
 	case live.GetDeletionTimestamp() != nil:
 		return fmt.Errorf("%s is being deleted: wait until it is gone, which the finalizers of its instances may prevent, and deploy again",
 			ref)
-	case !r.Helm.ID().Owns(live) && !adoptable(live):
-		return fmt.Errorf("%s belongs to %s: leave it to its owner with publish.SkipCRDs() or --set crds.enabled=false",
-			ref, ownership.OwnerOf(live))
 	}
 	return droppedVersions(wanted, live)
 }

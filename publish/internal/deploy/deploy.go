@@ -37,6 +37,8 @@ type Settings struct {
 	Recover bool
 	// AllowBreaking saves the objects that a change of their CRD would harm, and goes on.
 	AllowBreaking bool
+	// TakeOwnership adopts the objects of an installation that something else made.
+	TakeOwnership bool
 	// Timeout is zero for the default.
 	Timeout time.Duration
 }
@@ -84,6 +86,11 @@ func Run(ctx context.Context, in Input, settings Settings) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if change.takeover != nil {
+		if err := confirmTakeover(ctx, in.Console, r, change); err != nil {
+			return nil, err
+		}
+	}
 	if err := deliver(ctx, in.Progress, r.Cluster, built); err != nil {
 		return nil, err
 	}
@@ -91,7 +98,7 @@ func Run(ctx context.Context, in Input, settings Settings) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision, err := installer{release: r, ledger: p.ledger, progress: in.Progress}.apply(ctx, change)
+	revision, err := installer{release: r, ledger: p.ledger, progress: in.Progress, saved: r.Saved(in.App, in.Console)}.apply(ctx, change)
 	if err != nil {
 		return nil, err
 	}

@@ -109,11 +109,19 @@ func changesInCluster(ctx context.Context, in Input, p *plan, r *release.Release
 	if err != nil {
 		return nil, err
 	}
-	changes := diff.Changes{}
+	if c.takeover != nil {
+		in.Progress.Infof("%s", c.takeover.describe())
+	}
+	return c.diff(ctx, r)
+}
+
+// diff has the API server say what each update would give.
+func (c *change) diff(ctx context.Context, r *release.Release) (changes diff.Changes, err error) {
+	changes = diff.Changes{}
 	for i, o := range c.objects {
 		after := &o.Unstructured
-		if c.live[i] != nil {
-			if after, err = r.Helm.DryRunUpdate(ctx, cmp.Or(counterpart(c.previous, o), o), o, c.live[i]); err != nil {
+		if c.live[i] != nil && (c.takeover == nil || counterpart(c.takeover.replaced, o) == nil) {
+			if after, err = r.Helm.DryRunUpdate(ctx, c.original(i), o, c.live[i]); err != nil {
 				return nil, fmt.Errorf("the cluster would refuse the change to %s: %w", o, err)
 			}
 		}
@@ -122,7 +130,7 @@ func changesInCluster(ctx context.Context, in Input, p *plan, r *release.Release
 		}
 	}
 	for _, o := range c.previous {
-		if counterpart(c.objects, o) != nil || helm.OutlivesRelease(o) {
+		if counterpart(c.objects, o) != nil || helm.OutlivesRelease(o) || r.Foreign {
 			continue
 		}
 		live, err := r.Kube.Get(ctx, o)

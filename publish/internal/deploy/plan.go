@@ -106,7 +106,7 @@ func (p *plan) connect(ctx context.Context, connector release.Connector, req env
 	for _, op := range p.bundle.Operators {
 		req.CRDs = append(req.CRDs, op.CRDNames...)
 	}
-	r, err := release.Connect(ctx, connector, req, p.target.Chart, p.bundle.Namespace)
+	r, err := release.Connect(ctx, connector, req, p.target.Chart, p.bundle.Namespace, p.settings.TakeOwnership)
 	switch {
 	case req.Purpose == environments.ForExisting && errors.Is(err, environments.ErrNoCluster):
 		return nil, nil

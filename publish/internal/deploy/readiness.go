@@ -1,30 +1,44 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/kube/rollout"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
-// readiness follows a new revision until its pods are ready and its webhooks answer.
+// readiness follows a new revision until its pods are ready, its operators work and its webhooks answer.
 type readiness struct {
 	clients  *kube.Clients
 	pods     rollout.Rollout
 	webhooks *rollout.Webhooks
+	leaders  []*rollout.Leader
 	progress *progress.Reporter
 }
 
-func newReadiness(r *release.Release, objects []*manifest.Object, reporter *progress.Reporter) readiness {
-	return readiness{clients: r.Kube, pods: r.Rollout(objects), webhooks: r.Webhooks(objects), progress: reporter}
+func newReadiness(r *release.Release, c *change, reporter *progress.Reporter) readiness {
+	ready := readiness{clients: r.Kube, pods: r.Rollout(c.objects), webhooks: r.Webhooks(slices.Concat(c.objects, c.converted)), progress: reporter}
+	for _, o := range manifest.Select(c.objects, manifest.Deployment) {
+		if o.GetLabels()[bundle.ResourceLabel] == "" {
+			ready.leaders = append(ready.leaders, &rollout.Leader{
+				Client: r.Kube.Typed, Deployment: types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()},
+				OwnKinds: c.ownKinds, Warn: func(warning string) { reporter.Warnf("%s", warning) },
+			})
+		}
+	}
+	return ready
 }
 
 // wait is a helm.Wait.
@@ -38,7 +52,15 @@ func (r readiness) wait(ctx context.Context, objects []*manifest.Object) error {
 }
 
 func (r readiness) serving(ctx context.Context) error {
-	if err := r.pods.Ready(ctx); err != nil || !r.webhooks.Any() {
+	if err := r.pods.Ready(ctx); err != nil {
+		return err
+	}
+	// All are asked each time, so that their times run side by side.
+	var pending []error
+	for _, leader := range r.leaders {
+		pending = append(pending, leader.Works(ctx))
+	}
+	if err := cmp.Or(pending...); err != nil || !r.webhooks.Any() {
 		return err
 	}
 	if err := r.pods.Drained(ctx); err != nil {
@@ -65,7 +87,7 @@ func (r readiness) explain(ctx context.Context, failure error, timeout time.Dura
 		failure = errors.Join(fmt.Errorf("it was not ready after %s, which --timeout changes", timeout), late.Obstacle)
 		failure = errors.Join(failure, unissued(ctx, r.clients, r.webhooks.Objects))
 	}
-	if why := r.pods.Explain(ctx, r.webhooks.Unreachable); why != "" {
+	if why := r.pods.Explain(ctx, r.webhooks.Unreachable || slices.ContainsFunc(r.leaders, (*rollout.Leader).Unsure)); why != "" {
 		return fmt.Errorf("%w\n%s", failure, r.progress.Redact(why))
 	}
 	return failure

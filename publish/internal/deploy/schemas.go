@@ -72,8 +72,8 @@ func replacements(objects, previous []*manifest.Object, live []*unstructured.Uns
 		if err := droppedVersions(o, live[i]); err != nil {
 			return nil, err
 		}
-		// Helm leaves alone what neither revision sets.
-		if last := counterpart(previous, o); conversion(&o.Unstructured) == nil && (last == nil || conversion(&last.Unstructured) == nil) {
+		// Helm leaves alone what neither revision sets. A CRD that the release adopts gets the chart's setting.
+		if last := counterpart(previous, o); conversion(&o.Unstructured) == nil && last != nil && conversion(&last.Unstructured) == nil {
 			o = o.Clone()
 			if err := unstructured.SetNestedMap(o.Object, conversion(live[i]), "spec", "conversion"); err != nil {
 				return nil, err

@@ -2,13 +2,13 @@ package deploy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
@@ -38,6 +38,11 @@ func (in installer) rollBack(command context.Context) string {
 	if good == nil {
 		return "No earlier revision worked, so there is none to roll back to: fix the cause and deploy again, or destroy"
 	}
+	if in.beforeRollback != nil {
+		if err := in.beforeRollback(ctx); err != nil {
+			return fmt.Sprintf(failed, err)
+		}
+	}
 	unverified := ""
 	wait := func(_ context.Context, objects []*manifest.Object) error {
 		err := kube.Until(command, cleanupTimeout, in.release.Rollout(objects).Ready)
@@ -55,56 +60,45 @@ func (in installer) rollBack(command context.Context) string {
 		"fix the cause and deploy again%s", good.Number, unverified)
 }
 
-// created is what a first install has made.
-type created struct {
-	// release is false if Helm recorded no revision. It then created nothing, and any release by this name is another deploy's.
-	release bool
-	crds    []string
-	// namespace is nil if it was there before.
-	namespace *corev1.Namespace
-}
-
-// undoInstall removes what a failed first install made, except for a CRD that has instances, which also keeps the namespace.
-func (in installer) undoInstall(ctx context.Context, made created) error {
+// undoInstall removes what a failed first install made, except for a CRD that has instances.
+// The namespace stays, since anybody may have put anything into it during the wait.
+func (in installer) undoInstall(ctx context.Context, newCRDs []string) (err error) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	inUse := false
-	if made.release {
-		if err := in.release.Helm.Uninstall(ctx); err != nil {
-			return err
-		}
-		for _, name := range made.crds {
-			kept, err := in.deleteUnusedCRD(ctx, name)
-			if err != nil {
-				return err
-			}
-			inUse = inUse || kept
-		}
-	}
-	if made.namespace == nil || inUse {
-		return nil
-	}
-	shared, err := helm.HasReleases(ctx, in.release.Kube, made.namespace.Name)
-	if err != nil || shared {
+	if err := in.release.Helm.Uninstall(ctx); err != nil {
 		return err
 	}
-	sameNamespace := metav1.NewPreconditionDeleteOptions(string(made.namespace.UID))
-	return in.release.Kube.Typed.CoreV1().Namespaces().Delete(ctx, made.namespace.Name, *sameNamespace)
+	// This saves an instance that is created between the count and the deletion.
+	deletion := in.saved.NewDeletion(backup.Destroy)
+	defer func() { err = errors.Join(err, deletion.Close()) }()
+	for _, name := range newCRDs {
+		if err := in.deleteUnusedCRD(ctx, name, deletion); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (in installer) deleteUnusedCRD(ctx context.Context, name string) (inUse bool, err error) {
+func (in installer) deleteUnusedCRD(ctx context.Context, name string, deletion *backup.Deletion) error {
 	clients := in.release.Kube
 	crd, err := clients.CRD(ctx, name)
 	if crd == nil || !in.release.Helm.ID().Owns(crd) {
-		return false, err
+		return err
 	}
 	instances, err := clients.Instances(ctx, crd)
 	if err != nil {
-		return false, err
+		return err
 	}
 	if len(instances) > 0 {
-		in.progress.Warnf("CRD %s already has instances, so it stays, and so does the namespace", name)
-		return true, nil
+		in.progress.Warnf("CRD %s already has instances, so it stays", name)
+		return nil
 	}
-	return false, clients.CRDs.Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(crd.UID)))
+	if _, err := deletion.Save(ctx, []*kube.CRD{crd}); err != nil {
+		return err
+	}
+	if err := clients.CRDs.Delete(ctx, name, *metav1.NewPreconditionDeleteOptions(string(crd.UID))); err != nil {
+		return err
+	}
+	_, err = clients.DrainCRD(ctx, crd, nil)
+	return err
 }

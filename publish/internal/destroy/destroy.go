@@ -77,7 +77,7 @@ func destroyRelease(ctx context.Context, in Input, t *target.Deployable, setting
 	if err != nil {
 		return nil, err
 	}
-	r, err := release.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace)
+	r, err := release.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace, false)
 	if errors.Is(err, environments.ErrNoCluster) {
 		return newResult(release.Locate(t.Chart, namespace)), nil
 	}

@@ -57,6 +57,8 @@ type Release struct {
 	Helm     helm.Client
 	// Last is the newest revision at the time of connecting, or nil.
 	Last *helm.Revision
+	// Foreign says that Last was made from another chart.
+	Foreign bool
 
 	progress *environments.Progress
 }
@@ -69,8 +71,8 @@ func (r *Release) Saved(app *model.App, user *console.Console) backup.Store {
 	}
 }
 
-// Connect finds the release, and refuses one that was not made from this chart. The caller closes it.
-func Connect(ctx context.Context, connector Connector, req environments.Request, c format.Chart, namespace string) (*Release, error) {
+// Connect finds the release. It refuses one that was made from another chart, unless that is to be taken over. The caller closes it.
+func Connect(ctx context.Context, connector Connector, req environments.Request, c format.Chart, namespace string, takeOver bool) (*Release, error) {
 	req.DeployTarget = true
 	cluster, err := connector.Connect(ctx, req)
 	if err != nil {
@@ -80,7 +82,10 @@ func Connect(ctx context.Context, connector Connector, req environments.Request,
 	r.Location.Cluster, r.Location.NoCluster = cluster.Description, false
 	err = r.open(ctx)
 	if err == nil && r.Last.Installed() {
-		err = r.checkChart(c.Helm.ChartName)
+		r.Foreign = r.Last.Chart != c.Helm.ChartName || r.Last.ChartAnnotations[chart.FormatAnnotation] == ""
+		if !r.Foreign || !takeOver {
+			err = r.checkChart(c.Helm.ChartName)
+		}
 	}
 	if err != nil {
 		r.Close(ctx)
@@ -103,7 +108,7 @@ func (r *Release) open(ctx context.Context) error {
 }
 
 func (r *Release) checkChart(name string) error {
-	const remedy = "so it is left alone: set another Helm.ReleaseName, or remove that release with helm uninstall"
+	const remedy = "so it is left alone: set another Helm.ReleaseName, or adopt it with deploy --take-ownership"
 	version := r.Last.ChartAnnotations[chart.FormatAnnotation]
 	switch {
 	case r.Last.Chart != name:

@@ -3,17 +3,11 @@ package install
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -36,7 +30,7 @@ func checkDeployed(ctx context.Context, c *cluster.Cluster, p *project.Project, 
 		return fmt.Errorf("looking for a deployed copy: %w", err)
 	}
 	for _, d := range list.Items {
-		if ptr.Deref(d.Spec.Replicas, 1) == 0 || !sameOperator(p, &d) {
+		if ptr.Deref(d.Spec.Replicas, 1) == 0 || !p.IsDeployedAs(&d) {
 			continue
 		}
 		found := fmt.Sprintf("it is also deployed in %s, as %s/%s, and the two would reconcile the same resources: scale that Deployment to 0",
@@ -47,21 +41,4 @@ func checkDeployed(ctx context.Context, c *cluster.Cluster, p *project.Project, 
 		report.WarnOnce(found)
 	}
 	return nil
-}
-
-// sameOperator goes by name and selector, or by image, since a chart may have renamed the Deployment.
-func sameOperator(p *project.Project, d *appsv1.Deployment) bool {
-	selector := func(d *appsv1.Deployment) map[string]string {
-		labels := maps.Clone(ptr.Deref(d.Spec.Selector, metav1.LabelSelector{}).MatchLabels)
-		delete(labels, "app.kubernetes.io/instance")
-		return labels
-	}
-	// A scaffold's selector alone is the same in every project.
-	distinctive := selector(p.Deployment)["app.kubernetes.io/name"] != ""
-	if (distinctive || d.Name == p.Deployment.Name) && maps.Equal(selector(d), selector(p.Deployment)) {
-		return true
-	}
-	own := imagename.Split(p.Container().Image).Repository
-	sameImage := func(c corev1.Container) bool { return imagename.Split(c.Image).Repository == own }
-	return strings.Contains(own, "/") && slices.ContainsFunc(d.Spec.Template.Spec.Containers, sameImage)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
@@ -28,10 +28,6 @@ const (
 	votingTime = 500 * time.Millisecond
 )
 
-// electionLine matches what client-go logs of an election, in its old and its structured wording.
-var electionLine = regexp.MustCompile(
-	`(?i)(attempting to acquire leader|successfully acquired) lease\b.*?([a-z0-9-]+)/([a-z0-9][a-z0-9.-]*[a-z0-9])(?:\.\.\.|[\\"\s]|$)`)
-
 // leader follows one process's election, for an operator whose leader election could not be switched off.
 // It goes by the process's own output, since nothing in a Lease says which local process its holder is.
 type leader struct {
@@ -42,9 +38,7 @@ type leader struct {
 	campaigns map[leaseName]*campaign
 }
 
-type leaseName struct{ namespace, name string }
-
-func (n leaseName) String() string { return n.namespace + "/" + n.name }
+type leaseName = types.NamespacedName
 
 type campaign struct {
 	began time.Time
@@ -56,21 +50,8 @@ func newLeader(leases coordination.LeasesGetter) *leader {
 	return &leader{leases: leases, campaigns: map[leaseName]*campaign{}}
 }
 
-// parseElection reports false for a line that says nothing of an election.
-func parseElection(line string) (lease leaseName, won, ok bool) {
-	// Nearly every line ends here, which a flood of output needs.
-	if !strings.Contains(line, " lease") {
-		return leaseName{}, false, false
-	}
-	match := electionLine.FindStringSubmatch(line)
-	if match == nil {
-		return leaseName{}, false, false
-	}
-	return leaseName{match[2], match[3]}, strings.EqualFold(match[1], "successfully acquired"), true
-}
-
 func (l *leader) observe(line string) {
-	lease, won, ok := parseElection(line)
+	lease, won, ok := kube.ParseElection(line)
 	if !ok {
 		return
 	}
@@ -88,7 +69,7 @@ func (l *leader) observe(line string) {
 func (l *leader) holder(ctx context.Context, name leaseName) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, leaseTimeout)
 	defer cancel()
-	lease, err := l.leases.Leases(name.namespace).Get(ctx, name.name, metav1.GetOptions{})
+	lease, err := l.leases.Leases(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil {
 		return "", kube.IgnoreNotFound(err)
 	}
@@ -159,8 +140,8 @@ func (l *leader) release() error {
 func (l *leader) free(name leaseName, identity string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), leaseTimeout)
 	defer cancel()
-	leases := l.leases.Leases(name.namespace)
-	lease, err := leases.Get(ctx, name.name, metav1.GetOptions{})
+	leases := l.leases.Leases(name.Namespace)
+	lease, err := leases.Get(ctx, name.Name, metav1.GetOptions{})
 	if err != nil || ptr.Deref(lease.Spec.HolderIdentity, "") != identity {
 		return err
 	}

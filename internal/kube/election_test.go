@@ -1,4 +1,4 @@
-package workload
+package kube
 
 import (
 	"fmt"
@@ -19,7 +19,7 @@ func TestElectionLines(t *testing.T) {
 		`reconciled the lease ns/op`: "",
 	} {
 		got := ""
-		if lease, won, ok := parseElection(line); ok {
+		if lease, won, ok := ParseElection(line); ok {
 			got = fmt.Sprint(lease, " ", won)
 		}
 		if got != want {
