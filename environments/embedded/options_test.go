@@ -3,6 +3,7 @@ package embedded_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
@@ -46,7 +48,8 @@ func await(t *testing.T, what string, observe func() (status any, done bool)) {
 
 func TestSimulatedNodes(t *testing.T) {
 	t.Parallel()
-	client := clientOf(t, startWith(t, embedded.WithSimulatedNodes()))
+	cluster := startWith(t, embedded.WithSimulatedNodes())
+	client := clientOf(t, cluster)
 	ctx, create, get := t.Context(), metav1.CreateOptions{}, metav1.GetOptions{}
 	pods := client.CoreV1().Pods("default")
 
@@ -99,6 +102,36 @@ func TestSimulatedNodes(t *testing.T) {
 			status := must(sets.Get(ctx, "agent", get))(t).Status
 			return status, status.NumberReady == 1
 		})
+	})
+
+	t.Run("a Service has endpoints, which the API server does not dial", func(t *testing.T) {
+		_, template := podsOf("served", corev1.RestartPolicyAlways)
+		template.Name = "served"
+		must(pods.Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, create))(t)
+		services := client.CoreV1().Services("default")
+		must(services.Create(ctx, &corev1.Service{
+			ObjectMeta: named("served"), Spec: corev1.ServiceSpec{Selector: template.Labels, Ports: []corev1.ServicePort{{Port: 80}}},
+		}, create))(t)
+		await(t, "an endpoint", func() (any, bool) {
+			found := must(client.DiscoveryV1().EndpointSlices("default").List(ctx, metav1.ListOptions{LabelSelector: "kubernetes.io/service-name=served"}))(t).Items
+			return found, len(found) == 1 && len(found[0].Endpoints) == 1
+		})
+		config := must(cluster.RESTConfig())(t)
+		config.NextProtos = []string{"http/1.1"}
+		subresource := func(name string) *rest.Request {
+			return kubernetes.NewForConfigOrDie(config).CoreV1().RESTClient().Post().Namespace("default").Resource("pods").Name("served").SubResource(name).
+				SetHeader("Connection", "Upgrade").SetHeader("Upgrade", "SPDY/3.1")
+		}
+		for name, request := range map[string]rest.ResponseWrapper{
+			"logs":         pods.GetLogs("served", &corev1.PodLogOptions{}),
+			"exec":         subresource("exec").Param("command", "true").Param("stdout", "true"),
+			"port-forward": subresource("portforward"),
+			"proxy":        pods.ProxyGet("http", "served", "80", "/", nil),
+		} {
+			if answer, err := request.DoRaw(ctx); err == nil || !strings.Contains(string(answer), "runs no containers") {
+				t.Errorf("%s gave %v: %s", name, err, answer)
+			}
+		}
 	})
 
 	t.Run("a CronJob's Job succeeds", func(t *testing.T) {

@@ -28,6 +28,8 @@ var apiServerFlags = []string{
 	"--service-cluster-ip-range=10.96.0.0/16",
 	// Otherwise a webhook's Service would be dialled at its cluster IP, which here is some host on the user's network.
 	"--enable-aggregator-routing",
+	// A node's host name would be looked up in this machine's DNS.
+	"--kubelet-preferred-address-types=InternalIP",
 	"--tls-cert-file=" + servingFile,
 	"--tls-private-key-file=" + servingKeyFile,
 	"--client-ca-file=" + caFile,
@@ -56,6 +58,7 @@ func startAPIServer(ctx context.Context, listener net.Listener, s settings) (*re
 	if err != nil {
 		return nil, err
 	}
+	keepOffTheNetwork(config)
 	generic := config.KubeAPIs.ControlPlane.Generic
 	// The first two sleep for a second before they begin; bootstrap does their work.
 	generic.DisabledPostStartHooks.Insert(rbacrest.PostStartHookName, schedulingrest.PostStartHookName, flowcontrolrest.PostStartHookName)

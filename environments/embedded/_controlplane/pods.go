@@ -89,7 +89,10 @@ func setCondition(pod *corev1.Pod, kind corev1.PodConditionType, holds bool) {
 	podutil.UpdatePodCondition(&pod.Status, &condition)
 }
 
-// addresses come from the ranges reserved for documentation, so an operator that dials a pod reaches no one.
+// podRanges are reserved for documentation, so an operator that dials a pod reaches no one.
+var podRanges = []string{"192.0.2", "198.51.100", "203.0.113"}
+
+// addresses hands them out.
 type addresses struct {
 	pods corelisters.PodLister
 	last int
@@ -97,10 +100,9 @@ type addresses struct {
 
 // next repeats an address only when all are taken.
 func (a *addresses) next() (ip string) {
-	ranges := []string{"192.0.2", "198.51.100", "203.0.113"}
 	pods, _ := a.pods.List(labels.Everything())
-	for range 254 * len(ranges) {
-		ip = fmt.Sprintf("%s.%d", ranges[a.last/254%len(ranges)], a.last%254+1)
+	for range 254 * len(podRanges) {
+		ip = fmt.Sprintf("%s.%d", podRanges[a.last/254%len(podRanges)], a.last%254+1)
 		a.last++
 		if !slices.ContainsFunc(pods, func(p *corev1.Pod) bool { return p.Status.PodIP == ip }) {
 			break

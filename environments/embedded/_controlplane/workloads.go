@@ -12,11 +12,16 @@ import (
 	"k8s.io/kubernetes/pkg/controller/cronjob"
 	"k8s.io/kubernetes/pkg/controller/daemon"
 	"k8s.io/kubernetes/pkg/controller/deployment"
+	"k8s.io/kubernetes/pkg/controller/endpoint"
+	"k8s.io/kubernetes/pkg/controller/endpointslice"
 	"k8s.io/kubernetes/pkg/controller/job"
 	"k8s.io/kubernetes/pkg/controller/replicaset"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
 	"k8s.io/kubernetes/pkg/controller/ttlafterfinished"
 )
+
+// sliceSize is Kubernetes' default.
+const sliceSize = 100
 
 // startWorkloads runs Kubernetes' own workload controllers, and a node for their pods.
 func startWorkloads(ctx context.Context, config *rest.Config) error {
@@ -40,6 +45,8 @@ func startWorkloads(ctx context.Context, config *rest.Config) error {
 		deployments, daemons, jobs, cronJobs,
 		replicaset.NewReplicaSetController(ctx, apps.ReplicaSets(), core.Pods(), client, replicaset.BurstReplicas),
 		statefulset.NewStatefulSetController(ctx, core.Pods(), apps.StatefulSets(), core.PersistentVolumeClaims(), apps.ControllerRevisions(), client),
+		endpoint.NewEndpointController(ctx, core.Pods(), core.Services(), core.Endpoints(), client, 0),
+		endpointslice.NewController(ctx, core.Pods(), core.Services(), core.Nodes(), factory.Discovery().V1().EndpointSlices(), sliceSize, client, 0),
 		ttlafterfinished.New(ctx, batch.Jobs(), client),
 	}
 	factory.Start(ctx.Done())
