@@ -60,7 +60,7 @@ func (r *reader) assemble() (*Project, error) {
 	slices.SortStableFunc(p.Objects, func(a, b *manifest.Object) int {
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetName(), b.GetName()))
 	})
-	p.Inputs, p.Warnings = r.inputs, r.warnings
+	p.Inputs, p.Warnings, p.Inferences = r.inputs, r.warnings, r.inferences
 	return p, nil
 }
 

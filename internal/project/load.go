@@ -36,11 +36,12 @@ func Load(ctx context.Context, spec model.Source) (*Project, error) {
 
 // reader gathers a project's objects.
 type reader struct {
-	spec      model.Source
-	generated markers.Output
-	objects   []*manifest.Object
-	inputs    []string
-	warnings  []string
+	spec       model.Source
+	generated  markers.Output
+	objects    []*manifest.Object
+	inputs     []string
+	warnings   []string
+	inferences []Inference
 }
 
 func (r *reader) warnf(format string, args ...any) {

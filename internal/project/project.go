@@ -30,6 +30,8 @@ type Project struct {
 	Overlay string
 	// Inputs are the files and folders that the manifests were read from.
 	Inputs []string
+	// Inferences say how the manifests, and the operator among them, were found.
+	Inferences []Inference
 	// Warnings are for the user.
 	Warnings []string
 }
