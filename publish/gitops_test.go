@@ -21,7 +21,8 @@ spec:
 	h.add("widgets", widgets(t, "widgets")+crd, offline("prod"))
 	files := h.publish("prod")
 	for keep, want := range map[bool]string{true: "Validate=false,Prune=false,ServerSideApply=true", false: "Validate=false"} {
-		got := render(t, files, values{"crds": values{"keep": keep}}).at("CustomResourceDefinition parts.widgets.test", "metadata.annotations")
+		rendered := render(t, files, values{"crds": values{"keep": keep}})
+		got := rendered.at("CustomResourceDefinition parts.widgets.test", "metadata.annotations")
 		equal(t, "the options", got[0].(values)["argocd.argoproj.io/sync-options"], any(want))
 	}
 }

@@ -175,13 +175,13 @@ func advice(t *testing.T, w *world) {
 		call string
 		fault
 	}{
-		"ask for more quota":              {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "ErrCode_InsufficientVCPUQuota"}},
-		"az provider register":            {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "MissingSubscriptionRegistration"}},
-		"--namespace NAME":                {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "SubscriptionNotRegistered"}},
-		"choose another aks.WithNodeSize": {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "BadRequest"}},
-		"az account list":                 {"ManagedClustersClient.Get", fault{http.StatusNotFound, "SubscriptionNotFound"}},
-		"Azure is throttling":             {"ManagedClustersClient.Get", fault{http.StatusTooManyRequests, "TooManyRequests"}},
-		"Service Cluster User":            {"ManagedClustersClient.ListClusterUserCredentials", fault{http.StatusForbidden, "AuthorizationFailed"}},
+		"ask for more quota":   {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "ErrCode_InsufficientVCPUQuota"}},
+		"az provider register": {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "MissingSubscriptionRegistration"}},
+		"--namespace NAME":     {"RegistriesClient.BeginCreate", fault{http.StatusConflict, "SubscriptionNotRegistered"}},
+		"another aks.WithNode": {"ManagedClustersClient.BeginCreateOrUpdate", fault{http.StatusBadRequest, "BadRequest"}},
+		"az account list":      {"ManagedClustersClient.Get", fault{http.StatusNotFound, "SubscriptionNotFound"}},
+		"Azure is throttling":  {"ManagedClustersClient.Get", fault{http.StatusTooManyRequests, "TooManyRequests"}},
+		"Service Cluster User": {"ManagedClustersClient.ListClusterUserCredentials", fault{http.StatusForbidden, "AuthorizationFailed"}},
 	} {
 		h := w.host(t)
 		h.faults[c.call] = slices.Repeat([]fault{c.fault}, 10)

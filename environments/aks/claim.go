@@ -27,7 +27,8 @@ func (p *plan) claim(ctx context.Context, cluster *environments.Cluster) error {
 	}
 	hasOurs := slices.ContainsFunc(p.req.CRDs, func(crd string) bool { return slices.Contains(deployed, groupOf(crd)) })
 	if !hasOurs && len(deployed) > 0 && len(p.req.CRDs) > 0 {
-		return fmt.Errorf("the cluster has the APIs %s, and none of this project's: %w", strings.Join(deployed, ", "), p.anotherProjects(scope))
+		return fmt.Errorf("the cluster has the APIs %s, and none of this project's: %w",
+			strings.Join(deployed, ", "), p.anotherProjects(scope))
 	}
 	if !hasOurs || p.req.Purpose != environments.ForDeploy {
 		if p.req.Purpose != environments.ForExisting {

@@ -68,7 +68,8 @@ func namesakes(t *testing.T, w *world) {
 	crd := &apiextensionsv1.CustomResourceDefinition{
 		ObjectMeta: metav1.ObjectMeta{Name: "as.first.test"},
 		Spec: apiextensionsv1.CustomResourceDefinitionSpec{
-			Group: "first.test", Scope: apiextensionsv1.ClusterScoped, Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "A", Plural: "as"},
+			Group: "first.test", Scope: apiextensionsv1.ClusterScoped,
+			Names: apiextensionsv1.CustomResourceDefinitionNames{Kind: "A", Plural: "as"},
 			Versions: []apiextensionsv1.CustomResourceDefinitionVersion{{
 				Name: "v1", Served: true, Storage: true,
 				Schema: &apiextensionsv1.CustomResourceValidation{OpenAPIV3Schema: &apiextensionsv1.JSONSchemaProps{Type: "object"}},
@@ -76,7 +77,8 @@ func namesakes(t *testing.T, w *world) {
 		},
 	}
 	helmmark.Release{Name: "operator", Namespace: "operator-system"}.Mark(crd)
-	_, err := clientset.NewForConfigOrDie(w.admin).ApiextensionsV1().CustomResourceDefinitions().Create(t.Context(), crd, metav1.CreateOptions{})
+	crds := clientset.NewForConfigOrDie(w.admin).ApiextensionsV1().CustomResourceDefinitions()
+	_, err := crds.Create(t.Context(), crd, metav1.CreateOptions{})
 	testenv.Must(t, err)
 	testenv.ErrorContains(t, h.connect(second), "first.test", "belongs to another project")
 	testenv.ErrorContains(t, h.deprovision(second), "does not say which project", "az tag update")

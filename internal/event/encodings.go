@@ -24,7 +24,8 @@ func byteSpellings(secret string) []string {
 	if len(data) < minPiece {
 		return all
 	}
-	all = append(all, strings.Trim(fmt.Sprint(data), "[]"), strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%#v", data), "[]byte{"), "}"))
+	all = append(all, strings.Trim(fmt.Sprintf("%d", data), "[]"))
+	all = append(all, strings.TrimSuffix(strings.TrimPrefix(fmt.Sprintf("%#v", data), "[]byte{"), "}"))
 	for _, spaced := range []string{fmt.Sprintf("% x", data), fmt.Sprintf("% X", data)} {
 		all = append(all, spaced, strings.ReplaceAll(spaced, " ", ""), strings.ReplaceAll(spaced, " ", ":"))
 		all = append(all, strings.ReplaceAll(" "+spaced, " ", "%"), strings.ReplaceAll(" "+spaced, " ", `\x`))
