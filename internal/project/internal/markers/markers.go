@@ -8,6 +8,8 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+
+	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
 )
 
 // Input says which project to generate for.
@@ -42,8 +44,9 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 	}
 	plan := builtIn(in.Name)
 	if in.HasManifests {
-		if plan, err = readRecipe(in.Dir); err != nil || len(plan.calls) == 0 {
-			return Output{}, err
+		plan = readRecipe(makefile.Read(in.Dir))
+		if len(plan.calls) == 0 {
+			return Output{}, nil
 		}
 	}
 	src, err := scan(in.Dir)

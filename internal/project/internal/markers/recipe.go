@@ -2,10 +2,7 @@ package markers
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,6 +12,8 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/deepcopy"
 	"sigs.k8s.io/controller-tools/pkg/rbac"
 	"sigs.k8s.io/controller-tools/pkg/webhook"
+
+	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
 )
 
 // recipe is how a project generates its files.
@@ -39,30 +38,18 @@ func builtIn(name string) *recipe {
 var targets = []string{"manifests", "generate"}
 
 // readRecipe reads the Makefile's manifests and generate targets.
-func readRecipe(dir string) (*recipe, error) {
-	text, err := os.ReadFile(filepath.Join(dir, "Makefile"))
-	if errors.Is(err, fs.ErrNotExist) {
-		return &recipe{}, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("reading the project's recipe: %w", err)
-	}
-	return parseRecipe(text), nil
-}
-
-func parseRecipe(text []byte) *recipe {
-	m, r := parseMakefile(text), &recipe{text: text}
+func readRecipe(m *makefile.File) *recipe {
+	// However the project fetches the program, the library stands in for it.
+	m.Set("CONTROLLER_GEN", "controller-gen")
+	r := &recipe{text: m.Text()}
 	for _, target := range targets {
-		rule := m.rules[target]
-		if rule == nil {
-			continue
-		}
-		for _, name := range rule.prerequisites {
-			if !slices.Contains(targets, name) && !isControllerGen(m.expand(name)) {
-				r.doesMore("\"make %s\" also makes %s", target, name)
+		for _, name := range m.Prerequisites(target) {
+			if !slices.Contains(targets, name) && !isControllerGen(name) {
+				r.doesMore("\"make %s\" also makes %s", target, strings.ReplaceAll(name, makefile.Unknown, "..."))
 			}
 		}
-		for _, command := range rule.commands {
-			args, ok := controllerGenArgs(m.expand(command))
+		for _, command := range m.Recipe(target) {
+			args, ok := controllerGenArgs(command)
 			if !ok {
 				r.doesMore("\"make %s\" does more than call controller-gen", target)
 			} else if c, err := parseCall(args); err != nil {
@@ -100,11 +87,11 @@ func isControllerGen(program string) bool {
 // controllerGenArgs returns the arguments of a command that is one call of controller-gen.
 func controllerGenArgs(command string) ([]string, bool) {
 	// The year is only for the header of a file.
-	list, simple := words(strings.ReplaceAll(command, "year="+unknown, "year=YEAR"))
+	list, simple := makefile.Words(strings.ReplaceAll(command, "year="+makefile.Unknown, "year=YEAR"))
 	if len(list) > 2 && list[0] == "go" && (list[1] == "tool" || list[1] == "run") {
 		list = list[2:]
 	}
-	if !simple || len(list) < 2 || !isControllerGen(list[0]) || strings.Contains(strings.Join(list[1:], ""), unknown) {
+	if !simple || len(list) < 2 || !isControllerGen(list[0]) || !makefile.IsCertain(strings.Join(list[1:], "")) {
 		return nil, false
 	}
 	return list[1:], true

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
 )
 
 func TestParseRecipe(t *testing.T) {
@@ -31,7 +33,7 @@ func TestParseRecipe(t *testing.T) {
 		{"outside", "manifests:\n\t$(CONTROLLER_GEN) crd paths=../api/...\n", "", true},
 		{"other targets", "crds:\n\t$(CONTROLLER_GEN) crd\n", "", false},
 	} {
-		r := parseRecipe([]byte(tt.makefile))
+		r := readRecipe(makefile.Parse([]byte(tt.makefile)))
 		r.checkPaths(&source{module: "example.com/op"})
 		var calls strings.Builder
 		for _, c := range r.calls {
