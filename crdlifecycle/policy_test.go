@@ -118,7 +118,12 @@ func TestFailedLookupChangesNothing(t *testing.T) {
 				})
 				s := faulty.session()
 				_, err := s.Apply(t.Context(), policy, []*definition{f.crd("new"), f.crd("new", "nuts")})
-				testenv.ErrorContains(t, err, "cannot tell whether the CRD nuts.")
+				if policy == crdlifecycle.Require && status == http.StatusForbidden {
+					// Discovery answers a user who may not read CRDs.
+					testenv.ErrorContains(t, err, "required CRDs are missing", "nuts.")
+				} else {
+					testenv.ErrorContains(t, err, "cannot tell whether the CRD nuts.")
+				}
 				f.close(s)
 				if n := writes.Load(); n > 0 || f.get() != nil {
 					t.Errorf("%d writes were made", n)

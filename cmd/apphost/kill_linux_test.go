@@ -106,6 +106,13 @@ func (w *tripwire) start(t *testing.T, dir string, at int, after bool, args ...s
 	return p
 }
 
+// arm kills the program that is running at a later write.
+func (w *tripwire) arm(writes int, after bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.at, w.after = w.seen+writes, after
+}
+
 // settle waits for requests that outlived their sender, and returns the number of writes.
 func (w *tripwire) settle() int {
 	w.inFlight.Lock()
@@ -157,9 +164,9 @@ func inventory(t *testing.T, in widget.In, persistent bool) string {
 }
 
 // ownCluster is for a test that looks at everything in its cluster.
-func ownCluster(t *testing.T) *rest.Config {
+func ownCluster(t *testing.T, options ...embedded.Option) *rest.Config {
 	testenv.SkipIfShort(t, "a cluster")
-	cluster, err := embedded.AddCluster(testenv.Host{}, "own").Provider().Connect(t.Context(), environments.Request{Name: "own"})
+	cluster, err := embedded.AddCluster(testenv.Host{}, "own", options...).Provider().Connect(t.Context(), environments.Request{Name: "own"})
 	testenv.Must(t, err)
 	t.Cleanup(func() { _ = cluster.Close(context.Background()) })
 	config, err := cluster.RESTConfig()

@@ -39,8 +39,6 @@ func (r *remaining) is(left int) (fell bool) {
 // DeleteInstances deletes the instances that the CRDs have now, and waits until their finalizers have run.
 // It gives up once none has gone for the stall time. The CRDs stay, so giving up leaves none Terminating.
 func (c *Clients) DeleteInstances(ctx context.Context, crds []*CRD, stall time.Duration, report Countdown) error {
-	ctx, progress, cancel := WhileProgressing(ctx, stall)
-	defer cancel()
 	deleted := map[types.UID]bool{}
 	// Every kind is deleted before any is waited for, as one finalizer may wait for another kind to go.
 	for _, crd := range crds {
@@ -48,13 +46,14 @@ func (c *Clients) DeleteInstances(ctx context.Context, crds []*CRD, stall time.D
 			deleted[i.UID] = true
 			return true
 		}, func(ctx context.Context, client metadata.ResourceInterface, i Instance) error {
-			defer progress()
 			return client.Delete(ctx, i.Name, *metav1.NewPreconditionDeleteOptions(string(i.UID)))
 		})
 		if err != nil {
 			return fmt.Errorf("deleting %w", err)
 		}
 	}
+	ctx, progress, cancel := WhileProgressing(ctx, stall)
+	defer cancel()
 	count := remaining{lowest: math.MaxInt, progress: progress, report: report}
 	return Until(ctx, 0, func(ctx context.Context) error {
 		var left []Instance

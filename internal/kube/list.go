@@ -49,9 +49,10 @@ func Each[T runtime.Object, L list](
 }
 
 // WhileProgressing returns a context that ends, with the cause context.DeadlineExceeded, once progress has not been called for the given time.
+// The first call may take StallTimeout, so that a short time does not cut off the first look.
 func WhileProgressing(parent context.Context, stall time.Duration) (ctx context.Context, progress, cancel func()) {
 	ctx, end := context.WithCancelCause(parent)
-	timer := time.AfterFunc(stall, func() { end(context.DeadlineExceeded) })
+	timer := time.AfterFunc(max(stall, StallTimeout), func() { end(context.DeadlineExceeded) })
 	return ctx, func() { timer.Reset(stall) }, func() {
 		timer.Stop()
 		end(nil)
