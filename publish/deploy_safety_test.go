@@ -263,7 +263,7 @@ func TestDestroyAsksAgainForAnInstanceMadeWhileItAsked(t *testing.T) {
 	}
 	// The operator gets to finalize it, and as nothing does, the destroy stops.
 	fails(t, s.destroyCRDs(time.Second), "default/during", "late.test/cleanup")
-	mentions(t, strings.Join(questions, "\n"), "with 0 instances", "with 1 instance ")
+	mentions(t, strings.Join(questions, "\n"), "with 0 instances", "with 1 instance?")
 	must(s.crd())(t)
 }
 

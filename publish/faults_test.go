@@ -171,8 +171,13 @@ func TestAnInterruptEndsEveryStage(t *testing.T) {
 
 		finalizers := newInterruption(t)
 		s.Confirm = yes
+		var deleted atomic.Bool
 		s.proxy(func(_ http.ResponseWriter, req *http.Request) bool {
-			if req.Method == http.MethodGet && strings.HasSuffix(req.URL.Path, "/gadgets/held") {
+			switch {
+			case req.Method == http.MethodDelete && strings.HasSuffix(req.URL.Path, "/gadgets/held"):
+				deleted.Store(true)
+			case deleted.Load() && strings.HasSuffix(req.URL.Path, "/gadgets"):
+				// A list after the deletion is the wait for the finalizer.
 				finalizers.send()
 			}
 			return false

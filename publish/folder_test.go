@@ -117,3 +117,19 @@ func TestPublishFinishesAfterAnInterruption(t *testing.T) {
 		equal(t, "the marker", o.text(".apphost-output"), before)
 	})
 }
+
+func TestAnArchiveHoldsNoFileOfTheUsers(t *testing.T) {
+	o := outputFolder{host: newHost(t)}
+	o.add("widgets", widgets(t, "widgets"), offline("prod"))
+	o.dir = o.output("prod")
+	pack := func() []byte {
+		result := must(publish.Write(t.Context(), o.Input, publish.WriteSettings{Output: o.output(""), Package: true}))(t)
+		return must(os.ReadFile(result.Outputs[0].Archive))(t)
+	}
+	before := pack()
+	for _, name := range []string{".git/config", "values-prod.yaml", "templates/mine.yaml"} {
+		o.put(name, "a: b")
+	}
+	equal(t, "the archive", pack(), before)
+	mentions(t, o.text(".helmignore"), "\n.git/\n")
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -100,7 +101,12 @@ func (g generator) manifests() []values {
 		}),
 		object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "gadgets.a.test", false, values{"spec": values{
 			"group": "a.test", "scope": "Namespaced", "names": values{"kind": "Gadget", "plural": "gadgets"},
-			"versions": []any{values{"name": "v1", "schema": values{"openAPIV3Schema": values{"description": g.text(), "default": g.shape(3), "pattern": g.text()}}}},
+			"versions": []any{values{"name": "v1", "served": true, "storage": true, "schema": values{"openAPIV3Schema": values{
+				"type": "object", "description": g.text(), "properties": values{
+					"any":  values{"x-kubernetes-preserve-unknown-fields": true, "default": values{"x": g.shape(3)}},
+					"text": values{"type": "string", "pattern": regexp.QuoteMeta(g.text())},
+				},
+			}}}},
 		}}),
 		object("apps/v1", "Deployment", "controller", true, values{"spec": values{
 			"replicas": g.IntN(3), "selector": values{"matchLabels": values{"app": "1"}},

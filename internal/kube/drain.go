@@ -77,7 +77,8 @@ func (c *Clients) clearFinalizers(ctx context.Context, crd *CRD, progress func()
 		current, _ := c.CRD(ctx, crd.Name)
 		return current != nil && current.UID == crd.UID
 	})
-	err = c.changeInstances(ctx, crd, func(i Instance) bool { return i.held && sameCRD() }, func(ctx context.Context, client metadata.ResourceInterface, i Instance) error {
+	held := func(i Instance) bool { return i.held && sameCRD() }
+	err = c.changeInstances(ctx, crd, held, func(ctx context.Context, client metadata.ResourceInterface, i Instance) error {
 		patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"finalizers":null}}`, i.UID)
 		if _, err := client.Patch(ctx, i.Name, types.MergePatchType, patch, metav1.PatchOptions{}); IgnoreNotFound(err) != nil {
 			return err

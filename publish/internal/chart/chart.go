@@ -137,7 +137,7 @@ func (b *builder) write() error {
 	b.Files["README.md"] = b.readme()
 	b.Files["templates/_helpers.tpl"] = []byte(b.named(helpers))
 	b.Files["templates/NOTES.txt"] = b.notesFile()
-	b.Files[".helmignore"] = []byte(".apphost-output\n.DS_Store\n")
+	b.Files[".helmignore"] = []byte(".apphost-output\n.DS_Store\n.git/\n")
 	if len(b.issued) > 0 {
 		b.Files["templates/_certificates.tpl"] = b.certificateHelpers()
 	}
