@@ -17,6 +17,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/quiet"
 )
 
 // Run executes the command line and exits: with 0, with 1 for a failure, with 2
@@ -25,6 +26,7 @@ import (
 func (a *App) Run() {
 	// A child that is an AppHost itself must find its own folder.
 	_ = os.Unsetenv(declare.DirVariable)
+	quiet.Klog()
 	ctx := untilSignalled()
 	err := a.Execute(ctx, os.Args[1:])
 	if _, onlyCommand := commandFailure(err); err != nil && !onlyCommand {

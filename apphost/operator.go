@@ -107,6 +107,20 @@ func (o *Operator) WithManifests(paths ...string) *Operator {
 	return o
 }
 
+// WithChartValues gives files of values to the project's own chart, as helm's -f does.
+// The paths are relative to the project.
+func (o *Operator) WithChartValues(files ...string) *Operator {
+	o.spec.Source.ChartValueFiles = append(o.spec.Source.ChartValueFiles, files...)
+	return o
+}
+
+// WithChartSet sets values of the project's own chart, each as KEY=VALUE, as helm's --set does.
+// They outrank those of WithChartValues.
+func (o *Operator) WithChartSet(assignments ...string) *Operator {
+	o.spec.Source.ChartSet = append(o.spec.Source.ChartSet, assignments...)
+	return o
+}
+
 // WithDeployment says which of several Deployments in the manifests is the operator's.
 func (o *Operator) WithDeployment(name string) *Operator {
 	o.spec.Source.Deployment = name

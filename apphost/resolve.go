@@ -33,6 +33,10 @@ func (a *App) resolve() (*model.App, error) {
 		for _, path := range o.spec.Source.Manifests {
 			spec.Source.Manifests = append(spec.Source.Manifests, model.Abs(spec.Source.Dir, path))
 		}
+		spec.Source.ChartValueFiles = nil
+		for _, path := range o.spec.Source.ChartValueFiles {
+			spec.Source.ChartValueFiles = append(spec.Source.ChartValueFiles, model.Abs(spec.Source.Dir, path))
+		}
 		if info, err := os.Stat(spec.Source.Dir); err != nil || !info.IsDir() {
 			missing = append(missing, o.site.Errorf("operator %q: there is no folder %s", spec.Name, spec.Source.Dir))
 		}

@@ -29,6 +29,7 @@ import (
 type implicit struct {
 	project, context, namespace, crds, main, ldflags string
 	manifests, seeds, env, args, tags                []string
+	chartValues, chartSet                            []string
 }
 
 // declarationFlags are those whose place an AppHost's code takes.
@@ -39,6 +40,8 @@ func (i *implicit) declarationFlags() *pflag.FlagSet {
 	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent, require or skip")
 	flags.StringVar(&i.main, "main", "", "with no AppHost: the main package's `DIR` in the project")
 	flags.StringArrayVar(&i.manifests, "manifests", nil, "with no AppHost: a `PATH` of the operator's manifests")
+	flags.StringArrayVar(&i.chartValues, "chart-values", nil, "with no AppHost: a `FILE` of values for the project's own chart")
+	flags.StringArrayVar(&i.chartSet, "chart-set", nil, "with no AppHost: `KEY=VALUE` for the project's own chart")
 	flags.StringArrayVar(&i.seeds, "seed", nil, "with no AppHost: a `PATH` of resources for a run to create once it is ready")
 	flags.StringArrayVar(&i.env, "env", nil, "with no AppHost: `NAME=VALUE` for the operator")
 	flags.StringArrayVar(&i.args, "arg", nil, "with no AppHost: an `ARGUMENT` for the operator")
@@ -98,6 +101,8 @@ func (i implicit) declare(app *apphost.App) error {
 	operator := app.AddOperator(name, ".").
 		WithMain(i.main).
 		WithManifests(typedPaths(i.manifests, dir)...).
+		WithChartValues(typedPaths(i.chartValues, dir)...).
+		WithChartSet(i.chartSet...).
 		WithBuildTags(i.tags...).
 		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).

@@ -10,10 +10,12 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/quiet"
 )
 
 // loadChart reads a folder or an archive, once its files are known to be within the limit on aliases.
 func loadChart(path string) (*chart.Chart, error) {
+	quiet.Log()
 	if err := checkAliases(path, 0); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/operatorhost/operatorhost/internal/quiet"
 )
 
 // Chart is a chart's files, by slash-separated path.
@@ -15,6 +17,7 @@ type Chart map[string][]byte
 
 // load is called for each action, since Helm changes the chart that it is given.
 func (files Chart) load() (*chart.Chart, error) {
+	quiet.Log()
 	var buffered []*loader.BufferedFile
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		buffered = append(buffered, &loader.BufferedFile{Name: name, Data: files[name]})

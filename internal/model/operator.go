@@ -47,6 +47,8 @@ type Source struct {
 	// Manifests are files, folders, kustomizations or charts, as absolute
 	// paths. They are taken as they are, and no Go code is loaded.
 	Manifests []string
+	// ChartValueFiles, as absolute paths, and then ChartSet, as KEY=VALUE, give values to the project's own chart.
+	ChartValueFiles, ChartSet []string
 	// Deployment and Container name the operator's among several.
 	Deployment, Container string
 	// Tags are the build tags.

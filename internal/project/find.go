@@ -2,8 +2,9 @@ package project
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,108 +12,139 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project/internal/brief"
+	"github.com/operatorhost/operatorhost/internal/project/internal/discover"
+	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
+	"github.com/operatorhost/operatorhost/internal/project/internal/markers"
+	"github.com/operatorhost/operatorhost/internal/project/internal/render"
 )
 
-const nameManifests = "name the manifests with --manifests or WithManifests"
+const nameManifests = discover.NameThem
 
-var chartPlaces = []string{
-	".", "chart", "charts", "helm", "chart/*", "charts/*", "helm/*", "helm-chart", "helm-charts/*",
-	"deploy/*", "deploy/chart*/*", "deploy/helm/*", "config/helm/*", "config/chart*/*", "dist/chart",
+// manifests are a project's objects, and how they were come by.
+type manifests struct {
+	*render.Set
+	generated  markers.Output
+	warnings   []string
+	inferences []Inference
 }
 
-// findManifests returns where the project keeps its own manifests, or nothing.
-func findManifests(spec model.Source) ([]string, error) {
-	if dir := filepath.Join(spec.Dir, "config", "default"); isKustomization(dir) {
-		return []string{dir}, nil
+func (m *manifests) warnf(format string, args ...any) {
+	m.warnings = append(m.warnings, fmt.Sprintf(format, args...))
+}
+
+func (m *manifests) infer(subject Subject, value, evidence string) {
+	override := map[Subject]string{
+		Manifests:   "--manifests or WithManifests",
+		ChartValues: "--chart-set, --chart-values, WithChartSet or WithChartValues",
+		Generation:  "WithGenerateCommand, or --manifests for none",
 	}
-	if chart, err := findChart(spec); chart != "" || err != nil {
-		return []string{chart}, err
+	m.inferences = append(m.inferences, Inference{Subject: subject, Value: value, Evidence: evidence, Override: override[subject]})
+}
+
+// ReadManifests returns the objects in a file, a folder, a kustomization or a
+// chart as they stand, and the files that they were read from.
+func ReadManifests(path, name string) (objects []*manifest.Object, inputs []string, err error) {
+	set, err := readNamed(render.Renderer{Dir: filepath.Dir(path), Release: name, Namespace: defaultNamespace(name)}, []string{path})
+	return set.Objects, set.Inputs, err
+}
+
+func findManifests(ctx context.Context, spec model.Source) (*manifests, error) {
+	values, err := chartValues(spec)
+	if err != nil {
+		return nil, err
 	}
-	var dirs []string
-	for _, name := range []string{"config", "deploy", "manifests"} {
-		dir := filepath.Join(spec.Dir, name)
-		if len(filesContaining(dir, "apiVersion", "metadata")) > 0 {
-			dirs = append(dirs, dir)
+	recipes := makefile.Read(spec.Dir)
+	renderer := render.Renderer{
+		Dir: spec.Dir, Release: spec.Name, Namespace: defaultNamespace(spec.Name), Values: values, Repeatable: true,
+		Unrestricted: bytes.Contains(recipes.Text(), []byte("LoadRestrictionsNone")),
+	}
+	var m *manifests
+	if len(spec.Manifests) > 0 {
+		m, err = namedManifests(spec, renderer)
+	} else {
+		m, err = ownManifests(ctx, spec, discover.Input{Name: spec.Name, Renderer: renderer, Makefile: recipes})
+	}
+	if chartErr := (*render.ChartError)(nil); errors.As(err, &chartErr) {
+		return nil, fmt.Errorf("%w; the chart's values are set with --chart-set, --chart-values, WithChartSet or WithChartValues", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if len(m.Skipped) > 0 {
+		m.warnf("a file is left out: %s", brief.List(m.Skipped))
+	}
+	return m, m.reportCharts(spec, renderer)
+}
+
+func namedManifests(spec model.Source, renderer render.Renderer) (*manifests, error) {
+	set, err := readNamed(renderer, spec.Manifests)
+	m := &manifests{Set: set}
+	for _, path := range spec.Manifests {
+		m.infer(Manifests, renderer.Relative(path), "it was named")
+	}
+	if len(spec.Generate) > 0 {
+		m.infer(Generation, strings.Join(spec.Generate, " "), "it was named")
+	} else {
+		m.infer(Generation, "none", "the manifests were named")
+	}
+	return m, err
+}
+
+func readNamed(renderer render.Renderer, paths []string) (*render.Set, error) {
+	all := &render.Set{}
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil {
+			return all, fmt.Errorf("the manifests cannot be read: %w", err)
+		}
+		set, err := renderer.Read(path)
+		all.Append(set)
+		if err != nil {
+			return all, err
+		}
+		if len(set.Objects) == 0 {
+			return all, fmt.Errorf("%s holds no Kubernetes objects: name a YAML file, a folder of them, a kustomization or a chart", path)
 		}
 	}
-	return dirs, nil
+	return all, nil
 }
 
-func findChart(spec model.Source) (string, error) {
-	var charts []string
-	for _, place := range chartPlaces {
-		// Through an FS, so that the folder's own name is not read as a pattern.
-		found, _ := fs.Glob(os.DirFS(spec.Dir), filepath.ToSlash(filepath.Join(place, "Chart.yaml")))
-		for _, file := range found {
-			if dir := filepath.Join(spec.Dir, filepath.Dir(file)); !isOurOutput(dir) && !slices.Contains(charts, dir) {
-				charts = append(charts, dir)
-			}
-		}
-		if len(charts) > 0 && place == "." {
-			break
-		}
+// ownManifests returns what the project commits, as its recipe would leave it. The markers supply what it commits nowhere.
+func ownManifests(ctx context.Context, spec model.Source, search discover.Input) (*manifests, error) {
+	g := &generation{spec: spec, renderer: search.Renderer}
+	if err := g.followRecipe(ctx); err != nil {
+		return nil, err
 	}
-	switch {
-	case len(charts) == 0:
-		return "", nil
-	case len(charts) == 1:
-		return charts[0], nil
+	search.Renderer.Generated = g.Files
+	found, err := discover.Find(search)
+	if err != nil {
+		return nil, g.withFailure(err)
 	}
-	for _, chart := range charts {
-		if filepath.Base(chart) == spec.Name {
-			return chart, nil
+	m := &manifests{Set: found.Set, warnings: found.Warnings}
+	for _, choice := range found.Choices {
+		m.infer(Manifests, choice.Place, choice.Evidence)
+	}
+	if !found.HasWorkload() {
+		if err := g.supply(ctx, m, found.IsInstall); err != nil {
+			return nil, err
 		}
 	}
-	return "", fmt.Errorf("the project has several charts (%s): %s", strings.Join(charts, ", "), nameManifests)
+	if found.UnusedRoles != "" && len(manifest.Select(m.Objects, manifest.Role, manifest.ClusterRole)) == 0 {
+		m.warnf("nothing shows whether the roles in %s are the operator's, so they are left out: to use them, %s", found.UnusedRoles, nameManifests)
+	}
+	if len(m.Objects) == 0 && len(found.Choices) == 0 {
+		if _, err := FindMain(spec.Dir, spec.Main); err != nil {
+			return nil, fmt.Errorf("%s has no manifests and no kubebuilder markers, and %w", spec.Dir, err)
+		}
+		m.infer(Manifests, "none", "the project has no manifests and no kubebuilder markers")
+	}
+	m.generated = g.Output
+	g.report(m)
+	return m, nil
 }
 
-// isOurOutput keeps a published chart from being read back as the project's own.
-func isOurOutput(dir string) bool {
-	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !e.IsDir() && strings.HasPrefix(e.Name(), ".apphost")
-	})
-}
-
-func isKustomization(dir string) bool {
-	return slices.ContainsFunc([]string{"kustomization.yaml", "kustomization.yml", "Kustomization"},
-		func(name string) bool { return isFile(filepath.Join(dir, name)) })
-}
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-func isManifestFile(path string) bool {
-	return !strings.HasPrefix(filepath.Base(path), ".") &&
-		slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
-}
+func isFile(path string) bool { return render.IsFile(path) }
 
 // holdsNoManifests reports whether a folder met during a search is to be passed over.
 func holdsNoManifests(dir string) bool {
-	name := filepath.Base(dir)
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") ||
-		slices.Contains([]string{"vendor", "node_modules", "testdata", "test", "samples"}, name) || isOurOutput(dir)
-}
-
-// filesContaining lists the manifest files under root that have all of the words.
-func filesContaining(root string, words ...string) []string {
-	var files []string
-	_ = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path := filepath.Join(root, name)
-		switch {
-		case err != nil:
-		case entry.IsDir() && name != "." && holdsNoManifests(path):
-			return fs.SkipDir
-		case !entry.IsDir() && isManifestFile(path):
-			// A file that cannot be read is listed, so that reading it reports why.
-			data, err := manifest.ReadFile(path)
-			if err != nil || !slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(data, []byte(word)) }) {
-				files = append(files, path)
-			}
-		}
-		return nil
-	})
-	return files
+	return render.IsIgnored(dir) || slices.Contains([]string{"test", "samples"}, filepath.Base(dir))
 }

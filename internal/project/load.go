@@ -21,20 +21,20 @@ func Load(ctx context.Context, spec model.Source) (*Project, error) {
 	if err := runGenerate(ctx, spec); err != nil {
 		return nil, err
 	}
-	r := &reader{spec: spec}
-	var err error
-	if len(spec.Manifests) > 0 {
-		err = r.readNamed()
-	} else {
-		err = r.readOwn(ctx)
-	}
+	found, err := findManifests(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
-	return r.assemble()
+	r := &reader{spec: spec, generated: found.generated, objects: found.Objects, inputs: found.Inputs, warnings: found.warnings, inferences: found.inferences}
+	p, err := r.assemble()
+	if err != nil {
+		return nil, err
+	}
+	p.RandomFields = found.Random.Fields
+	return p, nil
 }
 
-// reader gathers a project's objects.
+// reader holds a project's objects while they are assembled.
 type reader struct {
 	spec       model.Source
 	generated  markers.Output
@@ -46,58 +46,6 @@ type reader struct {
 
 func (r *reader) warnf(format string, args ...any) {
 	r.warnings = append(r.warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *reader) readNamed() error {
-	for _, path := range r.spec.Manifests {
-		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("the manifests cannot be read: %w", err)
-		}
-		before := len(r.objects)
-		if err := r.readPath(path); err != nil {
-			return err
-		}
-		if len(r.objects) == before {
-			return fmt.Errorf("%s holds no Kubernetes objects: name a YAML file, a folder of them, a kustomization or a chart", path)
-		}
-	}
-	return nil
-}
-
-func (r *reader) readOwn(ctx context.Context) error {
-	paths, err := findManifests(r.spec)
-	if err != nil {
-		return err
-	}
-	// The user's own command has already brought the committed files up to date.
-	if len(r.spec.Generate) == 0 || len(paths) == 0 {
-		r.generated, err = markers.Generate(ctx, markers.Input{
-			Dir: r.spec.Dir, Name: r.spec.Name, Tags: r.spec.Tags, CacheDir: r.spec.CacheDir, HasManifests: len(paths) > 0,
-		})
-		if err != nil {
-			return err
-		}
-		r.warnings = append(r.warnings, r.generated.Warnings...)
-	}
-	for _, path := range paths {
-		if err := r.readPath(path); err != nil {
-			return err
-		}
-	}
-	if len(paths) > 0 {
-		r.warnUnlistedCRDs()
-		return nil
-	}
-	if r.objects, err = manifest.Parse(r.generated.Manifests, "markers"); err != nil {
-		return err
-	}
-	if len(r.objects) > 0 {
-		return nil
-	}
-	if _, err := FindMain(r.spec.Dir, r.spec.Main); err != nil {
-		return fmt.Errorf("%s has no manifests and no kubebuilder markers, and %w", r.spec.Dir, err)
-	}
-	return r.readStrayCRDs()
 }
 
 func checkFolder(dir string) error {

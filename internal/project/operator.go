@@ -12,6 +12,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project/internal/check"
 )
 
 // LoadOperator reads the operator's project and merges the AppHost's settings into its Deployment.
@@ -24,6 +25,8 @@ func LoadOperator(ctx context.Context, o *model.Operator) (*Project, error) {
 	if err != nil {
 		return nil, fmt.Errorf("operator %q: %w", o.Name, err)
 	}
+	install := check.Install{Namespace: p.Namespace, Pod: &p.Deployment.Spec.Template, Objects: p.Objects}
+	p.Warnings = append(p.Warnings, install.Warnings()...)
 	return p, nil
 }
 

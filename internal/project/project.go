@@ -32,6 +32,8 @@ type Project struct {
 	Inputs []string
 	// Inferences say how the manifests, and the operator among them, were found.
 	Inferences []Inference
+	// RandomFields are those to which the project's chart gives another value at every render.
+	RandomFields []string
 	// Warnings are for the user.
 	Warnings []string
 }

@@ -80,6 +80,10 @@ func (b *builder) certificates(op *bundle.Operator) {
 	}
 	value := path{"global", Key(op.Name), "certificates"}
 	mode, own := modes(value.ref()), byCertManager
+	// A generated Certificate stands for one that the project's chart made by itself.
+	if len(all) > 0 && !slices.ContainsFunc(all, func(c *issued) bool { return !c.certificate.Generated }) {
+		own = byChart
+	}
 	if bare := slices.DeleteFunc(slices.Clone(trusts), func(t trust) bool { return t.of != nil }); len(bare) > 0 {
 		s := b.serving(op)
 		if s.managed || slices.ContainsFunc(bare, func(t trust) bool { return t.client["caBundle"] != nil }) {
@@ -92,7 +96,7 @@ func (b *builder) certificates(op *bundle.Operator) {
 		if i < 0 {
 			i, all = len(all), append(all, b.addCertificate(op, s.secret))
 			b.mount(op, s, mode)
-		} else {
+		} else if !all[i].certificate.Generated {
 			own = byCertManager
 		}
 		for n, t := range trusts {

@@ -158,7 +158,7 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 	if err != nil {
 		return nil, err
 	}
-	if err := validateCRDs(ctx, b); err != nil {
+	if err := errors.Join(validateCRDs(ctx, b), refuseRandom(b)); err != nil {
 		return nil, err
 	}
 	built, err := t.Format.Build(b)

@@ -23,6 +23,17 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 )
 
+// refuseRandom keeps a value of one render from being given to every installation.
+func refuseRandom(b *bundle.Bundle) error {
+	for _, op := range b.Operators {
+		if len(op.RandomFields) > 0 {
+			return fmt.Errorf("operator %q: its chart gives another value at every render to %s, which cannot be published: "+
+				"give it a fixed one with --chart-set or WithChartSet, or move it to a Secret", op.Name, strings.Join(op.RandomFields, ", "))
+		}
+	}
+	return nil
+}
+
 // validateCRDs reports, all at once, the CRDs that an API server would refuse.
 func validateCRDs(ctx context.Context, b *bundle.Bundle) error {
 	var all []error

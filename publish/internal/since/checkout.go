@@ -53,6 +53,13 @@ func loadEarlier(ctx context.Context, member bundle.Member, root, earlier, cache
 	}
 	// With none of the named manifests left, the project's own are looked for.
 	op.Source.Manifests = slices.DeleteFunc(op.Source.Manifests, func(path string) bool { return !exists(path) })
+	// A file of values that did not exist yet is taken as it is now.
+	op.Source.ChartValueFiles = slices.Clone(op.Source.ChartValueFiles)
+	for i, path := range op.Source.ChartValueFiles {
+		if exists(move(path)) {
+			op.Source.ChartValueFiles[i] = move(path)
+		}
+	}
 	if !exists(op.Source.Dir) {
 		return nil, nil
 	}

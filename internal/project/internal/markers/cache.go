@@ -13,7 +13,7 @@ import (
 )
 
 // cacheFormat changes when the same inputs would give another Output.
-const cacheFormat = 2
+const cacheFormat = 3
 
 // cache holds an operator's latest Output.
 type cache struct {
@@ -24,7 +24,7 @@ type cache struct {
 type entry struct {
 	// Key covers the inputs that are known beforehand.
 	Key string
-	// Source covers all the code. It counts only for warnings, which name lines.
+	// Source covers all the code. It counts only for an Output that names lines.
 	Source string
 	// Reads are the fingerprints of those that only generating reveals, by path.
 	Reads  map[string]string
@@ -39,7 +39,7 @@ func newCache(in Input, src *source, plan *recipe) *cache {
 	}
 	return &cache{
 		dir:   dir,
-		file:  filepath.Join(dir, digest([]byte(in.Name+" "+in.Dir))+".gob"),
+		file:  filepath.Join(dir, digest(fmt.Append(nil, in.Name, " ", in.Dir, in.HasManifests))+".gob"),
 		entry: entry{Key: digest(key), Source: src.hash, Reads: map[string]string{}},
 	}
 }
@@ -50,7 +50,7 @@ func (c *cache) load() (Output, bool) {
 	if err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&stored) != nil || stored.Key != c.entry.Key {
 		return Output{}, false
 	}
-	if len(stored.Output.Warnings) > 0 && stored.Source != c.entry.Source {
+	if (len(stored.Output.Ignored) > 0 || stored.Output.Failure != "") && stored.Source != c.entry.Source {
 		return Output{}, false
 	}
 	for path, was := range stored.Reads {

@@ -8,10 +8,12 @@ import (
 	"iter"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"sigs.k8s.io/controller-tools/pkg/genall"
 	"sigs.k8s.io/controller-tools/pkg/loader"
 	"sigs.k8s.io/controller-tools/pkg/markers"
@@ -42,8 +44,40 @@ func packageErrors(dir string, roots []*loader.Package, withTypeErrors bool) err
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-// ignoredRules warns of RBAC markers that do not count, which controller-gen passes over in silence.
-func ignoredRules(dir string, fset *token.FileSet, gen *genall.GenerationContext) (warnings []string) {
+var missingModule = regexp.MustCompile(`missing go\.sum entry|module lookup disabled|updates to go\.mod needed|inconsistent vendoring|` +
+	`replacement directory .* does not exist|@v[^\s:]+: (reading |Get |invalid version|unrecognized import|verifying |git )|go\.mod requires go >=`)
+
+// lacksModule reports whether the go command could not get a module, which is no fault of the markers.
+func lacksModule(err error) bool { return missingModule.MatchString(err.Error()) }
+
+// firstCause shortens an error to one line.
+func firstCause(err error) string {
+	lines := strings.Split(strings.TrimSpace(err.Error()), "\n")
+	line := lines[max(slices.IndexFunc(lines, missingModule.MatchString), 0)]
+	if _, fromGo, found := strings.Cut(line, "stderr: "); found {
+		line = fromGo
+	}
+	return strings.TrimSuffix(strings.Replace(line, ":-: ", ": ", 1), "; to add:")
+}
+
+// IgnoredRule is an RBAC marker that does not count, which controller-gen passes over in silence.
+type IgnoredRule struct {
+	// Place is "file:line".
+	Place string
+	Rule  rbacv1.PolicyRule
+}
+
+func policyRule(marker rbac.Rule) rbacv1.PolicyRule {
+	groups := slices.Clone(marker.Groups)
+	if i := slices.Index(groups, "core"); i >= 0 {
+		groups[i] = ""
+	}
+	return rbacv1.PolicyRule{
+		APIGroups: groups, Resources: marker.Resources, ResourceNames: marker.ResourceNames, Verbs: marker.Verbs, NonResourceURLs: marker.URLs,
+	}
+}
+
+func ignoredRules(dir string, fset *token.FileSet, gen *genall.GenerationContext) (ignored []IgnoredRule) {
 	for _, root := range gen.Roots {
 		found, err := markers.PackageMarkers(gen.Collector, root)
 		if err != nil {
@@ -52,12 +86,12 @@ func ignoredRules(dir string, fset *token.FileSet, gen *genall.GenerationContext
 		for comment, text := range markerComments(root, rbac.RuleDefinition.Name) {
 			rule, _ := rbac.RuleDefinition.Parse(text)
 			if !slices.ContainsFunc(found[rbac.RuleDefinition.Name], func(counted any) bool { return reflect.DeepEqual(counted, rule) }) {
-				warnings = append(warnings, position(dir, fset, comment)+
-					": this RBAC marker is ignored, so the role lacks its rule: move it to the top level of the file, with a blank line below it")
+				marker, _ := rule.(rbac.Rule)
+				ignored = append(ignored, IgnoredRule{Place: position(dir, fset, comment), Rule: policyRule(marker)})
 			}
 		}
 	}
-	return warnings
+	return ignored
 }
 
 // locate adds the places of a generator's markers to an error that names none.

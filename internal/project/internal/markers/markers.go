@@ -25,15 +25,25 @@ type Input struct {
 	HasManifests bool
 }
 
-// Output is what generation gave.
+// Output is what generation gave. Its paths are absolute.
 type Output struct {
+	// Ran says that markers were read.
+	Ran bool
 	// Manifests is a YAML stream of CRDs, roles and webhook configurations, for a project with no manifests.
 	Manifests []byte
-	// Files are the manifests that the project's recipe would write, by absolute path.
+	// Files are the manifests that the project's recipe would change.
 	Files map[string][]byte
 	// Overlay is a file for "go build -overlay". It is empty when the committed code is current.
-	Overlay  string
-	Warnings []string
+	Overlay string
+	// Stale are the committed files, manifests and code, that are missing or do not agree with the markers.
+	Stale []string
+	// Kept says why the stale files are used as they are. With it, there are no Files and no Overlay.
+	Kept string
+	// Mend is the command that brings the stale files up to date.
+	Mend string
+	// Failure says why nothing could be generated, where the markers are not known to be at fault.
+	Failure string
+	Ignored []IgnoredRule
 }
 
 // Generate reads the project's markers. It writes only to CacheDir, and is safe for concurrent use.
@@ -42,12 +52,12 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 	if in.Dir, err = filepath.Abs(in.Dir); err != nil {
 		return Output{}, err
 	}
-	plan := builtIn(in.Name)
-	if in.HasManifests {
-		plan = readRecipe(makefile.Read(in.Dir))
-		if len(plan.calls) == 0 {
-			return Output{}, nil
-		}
+	plan := readRecipe(makefile.Read(in.Dir))
+	if !in.HasManifests {
+		plan.useBuiltIn(in.Name)
+	}
+	if len(plan.calls) == 0 {
+		return Output{}, nil
 	}
 	src, err := scan(in.Dir)
 	if err != nil {
@@ -62,18 +72,25 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 	}
 
 	plan.checkPaths(src)
+	version := projectVersion(in.Dir, plan, cache)
+	var out Output
 	result, err := run(ctx, in, src, plan.calls)
 	switch {
 	case ctx.Err() != nil:
 		return Output{}, context.Cause(ctx)
-	case err != nil && plan.more != "":
-		return Output{Warnings: []string{fmt.Sprintf("the committed manifests could not be compared with the markers: %v", err)}}, nil
-	case err != nil:
+	case err == nil:
+		if out, err = result.output(in, plan, version, cache); err != nil {
+			return Output{}, err
+		}
+	case lacksModule(err):
+		// It is not cached, since the module may be there next time.
+		return Output{Failure: "a module is missing: " + firstCause(err)}, nil
+	case in.HasManifests && version.differs():
+		out.Failure = fmt.Sprintf("the project uses controller-gen %s, and ours, %s, fails: %s", version, libraryVersion(), firstCause(err))
+	case plan.more != "":
+		out.Failure = firstCause(err)
+	default:
 		return Output{}, fmt.Errorf("generating from the markers in %s:\n%w", in.Dir, err)
-	}
-	out, err := result.output(in, plan, cache)
-	if err != nil {
-		return Output{}, err
 	}
 	// A file that was saved meanwhile would leave this result under the wrong key.
 	if again, err := scan(in.Dir); err != nil || again.hash != src.hash {
@@ -83,40 +100,34 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 }
 
 // output decides what becomes of the generated files.
-func (r *result) output(in Input, plan *recipe, cache *cache) (Output, error) {
-	out := Output{Warnings: r.warnings}
+func (r *result) output(in Input, plan *recipe, version generatorVersion, cache *cache) (Output, error) {
+	out := Output{Ran: true, Ignored: r.ignored, Kept: plan.more, Mend: plan.mend}
 	for _, dir := range r.typeDirs {
 		cache.dependOn(dir)
 	}
-	stale := staleCode(r.code)
+	code := staleCode(r.code, version)
+	files := map[string][]byte{}
+	for _, path := range slices.Sorted(maps.Keys(r.manifests)) {
+		if !in.HasManifests {
+			out.Manifests = append(out.Manifests, withVersionOf(nil, r.manifests[path])...)
+			continue
+		}
+		committed := cache.dependOn(path)
+		// A recipe that does more may also be what shortens the descriptions.
+		same := comparison{version: version, ignoreDescriptions: version.differs() || plan.more != ""}
+		if !same.objects(committed, r.manifests[path]) {
+			files[path] = withVersionOf(committed, r.manifests[path])
+		}
+	}
+	out.Stale = slices.Concat(slices.Sorted(maps.Keys(files)), slices.Sorted(maps.Keys(code)))
 	if plan.more != "" {
-		differing := slices.Collect(maps.Keys(stale))
-		for path, generated := range r.manifests {
-			if !sameObjects(generated, cache.dependOn(path)) {
-				differing = append(differing, path)
-			}
-		}
-		slices.Sort(differing)
-		for _, path := range differing {
-			out.Warnings = append(out.Warnings, fmt.Sprintf(
-				"%s does not agree with the markers. It is used as it is, because %s: run \"make manifests generate\", or name a generate command in the AppHost",
-				relative(in.Dir, path), plan.more))
-		}
 		return out, nil
 	}
-
-	if in.HasManifests {
-		out.Files = map[string][]byte{}
-		for path, generated := range r.manifests {
-			out.Files[path] = withVersionOf(cache.dependOn(path), generated)
-		}
-	} else {
-		for _, path := range slices.Sorted(maps.Keys(r.manifests)) {
-			out.Manifests = append(out.Manifests, withVersionOf(nil, r.manifests[path])...)
-		}
+	if len(files) > 0 {
+		out.Files = files
 	}
 	var err error
-	out.Overlay, err = cache.writeOverlay(stale)
+	out.Overlay, err = cache.writeOverlay(code)
 	return out, err
 }
 

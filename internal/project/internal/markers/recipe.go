@@ -23,16 +23,21 @@ type recipe struct {
 	more string
 	// text is what the recipe was read from.
 	text []byte
+	// mend is the command that runs it.
+	mend string
+	// pinned is the version of controller-gen that it names, if any.
+	pinned string
 }
 
-// builtIn is the recipe of a project that has no manifests.
-func builtIn(name string) *recipe {
-	return &recipe{calls: []call{{paths: []string{"./..."}, generators: []generator{
+// useBuiltIn makes it the recipe of a project that has no manifests.
+func (r *recipe) useBuiltIn(name string) {
+	r.more = ""
+	r.calls = []call{{paths: []string{"./..."}, generators: []generator{
 		{name: "crd", Generator: crd.Generator{}, dir: "crd"},
 		{name: "rbac", Generator: rbac.Generator{RoleName: name}, dir: "rbac"},
 		{name: "webhook", Generator: webhook.Generator{}, dir: "webhook"},
 		{name: "object", Generator: deepcopy.Generator{}},
-	}}}}
+	}}}
 }
 
 var targets = []string{"manifests", "generate"}
@@ -41,7 +46,13 @@ var targets = []string{"manifests", "generate"}
 func readRecipe(m *makefile.File) *recipe {
 	// However the project fetches the program, the library stands in for it.
 	m.Set("CONTROLLER_GEN", "controller-gen")
-	r := &recipe{text: m.Text()}
+	r := &recipe{text: m.Text(), mend: "controller-gen object paths=./..."}
+	if match := pinnedVersion.FindSubmatch(m.Text()); match != nil {
+		r.pinned = string(match[1])
+	}
+	if own := slices.DeleteFunc(slices.Clone(targets), func(t string) bool { return !slices.Contains(m.Targets(), t) }); len(own) > 0 {
+		r.mend = "make " + strings.Join(own, " ")
+	}
 	for _, target := range targets {
 		for _, name := range m.Prerequisites(target) {
 			if !slices.Contains(targets, name) && !isControllerGen(name) {

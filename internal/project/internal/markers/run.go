@@ -22,7 +22,7 @@ import (
 // result is what the calls would have written, by absolute path.
 type result struct {
 	manifests, code map[string][]byte
-	warnings        []string
+	ignored         []IgnoredRule
 	// typeDirs hold the packages of API types, and those that they import and that can be edited.
 	typeDirs []string
 }
@@ -71,7 +71,7 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 		gen.InputRule, gen.OutputRule = noHeader{}, memoryOutput{r, j, in.Dir}
 		switch j.name {
 		case "rbac":
-			r.warnings = append(r.warnings, ignoredRules(in.Dir, config.Fset, &gen)...)
+			r.ignored = append(r.ignored, ignoredRules(in.Dir, config.Fset, &gen)...)
 		case "crd", "object":
 			r.typeDirs = append(r.typeDirs, editableDirs(gen.Roots)...)
 		}
@@ -82,7 +82,7 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 	if err := errors.Join(packageErrors(in.Dir, roots, false), errors.Join(failures...)); err != nil {
 		return nil, err
 	}
-	r.warnings = slices.Compact(slices.Sorted(slices.Values(r.warnings)))
+	slices.SortStableFunc(r.ignored, func(a, b IgnoredRule) int { return strings.Compare(a.Place, b.Place) })
 	r.typeDirs = slices.Compact(slices.Sorted(slices.Values(r.typeDirs)))
 	return r, nil
 }
