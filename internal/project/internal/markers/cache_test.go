@@ -63,7 +63,7 @@ func TestOnlyEditsThatMatterGenerateAgain(t *testing.T) {
 func TestCachedWarningsFollowTheirLine(t *testing.T) {
 	f := newFixture(t)
 	f.edit("main.go", "// body", "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get")
-	f.expect(f.generate().Warnings[0], "main.go:15:")
+	f.expect(f.generate().Ignored[0].Place, "main.go:15")
 	f.edit("main.go", "var _", "\nvar _")
-	f.expect(f.generate().Warnings[0], "main.go:16:")
+	f.expect(f.generate().Ignored[0].Place, "main.go:16")
 }

@@ -3,6 +3,7 @@ package markers
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -160,8 +161,8 @@ func TestProjectWithNoManifests(t *testing.T) {
 	out := f.generate()
 	f.expect(string(out.Manifests), "name: widgets.example.com", "minimum: 1", "kind: ClusterRole\nmetadata:\n  name: op\n",
 		"kind: Role\n", "namespace: vault", "name: check.example.com")
-	if bytes.Contains(out.Manifests, []byte("stray")) || len(out.Warnings) > 0 {
-		t.Errorf("got warnings %q and manifests:\n%s", out.Warnings, out.Manifests)
+	if bytes.Contains(out.Manifests, []byte("stray")) || len(out.Ignored) > 0 {
+		t.Errorf("got %v and manifests:\n%s", out.Ignored, out.Manifests)
 	}
 	if _, err := gobuild.Go(t.Context(), f.Dir, nil, "build", "-overlay="+out.Overlay, "-o", os.DevNull, "."); err != nil {
 		t.Errorf("with the overlay: %v", err)
@@ -193,14 +194,20 @@ func TestPlainRecipeIsLaidOverCommittedFiles(t *testing.T) {
 	f.write("Makefile", stockMakefile)
 	f.commit(f.generate())
 	f.edit(crdFile, "version: "+libraryVersion(), "version: v0.1.2")
-	f.expect(string(f.generate().Files[f.path(crdFile)]), "version: v0.1.2")
+	f.edit(crdFile, "type: integer", "type: integer\n            description: As another release puts it.")
+	f.edit(deepcopyFile, "*out = *in", "(*out) = (*in)")
+	if out := f.generate(); len(out.Stale) > 0 || len(out.Files) > 0 || out.Overlay != "" {
+		t.Errorf("another release of controller-gen made %q stale", out.Stale)
+	}
+	f.edit("main.go", "verbs=get", "verbs=list")
+	f.edit("main.go", "path=/check", "path=/verify")
 	f.edit("api/v1/types.go", "Minimum=1", "Minimum=7")
 
 	out := f.generate()
 	crd := string(out.Files[f.path(crdFile)])
 	f.expect(crd, "minimum: 7", versionAnnotation+": v0.1.2\n")
 	f.expect(string(out.Files[f.path("config/rbac/role.yaml")]), "name: manager-role")
-	f.expect(string(out.Files[f.path("config/webhook/manifests.yaml")]), "path: /check")
+	f.expect(string(out.Files[f.path("config/webhook/manifests.yaml")]), "path: /verify")
 	if strings.Contains(crd, "How big") || out.Overlay != "" || out.Manifests != nil {
 		t.Errorf("got overlay %q and CRD:\n%s", out.Overlay, crd)
 	}
@@ -212,13 +219,13 @@ func TestRecipeThatDoesMoreOnlyWarns(t *testing.T) {
 	f.write("Makefile", stockMakefile)
 	f.commit(f.generate())
 	f.write("Makefile", stockMakefile+"\t./hack/update-codegen.sh\n")
-	if out := f.generate(); len(out.Warnings) > 0 {
-		t.Errorf("with current files, got %q", out.Warnings)
+	if out := f.generate(); len(out.Stale) > 0 {
+		t.Errorf("with current files, got %q", out.Stale)
 	}
 	f.edit("api/v1/types.go", "// more fields", "Tags []string `json:\"tags\"`")
 	out := f.generate()
-	f.expect(strings.Join(out.Warnings, "\n"), "example.com_widgets.yaml does not agree", "zz_generated.deepcopy.go does not agree", `"make generate" does more`)
-	if len(out.Warnings) != 2 || len(out.Files) > 0 || out.Overlay != "" {
+	f.expect(fmt.Sprint(out.Stale, out.Kept, out.Mend), "example.com_widgets.yaml", "zz_generated.deepcopy.go", `"make generate" does more`, "make manifests generate")
+	if len(out.Stale) != 2 || len(out.Files) > 0 || out.Overlay != "" {
 		t.Errorf("got %+v", out)
 	}
 }
@@ -228,9 +235,9 @@ func TestIgnoredRBACMarker(t *testing.T) {
 	f.edit("main.go", "func main", "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get\nfunc main")
 	f.edit("main.go", "// body", "// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get")
 	out := f.generate()
-	f.expect(strings.Join(out.Warnings, "\n"), "main.go:14: this RBAC marker is ignored", "main.go:16: ")
-	if len(out.Warnings) != 2 || bytes.Contains(out.Manifests, []byte("deployments")) || bytes.Contains(out.Manifests, []byte("jobs")) {
-		t.Errorf("got warnings %q and manifests:\n%s", out.Warnings, out.Manifests)
+	f.expect(fmt.Sprint(out.Ignored), "main.go:14", "deployments", "main.go:16", "jobs")
+	if len(out.Ignored) != 2 || bytes.Contains(out.Manifests, []byte("deployments")) || bytes.Contains(out.Manifests, []byte("jobs")) {
+		t.Errorf("got %v and manifests:\n%s", out.Ignored, out.Manifests)
 	}
 }
 
@@ -250,6 +257,18 @@ func TestErrorsHaveFileAndLine(t *testing.T) {
 				t.Errorf("got %v, want %q", err, tt.want)
 			}
 		})
+	}
+}
+
+func TestFailureUnderAnotherReleaseLeavesTheCommittedFiles(t *testing.T) {
+	f := newFixture(t)
+	f.HasManifests = true
+	f.write("Makefile", "CONTROLLER_TOOLS_VERSION ?= v0.99.0\n"+stockMakefile)
+	f.edit("api/v1/types.go", "Minimum=1", "Minimum=low")
+	out := f.generate()
+	f.expect(out.Failure, "controller-gen v0.99.0", "types.go:12:")
+	if strings.Contains(out.Failure, "\n") || out.Files != nil || out.Overlay != "" {
+		t.Errorf("got %+v", out)
 	}
 }
 
