@@ -27,7 +27,11 @@ func (f *finder) readWith(renderer render.Renderer, place evidence, paths []stri
 func (f *finder) nameOf(paths []string) string {
 	var names []string
 	for _, path := range paths {
-		names = append(names, f.Renderer.Relative(path))
+		if path == f.Renderer.Dir {
+			names = append(names, "the project's own folder")
+		} else {
+			names = append(names, f.Renderer.Relative(path))
+		}
 	}
 	return strings.Join(names, " + ")
 }

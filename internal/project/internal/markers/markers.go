@@ -73,8 +73,11 @@ func Generate(ctx context.Context, in Input) (Output, error) {
 
 	plan.checkPaths(src)
 	version := projectVersion(in.Dir, plan, cache)
+	if in.HasManifests && version.isNewer() {
+		plan.doesMore("they are from controller-gen %s, which is newer than ours", version)
+	}
 	var out Output
-	result, err := run(ctx, in, src, plan.calls)
+	result, err := run(ctx, in, src, plan.calls, version)
 	switch {
 	case ctx.Err() != nil:
 		return Output{}, context.Cause(ctx)

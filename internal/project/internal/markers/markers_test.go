@@ -195,6 +195,7 @@ func TestPlainRecipeIsLaidOverCommittedFiles(t *testing.T) {
 	f.commit(f.generate())
 	f.edit(crdFile, "version: "+libraryVersion(), "version: v0.1.2")
 	f.edit(crdFile, "type: integer", "type: integer\n            description: As another release puts it.")
+	f.edit("api/v1/types.go", "// How big it is.", "// +k8s:maximum=9")
 	f.edit(deepcopyFile, "*out = *in", "(*out) = (*in)")
 	if out := f.generate(); len(out.Stale) > 0 || len(out.Files) > 0 || out.Overlay != "" {
 		t.Errorf("another release of controller-gen made %q stale", out.Stale)
@@ -208,7 +209,7 @@ func TestPlainRecipeIsLaidOverCommittedFiles(t *testing.T) {
 	f.expect(crd, "minimum: 7", versionAnnotation+": v0.1.2\n")
 	f.expect(string(out.Files[f.path("config/rbac/role.yaml")]), "name: manager-role")
 	f.expect(string(out.Files[f.path("config/webhook/manifests.yaml")]), "path: /verify")
-	if strings.Contains(crd, "How big") || out.Overlay != "" || out.Manifests != nil {
+	if strings.Contains(crd, "description") || out.Overlay != "" || out.Manifests != nil {
 		t.Errorf("got overlay %q and CRD:\n%s", out.Overlay, crd)
 	}
 }

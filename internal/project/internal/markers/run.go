@@ -34,7 +34,7 @@ type job struct {
 }
 
 // run makes the calls on packages that are loaded once for all of them.
-func run(ctx context.Context, in Input, src *source, calls []call) (r *result, err error) {
+func run(ctx context.Context, in Input, src *source, calls []call, version generatorVersion) (r *result, err error) {
 	r = &result{manifests: map[string][]byte{}, code: map[string][]byte{}}
 	jobs, generators, importPaths := assign(in.Dir, src, calls)
 	if len(jobs) == 0 {
@@ -56,6 +56,7 @@ func run(ctx context.Context, in Input, src *source, calls []call) (r *result, e
 	if err != nil {
 		return nil, err
 	}
+	runtime.Collector.Registry = version.known(runtime.Collector.Registry)
 	roots := slices.DeleteFunc(runtime.Roots, excludedByTags)
 	defer func() {
 		// The generators can panic on code that does not compile.
