@@ -59,6 +59,8 @@ func (g *generation) supply(ctx context.Context, m *manifests, isInstall bool) e
 		return fmt.Errorf("the project has no manifests, and none can be generated from its markers, as %s", out.Failure)
 	case !isInstall:
 		g.Output, g.builtIn = out, true
+	case out.Failure != "":
+		g.Failure = out.Failure
 	}
 	objects, err := manifest.Parse(out.Manifests, "markers")
 	if err != nil {
