@@ -121,7 +121,8 @@ func (o *Operator) WithChartSet(assignments ...string) *Operator {
 	return o
 }
 
-// WithDeployment says which of several Deployments in the manifests is the operator's.
+// WithDeployment says which of the manifests' Deployments, StatefulSets and DaemonSets is the
+// operator's. Where two have one name, write it as "StatefulSet/name".
 func (o *Operator) WithDeployment(name string) *Operator {
 	o.spec.Source.Deployment = name
 	return o

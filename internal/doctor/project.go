@@ -46,8 +46,8 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 		add(failed("manifests", err.Error(),
 			"correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
 	} else {
-		add(ok("manifests", fmt.Sprintf("Deployment %s/%s, %d CRD(s), %d object(s) in all",
-			p.Namespace, p.Deployment.Name, len(manifest.Select(p.Objects, manifest.CRD)), len(p.Objects)+1)))
+		add(ok("manifests", fmt.Sprintf("%s %s/%s, %d CRD(s), %d object(s) in all",
+			p.WorkloadKind, p.Namespace, p.Deployment.Name, len(manifest.Select(p.Objects, manifest.CRD)), len(p.Objects)+1)))
 		for _, warning := range p.Warnings {
 			add(note("manifests", warning, "correct this if it is not intended; a run goes ahead with it"))
 		}

@@ -13,12 +13,10 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
-var daemonSet = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
-
 // workloads are the kinds that AwaitReady has Helm check. Helm would wait for claims and
 // load balancers too, which a healthy release on a local cluster may never get.
 var workloads = []schema.GroupKind{
-	manifest.Deployment, daemonSet, {Group: "apps", Kind: "StatefulSet"},
+	manifest.Deployment, manifest.DaemonSet, manifest.StatefulSet,
 	{Group: "apps", Kind: "ReplicaSet"}, {Kind: "ReplicationController"},
 }
 
@@ -68,7 +66,7 @@ func anyPodAvailable(ctx context.Context, cluster *kube.Clients, o *manifest.Obj
 			return err
 		}
 		wanted, available = *d.Spec.Replicas, d.Status.AvailableReplicas
-	case daemonSet:
+	case manifest.DaemonSet:
 		d, err := apps.DaemonSets(o.GetNamespace()).Get(ctx, o.GetName(), metav1.GetOptions{})
 		if err != nil {
 			return err

@@ -13,6 +13,8 @@ import (
 var (
 	CRD                = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	Deployment         = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	StatefulSet        = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	DaemonSet          = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Namespace          = schema.GroupKind{Kind: "Namespace"}
 	ServiceAccount     = schema.GroupKind{Kind: "ServiceAccount"}
 	Service            = schema.GroupKind{Kind: "Service"}
@@ -27,6 +29,9 @@ var (
 	APIService         = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
 	Certificate        = schema.GroupKind{Group: "cert-manager.io", Kind: "Certificate"}
 )
+
+// Workloads are the kinds that an operator can run as.
+var Workloads = []schema.GroupKind{Deployment, StatefulSet, DaemonSet}
 
 const (
 	rbacGroup      = "rbac.authorization.k8s.io"

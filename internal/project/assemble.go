@@ -2,17 +2,15 @@ package project
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
+
+const nameNamespace = "--namespace or Helm.Namespace"
 
 func defaultNamespace(operator string) string { return operator + "-system" }
 
@@ -22,11 +20,13 @@ func (r *reader) assemble() (*Project, error) {
 	scopes := manifest.ScopesOf(r.objects)
 	r.dropInstances(scopes)
 
-	found, err := chooseDeployment(r.spec, manifest.Select(r.objects, manifest.Deployment))
+	found, err := r.chooseWorkload()
 	if err != nil {
 		return nil, err
 	}
-	p.Namespace = r.ownNamespace(found)
+	var evidence string
+	p.Namespace, evidence = r.ownNamespace(found)
+	r.inferences = append(r.inferences, Inference{Subject: Namespace, Value: p.Namespace, Evidence: evidence, Override: nameNamespace})
 	for _, o := range r.objects {
 		if o.GetNamespace() == "" && scopes.Namespaced(o) {
 			o.SetNamespace(p.Namespace)
@@ -49,7 +49,7 @@ func (r *reader) assemble() (*Project, error) {
 	if found == nil {
 		err = r.addWorkload(p)
 	} else {
-		err = r.adoptDeployment(p, found)
+		err = r.adopt(p, found)
 	}
 	if err == nil {
 		err = addServiceAccount(p)
@@ -75,27 +75,27 @@ func (r *reader) dropInstances(own manifest.Scopes) {
 	})
 }
 
-func (r *reader) ownNamespace(deployment *manifest.Object) string {
-	if deployment != nil && deployment.GetNamespace() != "" {
-		return deployment.GetNamespace()
+func (r *reader) ownNamespace(workload *manifest.Object) (name, evidence string) {
+	if workload != nil && workload.GetNamespace() != "" {
+		return workload.GetNamespace(), "the " + workload.String() + " is in it"
 	}
 	if namespaces := manifest.Select(r.objects, manifest.Namespace); len(namespaces) == 1 {
-		return namespaces[0].GetName()
+		return namespaces[0].GetName(), "it is the only Namespace in the manifests"
 	}
 	// Manifests meant for "kubectl apply -n" name their namespace only where they must: in a binding's subject.
 	for _, account := range manifest.Select(r.objects, manifest.ServiceAccount) {
 		if account.GetNamespace() != "" {
-			return account.GetNamespace()
+			return account.GetNamespace(), "the " + account.String() + " is in it"
 		}
 		for _, binding := range manifest.Select(r.objects, manifest.ClusterRoleBinding, manifest.RoleBinding) {
 			for _, subject := range manifest.Maps(binding.Object, "subjects", "*") {
 				if namespace, _ := subject["namespace"].(string); namespace != "" && subject["name"] == account.GetName() {
-					return namespace
+					return namespace, fmt.Sprintf("the %s looks for the %s there", binding, account)
 				}
 			}
 		}
 	}
-	return defaultNamespace(r.spec.Name)
+	return defaultNamespace(r.spec.Name), "the manifests name none, so it is named after the operator"
 }
 
 func withoutRepeats(objects []*manifest.Object) ([]*manifest.Object, error) {
@@ -114,19 +114,12 @@ func withoutRepeats(objects []*manifest.Object) ([]*manifest.Object, error) {
 	return unique, nil
 }
 
-func (r *reader) adoptDeployment(p *Project, o *manifest.Object) error {
-	p.Deployment = &appsv1.Deployment{}
-	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(o.Object, p.Deployment, true)
-	if runtime.IsStrictDecodingError(err) {
-		r.warnf("%s: %s has fields that Kubernetes ignores, and they are left out: %v", o.Source, o, err)
-	} else if err != nil {
-		// Decoding from JSON names the field.
-		if data, jsonErr := o.MarshalJSON(); jsonErr == nil {
-			err = cmp.Or(json.Unmarshal(data, &appsv1.Deployment{}), err)
-		}
-		return fmt.Errorf("%s: %s is not valid: %w", o.Source, o, err)
+func (r *reader) adopt(p *Project, o *manifest.Object) error {
+	err := r.adoptWorkload(p, o)
+	if err != nil {
+		return err
 	}
-	if p.ContainerIndex, err = chooseContainer(r.spec, p.Deployment); err != nil {
+	if p.ContainerIndex, err = r.chooseContainer(p.Deployment); err != nil {
 		return fmt.Errorf("%s: %s %w", o.Source, o, err)
 	}
 	return nil

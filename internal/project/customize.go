@@ -26,6 +26,13 @@ func customize(p *Project, o *model.Operator) error {
 		return errors.New("ConfigureDeployment changed the namespace or cleared the ServiceAccount: " +
 			"use publish.WithNamespace and publish.WithServiceAccount")
 	}
+	if err := p.checkKind(); err != nil {
+		return err
+	}
+	p.Given = slices.Clone(o.Args)
+	for _, v := range o.Env {
+		p.Given = append(p.Given, v.Name+"="+v.Value)
+	}
 	scopes := manifest.ScopesOf(slices.Concat(p.Objects, o.Objects))
 	for _, added := range o.Objects {
 		added = added.Clone()
@@ -35,7 +42,7 @@ func customize(p *Project, o *model.Operator) error {
 		taken := slices.ContainsFunc(p.Objects, func(old *manifest.Object) bool {
 			return old.Is(added.GroupKind()) && old.GetName() == added.GetName() && old.GetNamespace() == added.GetNamespace()
 		})
-		if taken || (added.Is(manifest.Deployment) && added.GetName() == p.Deployment.Name) {
+		if taken || (added.GetKind() == p.WorkloadKind && added.GetName() == p.Deployment.Name) {
 			return fmt.Errorf("%s: %s is already among the operator's objects: give it another name", added.Source, added)
 		}
 		p.Objects = append(p.Objects, added)

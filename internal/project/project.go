@@ -20,8 +20,12 @@ type Project struct {
 	Namespace string
 	// NamespaceLabels are those of the Namespace object, which is dropped.
 	NamespaceLabels map[string]string
-	// Deployment is the operator's. It is generated where the manifests have none.
+	// Deployment is the operator's workload, of whatever kind, in the form of a Deployment. It is generated where the manifests have none.
 	Deployment *appsv1.Deployment
+	// WorkloadKind is what that workload is in a cluster: "Deployment", "StatefulSet" or "DaemonSet".
+	WorkloadKind string
+	// Given are the arguments, and the variables as NAME=VALUE, that the user gave. They stay as they are in another namespace.
+	Given []string
 	// ContainerIndex is the place of the operator among the pod's containers.
 	ContainerIndex int
 	// Objects are all the others, in a stable order.
@@ -36,6 +40,9 @@ type Project struct {
 	RandomFields []string
 	// Warnings are for the user.
 	Warnings []string
+
+	// kindFields are the fields of the workload's spec that a Deployment does not have. They are never changed.
+	kindFields map[string]any
 }
 
 // Container returns the operator's container, within Deployment.

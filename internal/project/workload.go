@@ -19,13 +19,17 @@ import (
 
 const generatedSource = "generated"
 
-// addWorkload completes manifests that have no Deployment.
+// addWorkload completes manifests that have no workload.
 func (r *reader) addWorkload(p *Project) error {
 	account := p.Name
 	if accounts := manifest.Select(p.Objects, manifest.ServiceAccount); len(accounts) == 1 {
 		account = accounts[0].GetName()
 	}
-	p.Deployment = hardenedDeployment(p, account)
+	p.Deployment, p.WorkloadKind = hardenedDeployment(p, account), manifest.Deployment.Kind
+	r.inferences = append(r.inferences,
+		Inference{Subject: Workload, Value: "Deployment " + p.Name, Evidence: "the manifests have no workload, so one is generated",
+			Override: "--manifests or WithManifests"},
+		Inference{Subject: Container, Value: p.Container().Name, Evidence: "it is the generated workload's", Override: "--manifests or WithManifests"})
 	if len(r.spec.Manifests) == 0 {
 		useScaffoldFlags(p.Container(), mainSource(r.spec))
 	}

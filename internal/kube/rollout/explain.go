@@ -16,14 +16,13 @@ const logLines = 30
 // or with all, of every pod. It leaves out what it cannot read.
 func (r Rollout) Explain(ctx context.Context, all bool) string {
 	lines := r.explainJobs(ctx)
-	for _, name := range r.Deployments {
-		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
-		if err != nil || complete(d) && !all {
+	for _, w := range r.Workloads {
+		s, err := w.read(ctx, r.Client)
+		if err != nil || s.complete && !all {
 			continue
 		}
-		want := ptr.Deref(d.Spec.Replicas, 1)
-		lines = append(lines, fmt.Sprintf("Deployment %s has %d of %d pods available", d.Name, d.Status.AvailableReplicas, want))
-		set, pods, err := r.newest(ctx, d)
+		lines = append(lines, fmt.Sprintf("%s has %d of %d pods available", w, s.available, s.wanted))
+		set, pods, err := s.newest(ctx, r.Client)
 		if err != nil || set == nil {
 			continue
 		}

@@ -7,13 +7,14 @@ import (
 	"strings"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 const (
@@ -26,8 +27,8 @@ const (
 // Leader follows an operator's new pods past their probe, which they pass while they wait for
 // the leader Lease and so before they have tried anything. It goes by the Leases and by the pods' logs.
 type Leader struct {
-	Client     kubernetes.Interface
-	Deployment types.NamespacedName
+	Client   kubernetes.Interface
+	Workload Workload
 	// OwnKinds are the names of the operator's CRDs.
 	OwnKinds []string
 	// Warn is called at most once, with what could not be made sure of.
@@ -39,16 +40,16 @@ type Leader struct {
 	passed bool
 }
 
-// Works is a check for kube.Until, for a Deployment whose rollout is complete.
+// Works is a check for kube.Until, for a workload whose rollout is complete.
 func (l *Leader) Works(ctx context.Context) error {
 	if l.passed {
 		return nil
 	}
-	d, err := l.Client.AppsV1().Deployments(l.Deployment.Namespace).Get(ctx, l.Deployment.Name, metav1.GetOptions{})
+	s, err := l.Workload.read(ctx, l.Client)
 	if err != nil {
 		return err
 	}
-	_, pods, err := Rollout{Client: l.Client}.newest(ctx, d)
+	_, pods, err := s.newest(ctx, l.Client)
 	if err != nil || len(pods) == 0 {
 		return err
 	}
@@ -58,21 +59,21 @@ func (l *Leader) Works(ctx context.Context) error {
 	}
 	if obstacle := l.awaitedLease(ctx, pods, said); obstacle != "" {
 		l.since = time.Now()
-		return kube.NotYet("the Deployment %s does not lead yet: %s", d.Name, obstacle)
+		return kube.NotYet("the %s does not lead yet: %s", l.Workload, obstacle)
 	}
 	denied := stillDenied(ctx, l.Client, said.denials)
 	if i := slices.IndexFunc(denied, func(d denial) bool { return slices.Contains(l.OwnKinds, d.resource.String()) }); i >= 0 {
-		return fmt.Errorf("the Deployment %s cannot work: %s: add that to its role", d.Name, denied[i])
+		return fmt.Errorf("the %s cannot work: %s: add that to its role", l.Workload, denied[i])
 	}
 	switch up := time.Since(l.since); {
 	case len(denied) > 0 && !said.workersStarted && up < cacheTime:
-		return kube.NotYet("the Deployment %s has not started its controllers: %s", d.Name, denied[0])
+		return kube.NotYet("the %s has not started its controllers: %s", l.Workload, denied[0])
 	case !said.workersStarted && up < stayTime:
-		return kube.NotYet("the Deployment %s has only just started", d.Name)
+		return kube.NotYet("the %s has only just started", l.Workload)
 	case len(denied) > 0:
-		l.Warn(fmt.Sprintf("the Deployment %s stays up, but %s", d.Name, denied[0]))
+		l.Warn(fmt.Sprintf("the %s stays up, but %s", l.Workload, denied[0]))
 	case said.unread != nil:
-		l.Warn(fmt.Sprintf("the Deployment %s stays up, but its logs cannot be read, so it is not known to lead: %v", d.Name, said.unread))
+		l.Warn(fmt.Sprintf("the %s stays up, but its logs cannot be read, so it is not known to lead: %v", l.Workload, said.unread))
 	}
 	l.passed = true
 	return nil
@@ -93,9 +94,8 @@ func identify(pods []corev1.Pod) string {
 
 // awaitedLease names a Lease that the pods have asked for, or that an old pod still holds, and that none of them has.
 func (l *Leader) awaitedLease(ctx context.Context, pods []corev1.Pod, said logs) string {
-	// A holder's name starts with its host's, which is its pod's.
-	holds := func(holder string) bool {
-		return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return strings.HasPrefix(holder, pod.Name) })
+	holds := func(lease *coordinationv1.Lease) bool {
+		return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return l.heldBy(lease, pod) })
 	}
 	for name, won := range said.elections {
 		if won {
@@ -106,7 +106,7 @@ func (l *Leader) awaitedLease(ctx context.Context, pods []corev1.Pod, said logs)
 		switch {
 		case err != nil || holder == "":
 			return "it waits for the leader Lease " + name.String()
-		case !holds(holder):
+		case !holds(lease):
 			return fmt.Sprintf("it waits for the leader Lease %s, which %q holds", name, holder)
 		}
 	}
@@ -114,20 +114,32 @@ func (l *Leader) awaitedLease(ctx context.Context, pods []corev1.Pod, said logs)
 		return ""
 	}
 	// The pods may elect in silence. Then a Lease of their predecessor's is theirs to take, once it has expired.
-	leases, _ := l.Client.CoordinationV1().Leases(l.Deployment.Namespace).List(ctx, metav1.ListOptions{})
+	leases, _ := l.Client.CoordinationV1().Leases(l.Workload.Namespace).List(ctx, metav1.ListOptions{})
 	for _, lease := range leases.Items {
 		holder := ptr.Deref(lease.Spec.HolderIdentity, "")
 		wait := 2 * time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second
-		if l.isOldPod(holder) && !holds(holder) && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < wait {
+		if l.isOldPod(holder) && !holds(&lease) && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < wait {
 			return fmt.Sprintf("the old pod %q holds the leader Lease %s", holder, lease.Name)
 		}
 	}
 	return ""
 }
 
-// isOldPod tells a pod of this Deployment, which adds a hash and a suffix to its name, from one of a Deployment with a longer name.
+// heldBy goes by the holder's name, which starts with its host's, which is its pod's.
+func (l *Leader) heldBy(lease *coordinationv1.Lease, pod corev1.Pod) bool {
+	if !strings.HasPrefix(ptr.Deref(lease.Spec.HolderIdentity, ""), pod.Name) {
+		return false
+	}
+	if l.Workload.Kind != manifest.StatefulSet.Kind {
+		return true
+	}
+	// Its predecessor had the same name, and had ended before this pod was made. A creation time is cut to the second.
+	return lease.Spec.RenewTime != nil && lease.Spec.RenewTime.After(pod.CreationTimestamp.Add(time.Second))
+}
+
+// isOldPod tells a pod of this workload, which adds at most a hash and a suffix to its name, from one of a workload with a longer name.
 func (l *Leader) isOldPod(holder string) bool {
 	pod, _, _ := strings.Cut(holder, "_")
-	rest, found := strings.CutPrefix(pod, l.Deployment.Name+"-")
+	rest, found := strings.CutPrefix(pod, l.Workload.Name+"-")
 	return found && strings.Count(rest, "-") <= 1
 }

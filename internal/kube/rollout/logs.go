@@ -20,7 +20,7 @@ import (
 // maxLog is the start of a log, where an operator says how it came up.
 const maxLog = 1 << 20
 
-// logs is what a Deployment's pods have said of their start.
+// logs is what a workload's pods have said of their start.
 type logs struct {
 	// elections says, for each Lease that was asked for, whether a pod has won it.
 	elections map[types.NamespacedName]bool

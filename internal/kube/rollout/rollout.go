@@ -3,12 +3,12 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,39 +32,39 @@ var (
 // retryTime lets the kubelet try a pull three times.
 const retryTime = time.Minute
 
-// Rollout is the Deployments of one release.
+// Rollout is the workloads of one release.
 type Rollout struct {
-	Client      kubernetes.Interface
-	Deployments []types.NamespacedName
+	Client    kubernetes.Interface
+	Workloads []Workload
 	// Jobs must complete.
 	Jobs []types.NamespacedName
 }
 
-// Ready passes once every Job has completed and every Deployment runs its new pods and no others.
+// Ready passes once every Job has completed and every workload runs its new pods and no others.
 func (r Rollout) Ready(ctx context.Context) error {
 	// A pod may well crash until a task has done its work.
 	if err := r.jobsComplete(ctx); err != nil {
 		return err
 	}
 	var pending error
-	for _, name := range r.Deployments {
-		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	for _, w := range r.Workloads {
+		s, err := w.read(ctx, r.Client)
 		if err != nil {
 			return err
 		}
-		if complete(d) {
+		if s.complete {
 			continue
 		}
-		pending = kube.NotYet("the Deployment %s has not finished its rollout", d.Name)
-		if d.Status.ObservedGeneration < d.Generation {
+		pending = kube.NotYet("the %s has not finished its rollout", w)
+		if !s.observed {
 			continue
 		}
-		_, pods, err := r.newest(ctx, d)
+		_, pods, err := s.newest(ctx, r.Client)
 		if err != nil {
 			return err
 		}
-		if reason := hopeless(d, pods); reason != "" {
-			return fmt.Errorf("the Deployment %s cannot become ready: %s", d.Name, reason)
+		if reason := cmp.Or(s.givenUp, hopelessPods(pods)); reason != "" {
+			return fmt.Errorf("the %s cannot become ready: %s", w, reason)
 		}
 	}
 	return pending
@@ -72,12 +72,12 @@ func (r Rollout) Ready(ctx context.Context) error {
 
 // Drained passes once the pods that were replaced have ended. Until then, one may answer for a new pod that cannot.
 func (r Rollout) Drained(ctx context.Context) error {
-	for _, name := range r.Deployments {
-		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	for _, w := range r.Workloads {
+		s, err := w.read(ctx, r.Client)
 		if err != nil {
 			return err
 		}
-		pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, selectedBy(d.Spec.Selector))
+		pods, err := r.Client.CoreV1().Pods(w.Namespace).List(ctx, selectedBy(s.selector))
 		if err != nil {
 			return err
 		}
@@ -95,33 +95,17 @@ func selectedBy(selector *metav1.LabelSelector) metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(selector)}
 }
 
-// Running reports whether there are Deployments, and each has an available pod.
+// Running reports whether there are workloads, and each has an available pod.
 func (r Rollout) Running(ctx context.Context) (bool, error) {
-	for _, name := range r.Deployments {
-		d, err := r.Client.AppsV1().Deployments(name.Namespace).Get(ctx, name.Name, metav1.GetOptions{})
+	for _, w := range r.Workloads {
+		s, err := w.read(ctx, r.Client)
 		if apierrors.IsNotFound(err) {
 			return false, nil
-		} else if err != nil || d.Status.AvailableReplicas == 0 {
+		} else if err != nil || s.available == 0 {
 			return false, err
 		}
 	}
-	return len(r.Deployments) > 0, nil
-}
-
-// complete is stricter than Helm's check, which lets old pods and unavailable ones pass.
-func complete(d *appsv1.Deployment) bool {
-	want, status := ptr.Deref(d.Spec.Replicas, 1), d.Status
-	return d.Spec.Paused || status.ObservedGeneration >= d.Generation &&
-		status.UpdatedReplicas == want && status.Replicas == want && status.AvailableReplicas == want
-}
-
-func hopeless(d *appsv1.Deployment, pods []corev1.Pod) string {
-	for _, c := range d.Status.Conditions {
-		if c.Type == appsv1.DeploymentProgressing && c.Reason == "ProgressDeadlineExceeded" {
-			return c.Message
-		}
-	}
-	return hopelessPods(pods)
+	return len(r.Workloads) > 0, nil
 }
 
 func hopelessPods(pods []corev1.Pod) string {
@@ -164,29 +148,4 @@ func lastExit(c corev1.ContainerStatus) *corev1.ContainerStateTerminated {
 		return c.LastTerminationState.Terminated
 	}
 	return c.State.Terminated
-}
-
-// newest returns the Deployment's current ReplicaSet, if it has one yet, and its
-// pods. Older pods may be failing, which is what a deploy is there to fix.
-func (r Rollout) newest(ctx context.Context, d *appsv1.Deployment) (*appsv1.ReplicaSet, []corev1.Pod, error) {
-	const revision = "deployment.kubernetes.io/revision"
-	selected := selectedBy(d.Spec.Selector)
-	sets, err := r.Client.AppsV1().ReplicaSets(d.Namespace).List(ctx, selected)
-	if err != nil {
-		return nil, nil, err
-	}
-	i := slices.IndexFunc(sets.Items, func(set appsv1.ReplicaSet) bool {
-		return metav1.IsControlledBy(&set, d) && set.Annotations[revision] == d.Annotations[revision]
-	})
-	if i < 0 {
-		return nil, nil, nil
-	}
-	set := &sets.Items[i]
-	pods, err := r.Client.CoreV1().Pods(d.Namespace).List(ctx, selected)
-	if err != nil {
-		return nil, nil, err
-	}
-	return set, slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool {
-		return !metav1.IsControlledBy(&pod, set) || pod.DeletionTimestamp != nil
-	}), nil
 }

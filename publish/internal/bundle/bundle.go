@@ -16,6 +16,9 @@ import (
 	"github.com/operatorhost/operatorhost/internal/project"
 )
 
+// OperatorAnnotation tells the StatefulSet or DaemonSet that is an operator's workload from the others of a release.
+const OperatorAnnotation = "operatorhost.dev/operator"
+
 // Member is an operator with its options for one target.
 type Member struct {
 	Operator *model.Operator
@@ -112,7 +115,7 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	for _, other := range b.Operators {
 		if selects(op, other) || selects(other, op) {
 			b.warn(op, "one selector matches both its pods and those of %q, so a Service may reach the wrong one: "+
-				"give each Deployment a label of its own", other.Name)
+				"give each workload a label of its own", other.Name)
 		}
 	}
 	b.Operators = append(b.Operators, op)

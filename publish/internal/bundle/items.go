@@ -18,7 +18,7 @@ type Item struct {
 	*manifest.Object
 	// Owners are the operators that bring it. Most objects have one.
 	Owners []*Operator
-	// Workload marks its owner's Deployment, or a task's Job.
+	// Workload marks its owner's Deployment, StatefulSet or DaemonSet, or a task's Job.
 	Workload bool
 	// File is a file name that no other item has, on any file system.
 	File string
@@ -44,8 +44,7 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 	seen, files := map[identity]*Item{}, FileNames{}
 	for _, op := range b.Workloads() {
 		p := op.InNamespace(namespace)
-		p.Deployment.APIVersion, p.Deployment.Kind = "apps/v1", "Deployment"
-		deployment, err := manifest.From(p.Deployment, "its manifests")
+		deployment, err := p.WorkloadObject()
 		if err != nil {
 			return nil, fmt.Errorf("operator %q: %w", op.Name, err)
 		}

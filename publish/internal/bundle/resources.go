@@ -67,7 +67,7 @@ func (b *Bundle) program(r *model.Resource) (*Operator, error) {
 	labels := map[string]string{"app.kubernetes.io/name": r.Name, ResourceLabel: r.Name}
 	meta := metav1.ObjectMeta{Name: r.Name, Namespace: b.Namespace, Labels: labels}
 	program := &Operator{Resource: r, Task: wire.IsTask(b.app, r.Name), Project: &project.Project{
-		Name: r.Name, Namespace: b.Namespace,
+		Name: r.Name, Namespace: b.Namespace, WorkloadKind: manifest.Deployment.Kind,
 		Deployment: &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{
 			Replicas: ptr.To[int32](1), Selector: &metav1.LabelSelector{MatchLabels: labels},
 			Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: hardenedPod(r)},

@@ -21,7 +21,8 @@ func (b *builder) notesFile() []byte {
 		if op.Task {
 			continue
 		}
-		lines = append(lines, kubectl+yamlgen.Escape(fmt.Sprintf("logs deployment/%s --container %s", op.Deployment.Name, op.Container().Name)))
+		command := fmt.Sprintf("logs %s/%s --container %s", strings.ToLower(op.WorkloadKind), op.Deployment.Name, op.Container().Name)
+		lines = append(lines, kubectl+yamlgen.Escape(command))
 	}
 	if labels := b.bundle.NamespaceLabels; len(labels) > 0 {
 		command := "  kubectl label namespace {{ .Release.Namespace }}"

@@ -11,15 +11,18 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
-// workload gives the operator's Deployment its values.
+// workload gives the operator's workload its values.
 func (b *builder) workload(op *bundle.Operator) {
 	t, pod, container := b.deployment(op)
 	b.group(valuesOf(op), fmt.Sprintf("The %s %q, which runs as %s.", op.Noun(), op.Name, t.Object))
 	b.image(op)
 	b.pullSecrets(op, pod)
 
+	if t.Is(manifest.StatefulSet, manifest.DaemonSet) {
+		child(t.fields, "metadata", "annotations")[bundle.OperatorAnnotation] = op.Name
+	}
 	spec := child(t.fields, "spec")
-	if !op.Task {
+	if !op.Task && !t.Is(manifest.DaemonSet) {
 		replicas := b.declare(valuesOf(op, "replicas"), spec["replicas"], aCount,
 			"The number of pods. With null the field is left out, which means one, or what an autoscaler sets.")
 		spec["replicas"] = yamlgen.Optional{If: isSet(replicas), Value: yamlgen.Expr("int " + replicas)}

@@ -35,7 +35,7 @@ func (c *change) original(i int) *manifest.Object {
 		}
 	}
 	switch {
-	case o.Is(manifest.Deployment):
+	case o.Is(manifest.Workloads...):
 		take("spec")
 	case o.Is(manifest.Service):
 		take("spec", "ports")

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/kube/rollout"
@@ -30,10 +28,10 @@ type readiness struct {
 
 func newReadiness(r *release.Release, c *change, reporter *progress.Reporter) readiness {
 	ready := readiness{clients: r.Kube, pods: r.Rollout(c.objects), webhooks: r.Webhooks(slices.Concat(c.objects, c.converted)), progress: reporter}
-	for _, o := range manifest.Select(c.objects, manifest.Deployment) {
-		if o.GetLabels()[bundle.ResourceLabel] == "" {
+	for _, o := range c.objects {
+		if release.Followed(o) && o.GetLabels()[bundle.ResourceLabel] == "" {
 			ready.leaders = append(ready.leaders, &rollout.Leader{
-				Client: r.Kube.Typed, Deployment: types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()},
+				Client: r.Kube.Typed, Workload: rollout.WorkloadOf(o),
 				OwnKinds: c.ownKinds, Warn: func(warning string) { reporter.Warnf("%s", warning) },
 			})
 		}
@@ -46,13 +44,13 @@ func (r readiness) wait(ctx context.Context, objects []*manifest.Object) error {
 	if err := kube.Until(ctx, 0, r.serving); err != nil {
 		return err
 	}
-	// The Deployments have passed a stricter check than Helm's.
-	others := slices.DeleteFunc(objects, func(o *manifest.Object) bool { return o.Is(manifest.Deployment) })
+	// These have passed a stricter check than Helm's.
+	others := slices.DeleteFunc(objects, release.Followed)
 	return helm.AwaitReady(ctx, r.clients, others)
 }
 
 func (r readiness) serving(ctx context.Context) error {
-	if err := r.pods.Ready(ctx); err != nil {
+	if err := r.pods.Advance(ctx); err != nil {
 		return err
 	}
 	// All are asked each time, so that their times run side by side.

@@ -22,8 +22,10 @@ import (
 type takeover struct {
 	// adopted become the release's. Those among them that are replaced cannot be changed in place, and are made anew.
 	adopted, replaced []*manifest.Object
-	// stopped are the old operator's Deployments under other names, and webhooks the configurations that call only old pods.
+	// stopped are the old operator's workloads under other names, and webhooks the configurations that call only old pods.
 	stopped, webhooks []*manifest.Object
+	// operators are the old operator's workloads, whether adopted or stopped.
+	operators []*manifest.Object
 	// records are those of the other Helm releases. With them, "helm uninstall" would delete what was adopted.
 	records []*manifest.Object
 	// leftovers are the other objects of those releases, which stay.

@@ -12,6 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/kube/rollout"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
@@ -58,8 +59,11 @@ func (h *handover) save(ctx context.Context) error {
 // makeWay stops the old operator, which holds the leader Lease, and removes what Helm could not change.
 func (h *handover) makeWay(ctx context.Context) error {
 	for _, o := range h.stopped {
-		deployments := h.release.Kube.Typed.AppsV1().Deployments(o.GetNamespace())
-		if _, err := deployments.Patch(ctx, o.GetName(), types.MergePatchType, []byte(`{"spec":{"replicas":0}}`), metav1.PatchOptions{}); err != nil {
+		client, err := h.release.Kube.For(ctx, o)
+		if err == nil {
+			_, err = client.Patch(ctx, o.GetName(), types.MergePatchType, kube.StopPatch(o.GetKind()), metav1.PatchOptions{})
+		}
+		if err != nil {
 			return fmt.Errorf("scaling %s to 0: %w", o, err)
 		}
 	}
@@ -127,8 +131,14 @@ func (h *handover) putBack(command context.Context) string {
 	if err != nil {
 		return fmt.Sprintf("What was there could not be put back in full: %v\n%s", err, h.file.Advice())
 	}
+	pods := rollout.Rollout{Client: h.release.Kube.Typed}
+	for _, o := range h.touched() {
+		if o.Is(manifest.Deployment) || counterpart(h.operators, o) != nil {
+			pods.Workloads = append(pods.Workloads, rollout.WorkloadOf(o))
+		}
+	}
 	step := h.store.Progress.Step("Waiting for the old operator")
-	if err := step.Done(kube.Until(command, cleanupTimeout, h.release.Rollout(h.touched()).Ready)); err != nil {
+	if err := step.Done(kube.Until(command, cleanupTimeout, pods.Advance)); err != nil {
 		return fmt.Sprintf("What was there has been put back, but its pods are not ready: %v", err)
 	}
 	return "What was there has been put back"

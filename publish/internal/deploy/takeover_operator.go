@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -21,9 +20,9 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
-// findOldOperator finds the Deployments and webhooks that would otherwise go on beside the release's.
+// findOldOperator finds the workloads and webhooks that would otherwise go on beside the release's.
 func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *plan, ours []*manifest.Object) error {
-	all, err := listAll(ctx, r.Kube, appsv1.SchemeGroupVersion.WithResource("deployments"))
+	all, err := listWorkloads(ctx, r.Kube, p.bundle.Operators)
 	if err != nil {
 		return err
 	}
@@ -38,13 +37,16 @@ func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *p
 		switch inOldRelease := counterpart(t.leftovers, o) != nil; {
 		case counterpart(ours, o) != nil:
 			old = append(old, d)
-		case same, inOldRelease && ptr.Deref(d.Spec.Replicas, 1) == 0:
+			if release.Followed(counterpart(ours, o)) {
+				t.operators = append(t.operators, o)
+			}
+		case same, inOldRelease && kube.Stopped(d):
 			old, t.stopped = append(old, d), append(t.stopped, o)
 		case inOldRelease:
 			unclear = append(unclear, o)
 		}
 	}
-	// With no Deployment known to be the operator, the old release's only one must be.
+	// With no workload known to be the operator, the old release's only one must be.
 	if len(old) == 0 && len(unclear) > 1 {
 		var names []string
 		for _, o := range unclear {
@@ -59,10 +61,31 @@ func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *p
 		}
 		old, t.stopped = append(old, d), unclear
 	}
+	t.operators = append(t.operators, t.stopped...)
 	return t.findOldWebhooks(ctx, r.Kube, old, ours)
 }
 
-// findOldWebhooks finds the configurations, other than the release's, of which every webhook is served by an old Deployment.
+// listWorkloads returns the cluster's workloads of the kinds that the operators may have been deployed as.
+func listWorkloads(ctx context.Context, clients *kube.Clients, operators []*bundle.Operator) ([]*manifest.Object, error) {
+	var all []*manifest.Object
+	listed := map[schema.GroupVersionResource]bool{}
+	for _, op := range operators {
+		for _, resource := range op.DeployedResources() {
+			if listed[resource] {
+				continue
+			}
+			listed[resource] = true
+			found, err := listAll(ctx, clients, resource)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, found...)
+		}
+	}
+	return all, nil
+}
+
+// findOldWebhooks finds the configurations, other than the release's, of which every webhook is served by an old workload.
 func (t *takeover) findOldWebhooks(ctx context.Context, clients *kube.Clients, old []*appsv1.Deployment, ours []*manifest.Object) error {
 	served := map[string]bool{}
 	for _, d := range old {

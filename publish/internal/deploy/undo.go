@@ -45,7 +45,7 @@ func (in installer) rollBack(command context.Context) string {
 	}
 	unverified := ""
 	wait := func(_ context.Context, objects []*manifest.Object) error {
-		err := kube.Until(command, cleanupTimeout, in.release.Rollout(objects).Ready)
+		err := kube.Until(command, cleanupTimeout, in.release.Rollout(objects).Advance)
 		if err != nil && command.Err() != nil {
 			unverified = "\nIts pods were not waited for"
 			return nil

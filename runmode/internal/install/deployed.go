@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/ptr"
 
+	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -18,27 +20,34 @@ func checkDeployed(ctx context.Context, c *cluster.Cluster, p *project.Project, 
 	if c.Disposable {
 		return nil
 	}
-	list, err := c.Clients.Typed.AppsV1().Deployments("").List(ctx, metav1.ListOptions{})
-	if apierrors.IsForbidden(err) {
-		list, err = c.Clients.Typed.AppsV1().Deployments(p.Namespace).List(ctx, metav1.ListOptions{})
-	}
-	if apierrors.IsForbidden(err) {
-		report.WarnOnce("you may not list Deployments, so make sure yourself that it is not also deployed in " + c.Description)
-		return nil
-	}
-	if err != nil {
-		return fmt.Errorf("looking for a deployed copy: %w", err)
-	}
-	for _, d := range list.Items {
-		if ptr.Deref(d.Spec.Replicas, 1) == 0 || !p.IsDeployedAs(&d) {
+	for _, resource := range p.DeployedResources() {
+		client := c.Clients.Dynamic.Resource(resource)
+		list, err := client.List(ctx, metav1.ListOptions{})
+		if apierrors.IsForbidden(err) {
+			list, err = client.Namespace(p.Namespace).List(ctx, metav1.ListOptions{})
+		}
+		if apierrors.IsForbidden(err) {
+			report.WarnOnce(fmt.Sprintf("you may not list %s, so make sure yourself that it is not also deployed in %s", resource.Resource, c.Description))
 			continue
 		}
-		found := fmt.Sprintf("it is also deployed in %s, as %s/%s, and the two would reconcile the same resources: scale that Deployment to 0",
-			c.Description, d.Namespace, d.Name)
-		if !c.Local && !alongside {
-			return fmt.Errorf("%s, or run all the same with --alongside-deployed", found)
+		if err != nil {
+			return fmt.Errorf("looking for a deployed copy: %w", err)
 		}
-		report.WarnOnce(found)
+		for _, item := range list.Items {
+			d, err := manifest.As[appsv1.Deployment](&manifest.Object{Unstructured: item, Source: c.Description})
+			if err != nil {
+				return err
+			}
+			if kube.Stopped(d) || !p.IsDeployedAs(d) {
+				continue
+			}
+			found := fmt.Sprintf("it is also deployed in %s, as %s/%s, and the two would reconcile the same resources: %s",
+				c.Description, d.Namespace, d.Name, kube.StopAdvice(d.Kind))
+			if !c.Local && !alongside {
+				return fmt.Errorf("%s, or run all the same with --alongside-deployed", found)
+			}
+			report.WarnOnce(found)
+		}
 	}
 	return nil
 }

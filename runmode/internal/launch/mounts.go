@@ -28,7 +28,7 @@ func (d *deriver) mountVolumes(ctx context.Context) error {
 	if err := os.MkdirAll(d.local("/tmp"), 0o700); err != nil {
 		return err
 	}
-	volumes := d.Project.Deployment.Spec.Template.Spec.Volumes
+	volumes := d.Project.Volumes()
 	for _, mount := range d.container.VolumeMounts {
 		i := slices.IndexFunc(volumes, func(v corev1.Volume) bool { return v.Name == mount.Name })
 		if i < 0 {
