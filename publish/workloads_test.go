@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/backup"
+	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
@@ -106,7 +108,9 @@ func TestDeployingOtherWorkloads(t *testing.T) {
 			runs("op-")
 
 			check(t, s.destroy())
-			s.restore(backup.Takeover)
+			saved := must(filepath.Glob(filepath.Join(s.StateDir, "saved", "test.*")))(t)
+			store := backup.Store{StateDir: s.StateDir, Environment: "test", Clients: must(kube.NewClients(config))(t), Progress: s.Progress}
+			must(store.Restore(t.Context(), must(backup.Open(saved[0]))(t)))(t)
 			runs("old-")
 		})
 	}

@@ -1,100 +1,55 @@
 package project
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project/internal/relocate"
 )
 
-// InNamespace returns a copy in which the operator's own namespace, and no
-// other, is replaced wherever the manifests refer to it. The new name is not
-// checked, so a chart can pass a placeholder.
-func (p *Project) InNamespace(namespace string) *Project {
+// shownPlaces is how many places a warning names before it counts the rest.
+const shownPlaces = 8
+
+// InNamespace returns a copy in which the operator's own namespace, and no other, is replaced wherever the
+// manifests refer to it. Where they only may, the text stays, and the copy has one more warning, which
+// names those places. The new name is not checked, so a chart can pass a placeholder.
+func (p *Project) InNamespace(namespace string) (*Project, error) {
 	moved := p.Clone()
-	moved.Namespace = namespace
-	moved.Deployment.Namespace = namespace
-	m := move{from: p.Namespace, to: namespace}
-	for _, o := range moved.Objects {
-		m.object(o)
+	if namespace == p.Namespace {
+		return moved, nil
 	}
-	return moved
+	workload, err := p.WorkloadObject()
+	if err != nil {
+		return nil, err
+	}
+	doubts := relocate.Objects(append(slices.Clone(moved.Objects), workload), relocate.Move{
+		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.Given,
+	})
+	moved.Namespace, moved.Deployment = namespace, &appsv1.Deployment{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, moved.Deployment); err != nil {
+		return nil, fmt.Errorf("%s: %w", workload, err)
+	}
+	moved.kindFields = map[string]any{}
+	for key := range p.kindFields {
+		moved.kindFields[key] = manifest.Maps(workload.Object, "spec")[0][key]
+	}
+	if len(doubts) > 0 {
+		moved.Warnings = append(slices.Clone(p.Warnings), doubtWarning(p.Namespace, doubts))
+	}
+	return moved, nil
 }
 
-type move struct{ from, to string }
-
-func (m move) object(o *manifest.Object) {
-	m.field(o, "metadata")
-	for _, annotations := range manifest.Maps(o.Object, "metadata", "annotations") {
-		for _, key := range []string{"cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret"} {
-			if value, ok := annotations[key].(string); ok && strings.HasPrefix(value, m.from+"/") {
-				annotations[key] = m.to + strings.TrimPrefix(value, m.from)
-			}
-		}
+func doubtWarning(namespace string, places []string) string {
+	shown := slices.Clone(places[:min(len(places), shownPlaces)])
+	if more := len(places) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
-	switch {
-	case o.Is(manifest.RoleBinding, manifest.ClusterRoleBinding):
-		m.field(o, "subjects", "*")
-	case o.Is(manifest.MutatingWebhooks, manifest.ValidatingWebhooks):
-		m.field(o, "webhooks", "*", "clientConfig", "service")
-		// A webhook exempts its own namespace by name, so that its pod can start.
-		for _, term := range manifest.Maps(o.Object, "webhooks", "*", "namespaceSelector", "matchExpressions", "*") {
-			if term["key"] == "kubernetes.io/metadata.name" {
-				eachString(term["values"], m.name)
-			}
-		}
-	case o.Is(manifest.CRD):
-		m.field(o, "spec", "conversion", "webhook", "clientConfig", "service")
-	case o.Is(manifest.APIService):
-		m.field(o, "spec", "service")
-	case o.Is(manifest.Certificate):
-		for _, spec := range manifest.Maps(o.Object, "spec") {
-			eachString(spec["dnsNames"], m.host)
-			if name, ok := spec["commonName"].(string); ok {
-				spec["commonName"] = m.host(name)
-			}
-		}
-	case o.GetKind() == "ServiceMonitor":
-		for _, tls := range manifest.Maps(o.Object, "spec", "endpoints", "*", "tlsConfig") {
-			if name, ok := tls["serverName"].(string); ok {
-				tls["serverName"] = m.host(name)
-			}
-		}
-		for _, selector := range manifest.Maps(o.Object, "spec", "namespaceSelector") {
-			eachString(selector["matchNames"], m.name)
-		}
-	}
-}
-
-// field moves the "namespace" of each mapping at path.
-func (m move) field(o *manifest.Object, path ...string) {
-	for _, holder := range manifest.Maps(o.Object, path...) {
-		if holder["namespace"] == m.from {
-			holder["namespace"] = m.to
-		}
-	}
-}
-
-func (m move) name(name string) string {
-	if name == m.from {
-		return m.to
-	}
-	return name
-}
-
-// host moves a Service's DNS name: service.namespace[.svc[...]].
-func (m move) host(host string) string {
-	labels := strings.Split(host, ".")
-	if len(labels) >= 2 && labels[1] == m.from && (len(labels) == 2 || labels[2] == "svc") {
-		labels[1] = m.to
-	}
-	return strings.Join(labels, ".")
-}
-
-func eachString(list any, change func(string) string) {
-	items, _ := list.([]any)
-	for i, item := range items {
-		if text, ok := item.(string); ok {
-			items[i] = change(text)
-		}
-	}
+	return fmt.Sprintf("%q may mean the operator's namespace in these places, which stay as they are when it is in another. "+
+		"Where it does, change the value to match, or use a variable from the pod's metadata.namespace:\n  %s",
+		namespace, strings.Join(shown, "\n  "))
 }

@@ -3,6 +3,7 @@ package bundle
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -39,9 +40,13 @@ func (op *Operator) nameAccount(options *model.Publish) (warning string, err err
 				"apiVersion": "v1", "kind": "ServiceAccount", "metadata": map[string]any{"name": old, "namespace": op.Namespace},
 			}}})
 	}
+	user := regexp.MustCompile(`(system:serviceaccount:` + regexp.QuoteMeta(op.Namespace) + `:)` + regexp.QuoteMeta(old) + `($|[^a-z0-9.-])`)
 	for _, o := range op.Objects {
 		for _, ref := range AccountRefs(o, op.Namespace, old) {
 			ref.Set(op.Account)
+		}
+		if renamed && !o.Is(manifest.CRD, manifest.Secret) {
+			renameUser(o.Object, user, "${1}"+op.Account+"${2}")
 		}
 	}
 	pod.ServiceAccountName, pod.DeprecatedServiceAccount = op.Account, ""
@@ -51,6 +56,23 @@ func (op *Operator) nameAccount(options *model.Publish) (warning string, err err
 			old, op.Account, old)
 	}
 	return warning, nil
+}
+
+// renameUser changes the name by which the API server knows an account, as subjects and expressions spell it.
+func renameUser(node any, user *regexp.Regexp, replacement string) any {
+	switch node := node.(type) {
+	case string:
+		return user.ReplaceAllString(node, replacement)
+	case []any:
+		for i := range node {
+			node[i] = renameUser(node[i], user, replacement)
+		}
+	case map[string]any:
+		for key := range node {
+			node[key] = renameUser(node[key], user, replacement)
+		}
+	}
+	return node
 }
 
 // IsAccount reports whether o is the ServiceAccount of that name.
@@ -83,6 +105,12 @@ func AccountRefs(o *manifest.Object, namespace, name string) []Ref {
 			in, _ := subject["namespace"].(string)
 			if subject["kind"] == "ServiceAccount" && cmp.Or(in, o.GetNamespace()) == namespace {
 				add("name", subject)
+			}
+		}
+	case o.GetKind() == "FlowSchema":
+		for _, account := range manifest.Maps(o.Object, "spec", "rules", "*", "subjects", "*", "serviceAccount") {
+			if account["namespace"] == namespace {
+				add("name", account)
 			}
 		}
 	case o.GetNamespace() != namespace:

@@ -34,19 +34,24 @@ type WiredKey struct {
 }
 
 // Items returns a copy of every object, once each, with the operators' own
-// namespaces replaced by namespace.
-func (b *Bundle) Items(namespace string) ([]*Item, error) {
+// namespaces replaced by namespace, and warnings about what may not have followed.
+func (b *Bundle) Items(namespace string) (items []*Item, warnings []string, err error) {
 	type identity struct {
 		kind            schema.GroupKind
 		namespace, name string
 	}
-	var items []*Item
 	seen, files := map[identity]*Item{}, FileNames{}
 	for _, op := range b.Workloads() {
-		p := op.InNamespace(namespace)
+		p, err := op.InNamespace(namespace)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s %q: %w", op.Noun(), op.Name, err)
+		}
+		for _, warning := range p.Warnings[len(op.Warnings):] {
+			warnings = append(warnings, fmt.Sprintf("%s %q: %s", op.Noun(), op.Name, warning))
+		}
 		deployment, err := p.WorkloadObject()
 		if err != nil {
-			return nil, fmt.Errorf("operator %q: %w", op.Name, err)
+			return nil, nil, fmt.Errorf("operator %q: %w", op.Name, err)
 		}
 		pruneDeployment(deployment)
 		if op.Task {
@@ -60,14 +65,14 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 				seen[id] = &Item{Object: o, Owners: []*Operator{op}, Workload: o == deployment, File: files.Take(o.GetKind(), o.GetName())}
 				items = append(items, seen[id])
 			case op.Resource != nil:
-				return nil, fmt.Errorf("resource %q needs a %s, which operator %q already has: rename the resource",
+				return nil, nil, fmt.Errorf("resource %q needs a %s, which operator %q already has: rename the resource",
 					op.Name, o, first.Owners[0].Name)
 			case first.Workload || o == deployment:
-				return nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: "+
+				return nil, nil, fmt.Errorf("operators %q and %q both have a %s, and each needs its own: "+
 					"rename one, or publish them to different environments",
 					first.Owners[0].Name, op.Name, o)
 			case !reflect.DeepEqual(first.Object.Object, o.Object):
-				return nil, fmt.Errorf("%s differs between operator %q (%s) and operator %q (%s): "+
+				return nil, nil, fmt.Errorf("%s differs between operator %q (%s) and operator %q (%s): "+
 					"make the two the same, rename one, or publish them to different environments",
 					o, first.Owners[0].Name, first.Source, op.Name, o.Source)
 			case !slices.Contains(first.Owners, op):
@@ -75,7 +80,7 @@ func (b *Bundle) Items(namespace string) ([]*Item, error) {
 			}
 		}
 	}
-	return items, nil
+	return items, warnings, nil
 }
 
 // pruneDeployment removes what the Go type adds. Other empty mappings, such as emptyDir, have a meaning.

@@ -68,12 +68,12 @@ type builder struct {
 
 // Build makes the chart, which the settings must name. The same bundle always gives the same bytes.
 func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
-	items, err := from.Items(yamlgen.ReleaseNamespace)
+	items, warnings, err := from.Items(yamlgen.ReleaseNamespace)
 	if err != nil {
 		return nil, err
 	}
 	b := &builder{
-		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, generated: Values{}, unmonitored: Values{}},
+		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, Warnings: warnings, generated: Values{}, unmonitored: Values{}},
 		name:  settings.ChartName, settings: settings,
 		bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{}, byName: map[identity]*template{},
 	}

@@ -38,6 +38,6 @@ func (b *builder) checksum(op *bundle.Operator) {
 	if len(arguments) > 1 {
 		annotations := child(deployment.fields, "spec", "template", "metadata", "annotations")
 		annotations["operatorhost.dev/config-checksum"] = yamlgen.Expr(b.call("checksum", arguments...))
-		b.more(annotations, valuesOf(op, "podAnnotations").ref())
+		b.more(annotations, b.values.at(valuesOf(op, "podAnnotations")).term)
 	}
 }

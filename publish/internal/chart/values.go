@@ -73,9 +73,11 @@ func (p path) flag() string {
 type section struct {
 	key, comment string
 	value        any
-	schema       *schema
-	children     []*section
-	byKey        map[string]*section
+	// term reads the value in a template.
+	term     string
+	schema   *schema
+	children []*section
+	byKey    map[string]*section
 }
 
 func (s *section) at(p path) *section {
@@ -95,8 +97,9 @@ func (s *section) at(p path) *section {
 // declare adds a value and returns the term that reads it.
 func (b *builder) declare(p path, value any, accepts *schema, comment string) string {
 	s := b.values.at(p)
-	s.value, s.schema, s.comment = value, accepts, comment
-	return p.ref()
+	s.schema, s.comment = accepts, comment
+	s.value, s.term = followRelease(value, p.ref(), b.bundle.Namespace)
+	return s.term
 }
 
 // group gives a group of values its comment and its place.

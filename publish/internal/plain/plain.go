@@ -14,7 +14,7 @@ import (
 
 // Build returns the files by their slash-separated paths, and warnings for the user.
 func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err error) {
-	items, err := b.Items(b.Namespace)
+	items, doubts, err := b.Items(b.Namespace)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -54,7 +54,7 @@ func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err er
 		{Key: "kind", Value: "Kustomization"},
 		{Key: "resources", Value: resources, Comment: strings.Join(warnings, "\n")},
 	})
-	return files, warnings, nil
+	return files, append(warnings, doubts...), nil
 }
 
 // stage orders objects so that each finds what it needs, and no webhook intercepts its own operator.

@@ -35,7 +35,7 @@ func (w *writer) scalar(node any, indent int) (string, bool) {
 	case bool, int, int32, int64, float64:
 		return fmt.Sprint(node), true
 	case string:
-		if fitsLiteral(node) {
+		if w.fitsLiteral(node) {
 			return w.literal(node, indent), true
 		}
 		return w.oneLine(node), true
@@ -72,7 +72,11 @@ func (w *writer) oneLine(text string) string {
 
 // fitsLiteral reports whether text has several lines, and survives both a block
 // scalar and the trimming that Helm does around documents.
-func fitsLiteral(text string) bool {
+func (w *writer) fitsLiteral(text string) bool {
+	// A namespace's name needs no escape, so a file that holds it stays readable. A brace must not run into those of the action.
+	if w.template && !strings.Contains(text, "{"+ReleaseNamespace) {
+		text = strings.ReplaceAll(text, ReleaseNamespace, "namespace")
+	}
 	body := strings.TrimSuffix(text, "\n")
 	return strings.Contains(body, "\n") && body == strings.TrimSpace(body) &&
 		!strings.Contains(text, noValue) && !strings.Contains(text, " \n") && !strings.Contains(text, "\t\n") &&
@@ -89,7 +93,7 @@ func (w *writer) literal(text string, indent int) string {
 	for line := range strings.SplitSeq(body, "\n") {
 		out.WriteByte('\n')
 		if line != "" {
-			out.WriteString(strings.Repeat(" ", indent) + w.escape(line))
+			out.WriteString(strings.Repeat(" ", indent) + strings.ReplaceAll(w.escape(line), ReleaseNamespace, "{{ .Release.Namespace }}"))
 		}
 	}
 	return out.String()

@@ -105,7 +105,9 @@ func (o *Operator) read(ctx context.Context, at *time.Time) (*Version, error) {
 		return nil, err
 	}
 	if o.Namespace != "" {
-		p = p.InNamespace(o.Namespace)
+		if p, err = p.InNamespace(o.Namespace); err != nil {
+			return nil, err
+		}
 	}
 	return newVersion(ctx, o.Spec, p, o.Values, o.Report)
 }
