@@ -39,6 +39,14 @@ func TestAProjectChartsCertificateIsMadeAnew(t *testing.T) {
 	must(leaf.Verify(x509.VerifyOptions{DNSName: "hook.there.svc", Roots: roots}))(t)
 }
 
+func TestPlainYAMLAsksCertManagerForAProjectChartsCertificate(t *testing.T) {
+	h := hostWithChart(t, string(must(os.ReadFile("testdata/own-certificate.tpl"))(t)))
+	h.Operators[0].Publish[0].Environment = ""
+	files := h.publish("op")
+	mentions(t, string(files["validatingwebhookconfiguration-op.yaml"]), injectCA+": op-system/keys")
+	mentions(t, string(files["certificate-keys.yaml"]), "hook.op-system.svc")
+}
+
 func TestARandomFieldIsNotPublished(t *testing.T) {
 	h := hostWithChart(t, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {id: {{ .Values.id | default uuidv4 }} }\n")
 	fails(t, h.write(), "data.id of ConfigMap c", "--chart-set")

@@ -128,3 +128,16 @@ func Maps(root map[string]any, path ...string) []map[string]any {
 	}
 	return found
 }
+
+// ServiceReferences returns the Services that the API server calls for a webhook configuration, a CRD or an APIService.
+func ServiceReferences(o *Object) []map[string]any {
+	switch {
+	case o.Is(MutatingWebhooks, ValidatingWebhooks):
+		return Maps(o.Object, "webhooks", "*", "clientConfig", "service")
+	case o.Is(CRD):
+		return Maps(o.Object, "spec", "conversion", "webhook", "clientConfig", "service")
+	case o.Is(APIService):
+		return Maps(o.Object, "spec", "service")
+	}
+	return nil
+}

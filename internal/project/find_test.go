@@ -113,6 +113,9 @@ func TestEvidenceChoosesTheManifests(t *testing.T) {
 			want:  "example/full", warnings: []string{"may be only an example"}},
 		"not somebody else's workload": {files: tree{"main.go": program, "monitoring/d.yaml": runs("dashboards", "dashboards")},
 			want: "none", warnings: []string{"the workload in monitoring does not look like this operator", "no RBAC"}},
+		"not what the operator creates, nor an example of it": {files: tree{
+			"main.go": program, "pkg/assets/d.yaml": wholeInstall("op"), "examples/d.yaml": runs("op-demo", "web"),
+		}, want: "none", warnings: []string{"the roles in pkg/assets", "no RBAC"}},
 		"not a nested project": {
 			files: tree{"main.go": program, "other/go.mod": "module other\n", "other/main.go": program, "other/deploy/d.yaml": wholeInstall("op")},
 			want:  "none", warnings: []string{"no RBAC"}},

@@ -48,7 +48,7 @@ func (in Install) missingSubjects() (found []string) {
 			own := namespace == in.Namespace && s.Name != "default" && s.Name != in.Pod.Spec.ServiceAccountName
 			misplaced := slices.ContainsFunc(accounts, func(o *manifest.Object) bool { return o.GetName() == s.Name })
 			if own || misplaced || namespace == "system" && in.Namespace != "system" {
-				found = append(found, fmt.Sprintf("%s %s names %s/%s", b.Kind, b.Name, namespace, s.Name))
+				found = append(found, fmt.Sprintf("%s %s names %s/%s", b.Kind, b.Name, cmp.Or(namespace, "(no namespace)"), s.Name))
 			}
 		}
 	}

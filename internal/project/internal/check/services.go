@@ -65,21 +65,9 @@ func hasPort(pods []*corev1.PodTemplateSpec, name string) bool {
 	return false
 }
 
-func serviceReferences(o *manifest.Object) []map[string]any {
-	switch {
-	case o.Is(manifest.MutatingWebhooks, manifest.ValidatingWebhooks):
-		return manifest.Maps(o.Object, "webhooks", "*", "clientConfig", "service")
-	case o.Is(manifest.CRD):
-		return manifest.Maps(o.Object, "spec", "conversion", "webhook", "clientConfig", "service")
-	case o.Is(manifest.APIService):
-		return manifest.Maps(o.Object, "spec", "service")
-	}
-	return nil
-}
-
 func (in Install) missingServices() (found []string) {
 	for _, o := range in.Objects {
-		for _, ref := range serviceReferences(o) {
+		for _, ref := range manifest.ServiceReferences(o) {
 			namespace, _ := ref["namespace"].(string)
 			name, _ := ref["name"].(string)
 			port, given, _ := unstructured.NestedInt64(ref, "port")

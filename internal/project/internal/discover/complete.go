@@ -35,9 +35,15 @@ func (f *finder) addCRDs(r *Result) error {
 			return nil
 		}
 	}
-	// Code that defines no API group and has no install may still be for the CRDs beside it.
 	isOwn := func(o *manifest.Object) bool {
-		return o.Is(manifest.CRD) && (slices.Contains(f.groups(), groupOf(o)) || len(f.groups()) == 0 && !r.HasWorkload())
+		switch {
+		case !o.Is(manifest.CRD):
+			return false
+		case len(f.groups()) > 0:
+			return slices.Contains(f.groups(), groupOf(o))
+		}
+		// Code that defines no API group may still be for the CRDs beside it.
+		return !r.HasWorkload() || grantsGroup(r.Objects, []string{groupOf(o)})
 	}
 	parts, err := f.parts(r, isOwn, manifest.CRD.Kind)
 	if err != nil {
@@ -94,7 +100,7 @@ func (f *finder) addRBAC(r *Result) error {
 			return slices.ContainsFunc(workloads(r.Objects), func(o *manifest.Object) bool { return bindsRole(c.set.Objects, accountOf(o)) })
 		}
 		named := slices.ContainsFunc(c.set.Objects, func(o *manifest.Object) bool { return f.layout.mentions(o.GetName()) })
-		return named || !c.place.has(inSidePlace) && (len(parts) == 1 || grantsGroup(c.set.Objects, f.groups()))
+		return !c.place.has(inSidePlace) && (named || len(parts) == 1 || grantsGroup(c.set.Objects, f.groups()))
 	})
 	switch {
 	case len(top) == 1:

@@ -56,7 +56,7 @@ func Find(in Input) (*Result, error) {
 	f.survey = sync.OnceValue(func() *survey { return newSurvey(in.Renderer.Dir) })
 	f.groups = sync.OnceValue(func() []string {
 		return declaredGroups(slices.DeleteFunc(slices.Clone(f.survey().sources), func(path string) bool {
-			return f.layout.isSide(path) || f.layout.inOtherProgram(path)
+			return f.layout.isSide(path) && !f.layout.isCode(path) || f.layout.inOtherProgram(path)
 		}))
 	})
 	f.usual = sync.OnceValue(f.usualFolders)

@@ -20,7 +20,7 @@ var (
 	inUsualPlace    = clue{2, "it is in a usual place"}
 	isKustomization = clue{1, "it is a kustomization"}
 	namedAsDefault  = clue{1, "its folder is named after the project or as the default"}
-	inSidePlace     = clue{-6, "it is among examples, tests or tools"}
+	inSidePlace     = clue{-6, "it is among examples, tests, tools or code"}
 )
 
 // Clues from what a candidate holds.

@@ -27,11 +27,7 @@ func (f *finder) readWith(renderer render.Renderer, place evidence, paths []stri
 func (f *finder) nameOf(paths []string) string {
 	var names []string
 	for _, path := range paths {
-		if path == f.Renderer.Dir {
-			names = append(names, "the project's own folder")
-		} else {
-			names = append(names, f.Renderer.Relative(path))
-		}
+		names = append(names, f.Renderer.Place(path))
 	}
 	return strings.Join(names, " + ")
 }
@@ -45,22 +41,37 @@ func (f *finder) judgeContent(c *candidate) {
 	if slices.ContainsFunc(all, func(o *manifest.Object) bool { return bindsRole(c.set.Objects, accountOf(o)) }) {
 		c.content = append(c.content, hasBoundRole)
 	}
-	named := slices.ContainsFunc(all, func(o *manifest.Object) bool {
-		name := o.GetName()
-		if c.place.has(isChart) {
-			// We name the release, after which a chart names its workload.
-			name = filepath.Base(c.paths[0])
-		}
-		return f.layout.mentions(name) ||
-			slices.ContainsFunc(containers(o), func(c map[string]any) bool { return f.layout.mentions(imageName(c)) || imageName(c) == "controller" })
-	})
-	// Among examples, what uses the API is more likely a client of it.
-	if named || !c.isExpected() && !c.place.has(inSidePlace) && grantsGroup(c.set.Objects, f.groups()) {
+	if f.runsProject(c) {
 		c.content = append(c.content, runsProject)
 	}
 	if len(manifest.Select(c.set.Objects, manifest.CRD)) > 0 {
 		c.content = append(c.content, hasCRDs)
 	}
+}
+
+// runsProject reports whether a candidate's workload looks like this operator.
+func (f *finder) runsProject(c *candidate) bool {
+	var names, images []string
+	for _, o := range workloads(c.set.Objects) {
+		names = append(names, o.GetName())
+		for _, container := range containers(o) {
+			images = append(images, imageName(container))
+		}
+	}
+	if c.place.has(isChart) {
+		// We name the release, after which a chart names its workload.
+		names = []string{filepath.Base(c.paths[0])}
+	}
+	named := slices.ContainsFunc(slices.Concat(names, images), f.layout.mentions) || slices.Contains(images, "controller")
+	ownImage := slices.ContainsFunc(images, func(image string) bool { return slices.Contains(f.layout.names, image) })
+	switch {
+	case f.layout.isCode(c.paths[0]):
+		return named && c.isWhole() && grantsGroup(c.set.Objects, f.groups())
+	case c.place.has(inSidePlace):
+		// An example of what the operator manages is often named after it too.
+		return ownImage || named && c.isWhole()
+	}
+	return named || !c.isExpected() && grantsGroup(c.set.Objects, f.groups())
 }
 
 // surveyed returns the candidates in side places, or those in all others, less the known ones.

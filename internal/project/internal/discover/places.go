@@ -19,6 +19,8 @@ var (
 	chartFolders = []string{"chart", "charts", "helm", "helm-chart", "helm-charts"}
 	// testFolders give no CRDs or roles to another install.
 	testFolders = []string{"test", "tests", "e2e", "integration", "benchmark", "benchmarks", "third_party", "external"}
+	// codeFolders hold what the operator itself creates, which may well have its name.
+	codeFolders = []string{"pkg", "internal", "controllers", "bindata", "assets"}
 	sideFolders = []string{
 		"ci", "hack", "scripts", "tools",
 		"example", "examples", "sample", "samples", "demo", "demos", "doc", "docs", "site", "website", "dev", "debug", "local", "releases",
@@ -54,7 +56,11 @@ func (l layout) isUnder(path string, folders []string) bool {
 
 func (l layout) isTest(path string) bool { return l.isUnder(path, testFolders) }
 
-func (l layout) isSide(path string) bool { return l.isTest(path) || l.isUnder(path, sideFolders) }
+func (l layout) isCode(path string) bool { return slices.Contains(codeFolders, l.segments(path)[0]) }
+
+func (l layout) isSide(path string) bool {
+	return l.isTest(path) || l.isCode(path) || l.isUnder(path, sideFolders)
+}
 
 func (l layout) isUsual(path string) bool {
 	top := l.segments(path)[0]

@@ -42,8 +42,13 @@ var (
 func newSurvey(dir string) *survey {
 	s := &survey{visited: map[string]bool{}}
 	// Links come last, so that a folder is known by its own name where it has one in the project.
-	for links := []string{dir}; len(links) > 0; {
-		links = append(links[1:], s.walk(links[0])...)
+	root, _ := filepath.EvalSymlinks(dir)
+	links := s.walk(dir)
+	for i := 0; i < len(links); i++ {
+		// A link to a parent folder would lead into other projects.
+		if target, _ := filepath.EvalSymlinks(links[i]); !within(root, target) {
+			links = append(links, s.walk(links[i])...)
+		}
 	}
 	return s
 }
@@ -51,7 +56,7 @@ func newSurvey(dir string) *survey {
 // walk returns the links to folders that it met.
 func (s *survey) walk(dir string) (links []string) {
 	resolved, err := filepath.EvalSymlinks(dir)
-	if err != nil || s.visited[resolved] || s.isAbove(resolved) {
+	if err != nil || s.visited[resolved] {
 		return nil
 	}
 	s.visited[resolved] = true
@@ -78,16 +83,6 @@ func (s *survey) walk(dir string) (links []string) {
 		}
 	}
 	return links
-}
-
-// isAbove keeps a link to a parent folder from leading into other projects.
-func (s *survey) isAbove(dir string) bool {
-	for visited := range s.visited {
-		if within(visited, dir) {
-			return true
-		}
-	}
-	return false
 }
 
 func (s *survey) addFile(path string) {

@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"encoding/base64"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -55,4 +57,18 @@ func describeCertificate(secret *manifest.Object) []*manifest.Object {
 		return o
 	}
 	return []*manifest.Object{object("Issuer", map[string]any{"selfSigned": map[string]any{}}), object(manifest.Certificate.Kind, spec)}
+}
+
+// askForCA has cert-manager fill in the caBundle that an object has lost, for plain YAML, which cannot generate one.
+func askForCA(o *manifest.Object, certificates []*manifest.Object, namespace string) {
+	for _, certificate := range certificates {
+		names, _, _ := unstructured.NestedStringSlice(certificate.Object, "spec", "dnsNames")
+		calls := slices.ContainsFunc(manifest.ServiceReferences(o), func(service map[string]any) bool {
+			return slices.Contains(names, fmt.Sprintf("%v.%v.svc", service["name"], service["namespace"]))
+		})
+		if calls && certificate.Generated {
+			reference := cmp.Or(certificate.GetNamespace(), namespace) + "/" + certificate.GetName()
+			_ = unstructured.SetNestedField(o.Object, reference, "metadata", "annotations", "cert-manager.io/inject-ca-from")
+		}
+	}
 }

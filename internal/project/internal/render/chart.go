@@ -1,6 +1,7 @@
 package render
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ func (g *reading) chart(dir string) error {
 		if err != nil {
 			return err
 		}
-		objects = g.Random.remove(objects, again)
+		objects = g.Random.remove(objects, again, g.Namespace)
 	}
 	g.Objects = append(g.Objects, objects...)
 	return nil
@@ -53,6 +54,12 @@ func (r Renderer) renderChart(chart helm.ProjectChart) ([]*manifest.Object, *hel
 		all = append(all, slices.DeleteFunc(objects, func(o *manifest.Object) bool { return helmmark.IsTest(o) })...)
 	}
 	return all, rendered, nil
+}
+
+// FollowsRelease reports whether a chart mentions its namespace only as that of the release.
+func (r Renderer) FollowsRelease(dir string) bool {
+	elsewhere, err := helm.ProjectChart{Dir: dir, Release: r.Release, Namespace: "elsewhere", Values: r.Values}.Render()
+	return err == nil && !slices.ContainsFunc(elsewhere.Files, func(f helm.RenderedFile) bool { return bytes.Contains(f.Text, []byte(r.Namespace)) })
 }
 
 // ChartError says that Helm could not render a chart, which other values may mend.

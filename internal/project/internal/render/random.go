@@ -21,13 +21,13 @@ type Random struct {
 }
 
 // remove returns the objects of one render, less what is different in another.
-func (r *Random) remove(objects, again []*manifest.Object) []*manifest.Object {
+func (r *Random) remove(objects, again []*manifest.Object, namespace string) []*manifest.Object {
 	if len(objects) != len(again) {
 		r.Fields = append(r.Fields, "the number of objects")
 		return objects
 	}
 	r.settleNames(objects, again)
-	var kept []*manifest.Object
+	var kept, clients []*manifest.Object
 	for i, o := range objects {
 		switch {
 		case reflect.DeepEqual(o.Object, again[i].Object):
@@ -41,8 +41,12 @@ func (r *Random) remove(objects, again []*manifest.Object) []*manifest.Object {
 			r.compare(o, "metadata", o.Object["metadata"], again[i].Object["metadata"])
 		default:
 			r.compare(o, "", o.Object, again[i].Object)
+			clients = append(clients, o)
 		}
 		kept = append(kept, o)
+	}
+	for _, client := range clients {
+		askForCA(client, manifest.Select(kept, manifest.Certificate), namespace)
 	}
 	return kept
 }

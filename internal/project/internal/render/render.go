@@ -81,6 +81,17 @@ func (r Renderer) Relative(path string) string {
 	return path
 }
 
+// Place is Relative for a kustomization or a chart, which goes by its file if it is the project's own folder.
+func (r Renderer) Place(path string) string {
+	switch {
+	case path == r.Dir && IsKustomization(path):
+		return "kustomization.yaml"
+	case path == r.Dir && IsChart(path):
+		return "Chart.yaml"
+	}
+	return r.Relative(path)
+}
+
 // reading is one call of Read.
 type reading struct {
 	Renderer
