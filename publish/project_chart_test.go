@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"k8s.io/client-go/util/cert"
@@ -45,6 +46,32 @@ func TestPlainYAMLAsksCertManagerForAProjectChartsCertificate(t *testing.T) {
 	files := h.publish("op")
 	mentions(t, string(files["validatingwebhookconfiguration-op.yaml"]), injectCA+": op-system/keys")
 	mentions(t, string(files["certificate-keys.yaml"]), "hook.op-system.svc")
+}
+
+func TestAProjectChartsNamespaceFollowsTheRelease(t *testing.T) {
+	h := hostWithChart(t, `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: op}
+spec:
+  selector: {matchLabels: {home: {{ .Release.Namespace }} }}
+  template:
+    metadata: {labels: {home: {{ .Release.Namespace }} }}
+    spec: {containers: [{name: op, image: example.test/op, args: ["--prefix=/data/{{ .Release.Namespace }}/x"]}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: op}
+spec: {selector: {home: {{ .Release.Namespace }} }, ports: [{port: 80}]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: "reader-{{ .Release.Namespace }}"}
+`)
+	rendered := render(t, h.publish("prod"), nil)
+	equal(t, "the arguments", rendered.at("Deployment op", "spec.template.spec.containers.*.args"), []any{[]any{"--prefix=/data/there/x"}})
+	equal(t, "the labels", slices.Concat(rendered.at("Deployment op", "spec.template.metadata.labels.home"),
+		rendered.at("Deployment op", "spec.selector.matchLabels.home"), rendered.at("Service op", "spec.selector.home")), []any{"there", "there", "there"})
+	mentions(t, h.notes.String(), "ClusterRole reader-op-system: metadata.name")
 }
 
 func TestARandomFieldIsNotPublished(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project/internal/brief"
 )
 
 const nameNamespace = "--namespace or Helm.Namespace"
@@ -66,13 +67,17 @@ func (r *reader) assemble() (*Project, error) {
 
 // dropInstances leaves out samples, which Helm cannot install along with their CRD.
 func (r *reader) dropInstances(own manifest.Scopes) {
+	var dropped []string
 	r.objects = slices.DeleteFunc(r.objects, func(o *manifest.Object) bool {
 		_, isInstance := own[o.GroupKind()]
 		if isInstance {
-			r.warnf("%s: %s is left out, as it is an instance of one of the operator's own CRDs", o.Source, o)
+			dropped = append(dropped, fmt.Sprintf("%s: %s", o.Source, o))
 		}
 		return isInstance
 	})
+	if len(dropped) > 0 {
+		r.warnf("%s is left out, as it is an instance of one of the operator's own CRDs", brief.List(dropped))
+	}
 }
 
 func (r *reader) ownNamespace(workload *manifest.Object) (name, evidence string) {

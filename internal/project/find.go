@@ -27,6 +27,7 @@ type manifests struct {
 	generated  markers.Output
 	warnings   []string
 	inferences []Inference
+	renderedIn string
 }
 
 func (m *manifests) warnf(format string, args ...any) {
@@ -72,6 +73,9 @@ func findManifests(ctx context.Context, spec model.Source) (*manifests, error) {
 	}
 	if len(m.Skipped) > 0 {
 		m.warnf("a file is left out: %s", brief.List(m.Skipped))
+	}
+	if len(m.Charts) > 0 && !slices.ContainsFunc(m.Charts, func(dir string) bool { return !renderer.FollowsRelease(dir) }) {
+		m.renderedIn = renderer.Namespace
 	}
 	return m, m.reportCharts(spec, renderer)
 }

@@ -30,7 +30,7 @@ func Load(ctx context.Context, spec model.Source) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.RandomFields = found.Random.Fields
+	p.RandomFields, p.renderedIn = found.Random.Fields, found.renderedIn
 	return p, nil
 }
 

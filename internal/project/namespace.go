@@ -28,7 +28,7 @@ func (p *Project) InNamespace(namespace string) (*Project, error) {
 		return nil, err
 	}
 	doubts := relocate.Objects(append(slices.Clone(moved.Objects), workload), relocate.Move{
-		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.Given,
+		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.Given, Rendered: p.Namespace == p.renderedIn,
 	})
 	moved.Namespace, moved.Deployment = namespace, &appsv1.Deployment{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, moved.Deployment); err != nil {

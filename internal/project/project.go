@@ -40,6 +40,8 @@ type Project struct {
 	RandomFields []string
 	// Warnings are for the user.
 	Warnings []string
+	// renderedIn is the namespace that the project's chart was rendered for, if the chart has that name from nowhere else.
+	renderedIn string
 
 	// kindFields are the fields of the workload's spec that a Deployment does not have. They are never changed.
 	kindFields map[string]any

@@ -36,7 +36,7 @@ func (r *reader) addWorkload(p *Project) error {
 
 	roles := manifest.Select(p.Objects, manifest.ClusterRole, manifest.Role)
 	if len(roles) == 0 {
-		r.warnf("the project has no RBAC, so a deployed pod may do nothing: add +kubebuilder:rbac markers, or a role to its manifests")
+		r.warnf("the manifests have no RBAC, so a deployed pod may do nothing: add +kubebuilder:rbac markers, or a role to them")
 	}
 	if len(manifest.Select(p.Objects, manifest.ClusterRoleBinding, manifest.RoleBinding)) > 0 {
 		roles = nil

@@ -20,6 +20,8 @@ type Move struct {
 	Operator string
 	// Given are arguments, and variables as NAME=VALUE, that are never changed.
 	Given []string
+	// Rendered says that the objects are a chart's, which has the name only from its release. Every mention is then a reference.
+	Rendered bool
 }
 
 // Objects changes the objects in place, and returns the places that are doubtful. It never returns a value, which may be a secret.
@@ -89,9 +91,17 @@ func (w *walker) list(items []any, path []string, holder map[string]any) {
 func (w *walker) text(text string, at place) string {
 	var out strings.Builder
 	copied := 0
+	// Part of a longer name cannot follow, as an object's name is fixed.
+	if w.Rendered && len(mentions(text, w.From)) < strings.Count(text, w.From) {
+		w.doubt(at)
+	}
 	for _, start := range mentions(text, w.From) {
 		end := start + len(w.From)
-		switch verdict := w.known.judge(mention{before: text[:start], after: text[end:], place: at}); {
+		verdict := w.known.judge(mention{before: text[:start], after: text[end:], place: at})
+		if w.Rendered && verdict != follows {
+			verdict = pick(at.role == otherName, doubtful, follows)
+		}
+		switch {
 		case verdict == follows && !at.fixed:
 			out.WriteString(text[copied:start] + w.To)
 			copied = end
