@@ -5,9 +5,10 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/runmode/internal/engine"
+	"github.com/operatorhost/operatorhost/runmode/internal/explain"
 )
 
-// These are how the apphost package calls Run, Clean and Restore. An AppHost has no use for them.
+// These are how the apphost package calls the functions below. An AppHost has no use for them.
 type (
 	// Input is the checked declaration, and the user's end of the command.
 	Input = engine.Input
@@ -17,6 +18,8 @@ type (
 	CleanSettings = engine.CleanSettings
 	// RestoreSettings is the command line of restore.
 	RestoreSettings = engine.RestoreSettings
+	// Explanation is what explain shows of one operator.
+	Explanation = explain.Operator
 	// Cleaned is what clean removed in one place.
 	Cleaned = engine.Cleaned
 )
@@ -29,6 +32,11 @@ func Run(ctx context.Context, in *Input, settings Settings) error {
 // Clean is the clean command. It is called by the apphost package, not by an AppHost.
 func Clean(ctx context.Context, in *Input, settings CleanSettings) ([]Cleaned, error) {
 	return engine.Clean(ctx, in, settings)
+}
+
+// Explain is the explain command. It is called by the apphost package, not by an AppHost.
+func Explain(ctx context.Context, in *Input) ([]Explanation, error) {
+	return explain.All(ctx, in.App, in.Progress)
 }
 
 // Restore is the restore command. It is called by the apphost package, not by an AppHost.

@@ -72,3 +72,18 @@ func TestInClusterConfigMattersOnlyWithNoAlternative(t *testing.T) {
 		t.Errorf("got %v", found)
 	}
 }
+
+func TestAPodsFileMattersOnlyWithNoFallback(t *testing.T) {
+	const read = `data, err := os.ReadFile("/var/run/secrets/kubernetes.io/serviceaccount/namespace")`
+	for code, notes := range map[string]int{
+		"func a() (string, error) { " + read + "; return string(data), err }":                          1,
+		"func a() string { " + read + "; if err != nil { return `mine` }; return string(data) }":       0,
+		"func a() (string, error) { " + read + "; return string(data) + os.Getenv(`NAMESPACE`), err }": 0,
+	} {
+		dir := t.TempDir()
+		write(t, dir, "a.go", "package a\n"+code)
+		if found := inClusterCode([]string{dir}); len(found) != notes {
+			t.Errorf("%s gave %v", code, found)
+		}
+	}
+}

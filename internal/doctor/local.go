@@ -47,7 +47,7 @@ func inClusterCode(folders []string) []Finding {
 			for node := range ast.Preorder(file) {
 				switch node := node.(type) {
 				case *ast.BasicLit:
-					if strings.Contains(node.Value, "/secrets/kubernetes.io/serviceaccount") {
+					if strings.Contains(node.Value, "/secrets/kubernetes.io/serviceaccount") && !fallsBack(file, node) {
 						findings = append(findings,
 							note(localCheck, fmt.Sprintf("%s names a file that only a pod has", files.Position(node.Pos())),
 								"make sure that the code falls back to POD_NAMESPACE and the kubeconfig, which a run sets"))
@@ -71,5 +71,27 @@ func inClusterCode(folders []string) []Finding {
 
 var kubeconfigReaders = []string{
 	"BuildConfigFromFlags", "NewNonInteractiveDeferredLoadingClientConfig", "NewDefaultClientConfigLoadingRules",
-	"GetConfigOrDie", "GetConfig",
+	"GetConfigOrDie", "GetConfig", "GetConfigWithContext", "ToRESTConfig",
+}
+
+// fallsBack reports whether code that names a pod's file shows another way: its file reads the environment, or its function cannot fail.
+func fallsBack(file *ast.File, literal *ast.BasicLit) bool {
+	if mentions(file, "Getenv", "LookupEnv") {
+		return true
+	}
+	for _, declaration := range file.Decls {
+		if function, ok := declaration.(*ast.FuncDecl); ok && function.Pos() <= literal.Pos() && literal.End() <= function.End() {
+			return !mentions(function, "error", "panic", "Exit", "Fatal", "Fatalf")
+		}
+	}
+	return false
+}
+
+func mentions(root ast.Node, names ...string) bool {
+	for node := range ast.Preorder(root) {
+		if name, ok := node.(*ast.Ident); ok && slices.Contains(names, name.Name) {
+			return true
+		}
+	}
+	return false
 }

@@ -36,35 +36,56 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 		add(note("generate", "its generate command was not run, as that writes to the project",
 			"if a check below fails, first run: "+strings.Join(command, " ")))
 	}
-	spec, mainErr := project.BuildSpec(&o)
+	p, loadErr := project.LoadOperator(ctx, &o)
+	main, mainErr := project.FindProgram(&o, p)
 	if mainErr != nil {
 		add(failed("main package", mainErr.Error(), "name it with WithMain, or with --main where there is no AppHost"))
+	} else if main.Doubt != "" {
+		add(note("main package", main.Doubt, "see \"apphost explain\""))
 	} else {
-		add(ok("main package", spec.Dir))
+		add(ok("main package", main.Dir))
 	}
-	if p, err := project.LoadOperator(ctx, &o); err != nil {
-		add(failed("manifests", err.Error(),
-			"correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
+	if loadErr != nil {
+		add(failed("manifests", loadErr.Error(), "correct them, or name others with WithManifests, or with --manifests where there is no AppHost"))
 	} else {
-		add(ok("manifests", fmt.Sprintf("%s %s/%s, %d CRD(s), %d object(s) in all",
-			p.WorkloadKind, p.Namespace, p.Deployment.Name, len(manifest.Select(p.Objects, manifest.CRD)), len(p.Objects)+1)))
-		for _, warning := range p.Warnings {
-			add(note("manifests", warning, "correct this if it is not intended; a run goes ahead with it"))
-		}
-		add(podOnly(p)...)
-		spec.Overlay = p.Overlay
+		add(manifests(p)...)
 	}
 	if mainErr != nil {
 		return findings
 	}
+	spec := project.BuildSpec(&o, main)
 	spec.Output = os.DevNull
-	if err := gobuild.Build(ctx, spec); err != nil {
-		add(failed("build", err.Error(), "correct the code, or give the build tags that it needs with WithBuildTags or --tags"))
-	} else {
-		add(ok("build", "it compiles"))
+	if loadErr == nil {
+		spec.Overlay = p.Overlay
 	}
+	add(compile(ctx, spec))
 	// The build has already said whatever is wrong with the module.
 	inputs, _ := gobuild.Inputs(ctx, spec)
 	add(inClusterCode(inputs)...)
 	return findings
+}
+
+func manifests(p *project.Project) []Finding {
+	findings := []Finding{ok("manifests", fmt.Sprintf("%s %s/%s, %d CRD(s), %d object(s) in all",
+		p.WorkloadKind, p.Namespace, p.Deployment.Name, len(manifest.Select(p.Objects, manifest.CRD)), len(p.Objects)+1))}
+	for _, warning := range p.Warnings {
+		findings = append(findings, note("manifests", warning, "correct this if it is not intended; a run goes ahead with it"))
+	}
+	return append(findings, podOnly(p)...)
+}
+
+// compile also tries the committed files alone, where a run would lay generated code over them.
+func compile(ctx context.Context, spec gobuild.Spec) Finding {
+	if err := gobuild.Build(ctx, spec); err != nil {
+		return failed("build", err.Error(), "correct the code, or give the build tags that it needs with WithBuildTags or --tags")
+	}
+	if spec.Overlay == "" {
+		return ok("build", "it compiles")
+	}
+	spec.Overlay = ""
+	if err := gobuild.Build(ctx, spec); err != nil {
+		return note("build", "it builds only with the code that apphost generates in memory, and the go command alone fails: "+err.Error(),
+			"generate that code, and commit it")
+	}
+	return ok("build", "it compiles, also with its stale generated code")
 }

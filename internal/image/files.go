@@ -9,7 +9,11 @@ import (
 )
 
 // Files are extra files for an image.
-type Files struct{ entries []file }
+type Files struct {
+	// Skip, if set, names what Add leaves out of a folder.
+	Skip    func(path string) bool
+	entries []file
+}
 
 // Add reads a file, or all that is in a folder, for an absolute path in the
 // image. Links are followed. Of a file's mode, only whether it runs is kept.
@@ -43,6 +47,9 @@ func (f *Files) add(from, to string, above []os.FileInfo) error {
 		f.entries = append(f.entries, file{path: to, mode: 0o755, folder: true})
 	}
 	for _, child := range children {
+		if f.Skip != nil && !child.IsDir() && f.Skip(filepath.Join(from, child.Name())) {
+			continue
+		}
 		if err := f.add(filepath.Join(from, child.Name()), path.Join(to, child.Name()), append(above, info)); err != nil {
 			return err
 		}

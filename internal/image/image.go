@@ -32,6 +32,12 @@ type Spec struct {
 	Build gobuild.Spec
 	// Path is the program's place in the image.
 	Path string
+	// Links, if set, returns its other places in the image for an architecture.
+	Links func(arch string) []string
+	// Args follow the program in the entrypoint. DefaultArgs are for a container that has none.
+	Args, DefaultArgs []string
+	// Env is NAME=VALUE.
+	Env []string
 	// Archs are Go's names for them. With several, the image is an index.
 	Archs []string
 	// Base is empty for the built-in one.
@@ -133,7 +139,13 @@ func assemble(ctx context.Context, spec Spec, arch string, access Access) (img v
 	if len(spec.Files.entries) > 0 {
 		layers = append(layers, slices.Clone(spec.Files.entries))
 	}
-	layers = append(layers, []file{{path: spec.Path, mode: 0o755, data: program}})
+	last := []file{{path: spec.Path, mode: 0o755, data: program}}
+	if spec.Links != nil {
+		for _, name := range spec.Links(arch) {
+			last = append(last, file{path: name, mode: 0o777, link: spec.Path})
+		}
+	}
+	layers = append(layers, last)
 	// On a named base the runtime makes missing folders. An entry of ours would replace a link, such as /bin.
 	if spec.Base == "" {
 		withFolders(layers)
@@ -165,10 +177,12 @@ func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
 	file = file.DeepCopy()
 	file.OS, file.Architecture = "linux", arch
 	c := &file.Config
-	c.Entrypoint, c.Cmd, c.User, c.WorkingDir = []string{spec.Path}, nil, cmp.Or(c.User, user), cmp.Or(spec.WorkDir, "/")
+	c.Entrypoint, c.Cmd = append([]string{spec.Path}, spec.Args...), spec.DefaultArgs
+	c.User, c.WorkingDir = cmp.Or(c.User, user), cmp.Or(spec.WorkDir, "/")
 	if spec.Base == "" {
 		c.Env = []string{"PATH=" + binFolder + ":/usr/bin:/bin", "SSL_CERT_FILE=" + rootsFile}
 	}
+	c.Env = append(c.Env, spec.Env...)
 	return mutate.ConfigFile(img, file)
 }
 

@@ -22,6 +22,8 @@ type file struct {
 	owner  int
 	folder bool
 	data   []byte
+	// link is the target of a symbolic link.
+	link string
 }
 
 // withFolders adds the folders that no layer has yet to the first that needs them.
@@ -56,6 +58,9 @@ func layer(files []file, mediaType types.MediaType) (v1.Layer, error) {
 		}
 		if f.folder {
 			header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
+		}
+		if f.link != "" {
+			header.Typeflag, header.Linkname = tar.TypeSymlink, f.link
 		}
 		if err := w.WriteHeader(header); err != nil {
 			return nil, err

@@ -17,6 +17,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
 	"github.com/operatorhost/operatorhost/internal/project/internal/markers"
 	"github.com/operatorhost/operatorhost/internal/project/internal/render"
+	"github.com/operatorhost/operatorhost/internal/project/program"
 )
 
 const nameManifests = discover.NameThem
@@ -136,7 +137,7 @@ func ownManifests(ctx context.Context, spec model.Source, search discover.Input)
 		m.warnf("nothing shows whether the roles in %s are the operator's, so they are left out: to use them, %s", found.UnusedRoles, nameManifests)
 	}
 	if len(m.Objects) == 0 && len(found.Choices) == 0 {
-		if _, err := FindMain(spec.Dir, spec.Main); err != nil {
+		if _, err := program.Find(spec, nil); err != nil {
 			return nil, fmt.Errorf("%s has no manifests and no kubebuilder markers, and %w", spec.Dir, err)
 		}
 		m.infer(Manifests, "none", "the project has no manifests and no kubebuilder markers")

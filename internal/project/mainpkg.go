@@ -2,101 +2,61 @@ package project
 
 import (
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project/program"
 )
 
-// FindMain returns the folder of the project's main package: the one named, or the one that convention points to.
-func FindMain(dir, named string) (string, error) {
-	if err := checkFolder(dir); err != nil {
-		return "", err
+// FindProgram returns the operator's main package and image layout. With a nil project it does without the workload's evidence.
+func FindProgram(o *model.Operator, p *Project) (*program.Program, error) {
+	var container *corev1.Container
+	if p != nil {
+		container = p.Container()
 	}
-	main, err := findMain(dir, named)
-	if err == nil && gobuild.ModuleRoot(main) == "" {
-		return "", fmt.Errorf("%s is in no Go module: run \"go mod init\" in the project's folder", main)
+	err := checkFolder(o.Source.Dir)
+	var found *program.Program
+	if err == nil {
+		found, err = program.Find(o.Source, container)
 	}
-	return main, err
+	if err != nil {
+		return nil, fmt.Errorf("operator %q: %w", o.Name, err)
+	}
+	return found, nil
 }
 
-func findMain(dir, named string) (string, error) {
-	if named != "" {
-		if main := packageFolder(dir, named); isOperatorMain(main) {
-			return main, nil
-		}
-		return "", fmt.Errorf("%s is not a main package; the project has [%s]", filepath.Join(dir, named), strings.Join(mainPackages(dir), ", "))
-	}
-	for _, place := range append(dockerfileTargets(dir), "cmd", ".") {
-		if main := packageFolder(dir, place); isOperatorMain(main) {
-			return main, nil
-		}
-	}
-	all := mainPackages(dir)
-	i := only(all,
-		func(name string) bool { return strings.HasPrefix(name, "cmd/") },
-		func(name string) bool { return !strings.HasPrefix(name, "hack/") })
-	switch {
-	case i >= 0:
-		return filepath.Join(dir, all[i]), nil
-	case len(all) == 0:
-		return "", fmt.Errorf("no main package was found in %s: name the operator's folder with --project or in AddOperator", dir)
-	}
-	return "", fmt.Errorf("%s has several main packages (%s): name the operator's with --main or WithMain", dir, strings.Join(all, ", "))
+// BuildSpec says how to compile the operator. The caller adds the output, and the project's overlay.
+func BuildSpec(o *model.Operator, main *program.Program) gobuild.Spec {
+	return gobuild.Spec{Dir: main.Dir, Tags: o.Source.Tags, LDFlags: o.LDFlags, Scratch: o.Source.CacheDir}
 }
 
-func packageFolder(dir, target string) string {
-	if strings.HasSuffix(target, ".go") {
-		target = filepath.Dir(target)
+// ProgramInferences says how a program was found.
+func ProgramInferences(main *program.Program) []Inference {
+	layout := "no Dockerfile is known to hold that program"
+	if main.Layout.Dockerfile != "" {
+		layout = "the last stage of " + main.Layout.Dockerfile + " has it so"
 	}
-	return filepath.Join(dir, target)
-}
-
-func isOperatorMain(dir string) bool {
-	return gobuild.ProgramIn(dir) == gobuild.PlainProgram
-}
-
-func mainPackages(dir string) []string {
-	var found []string
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch path := filepath.Join(dir, name); {
-		case err != nil || !entry.IsDir():
-		case name != "." && holdsNoManifests(path):
-			return fs.SkipDir
-		case isOperatorMain(path):
-			found = append(found, name)
-		}
-		return nil
-	})
-	return found
-}
-
-var goBuildLine = regexp.MustCompile(`(?m)^[^#\n]*\bgo build\b([^&;|\n]*)`)
-
-// dockerfileTargets returns what the Dockerfile builds, if that is one thing.
-func dockerfileTargets(dir string) []string {
-	data, _ := os.ReadFile(filepath.Join(dir, "Dockerfile"))
-	text := strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(data))
-	builds := goBuildLine.FindAllStringSubmatch(text, -1)
-	if len(builds) != 1 {
-		return nil
+	return []Inference{
+		{Subject: MainPackage, Value: main.Package, Evidence: main.Evidence, Override: "--main or WithMain"},
+		{
+			Subject: ImageLayout, Value: main.Layout.Describe(), Evidence: layout,
+			Override: "runmode.WithFile and WithWorkingDir; publish.WithImageFiles and WithImageWorkDir, or deploy --image",
+		},
 	}
-	args := strings.Fields(builds[0][1])
-	return args[max(len(args)-1, 0):]
 }
 
 // mainSource returns the text of the main package, or "" if there is none.
 func mainSource(spec model.Source) string {
-	main, err := findMain(spec.Dir, spec.Main)
+	main, err := program.Find(spec, nil)
 	if err != nil {
 		return ""
 	}
 	var source strings.Builder
-	for _, path := range gobuild.SourceFiles(main) {
+	for _, path := range gobuild.SourceFiles(main.Dir) {
 		data, _ := os.ReadFile(path)
 		source.Write(data)
 	}

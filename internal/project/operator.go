@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project/internal/check"
 )
@@ -28,15 +27,6 @@ func LoadOperator(ctx context.Context, o *model.Operator) (*Project, error) {
 	install := check.Install{Namespace: p.Namespace, Pod: &p.Deployment.Spec.Template, Objects: p.Objects}
 	p.Warnings = append(p.Warnings, install.Warnings()...)
 	return p, nil
-}
-
-// BuildSpec says how to compile the operator. The caller adds the output, and the project's overlay.
-func BuildSpec(o *model.Operator) (gobuild.Spec, error) {
-	main, err := FindMain(o.Source.Dir, o.Source.Main)
-	if err != nil {
-		return gobuild.Spec{}, fmt.Errorf("operator %q: %w", o.Name, err)
-	}
-	return gobuild.Spec{Dir: main, Tags: o.Source.Tags, LDFlags: o.LDFlags, Scratch: o.Source.CacheDir}, nil
 }
 
 func merge(p *Project, o *model.Operator) {

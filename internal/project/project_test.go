@@ -121,24 +121,3 @@ func TestUnlistedCRDIsAWarning(t *testing.T) {
 		t.Errorf("warnings: %q", p.Warnings)
 	}
 }
-
-func TestFindMain(t *testing.T) {
-	const host = "package main\n\nimport \"github.com/operatorhost/operatorhost/apphost\"\n"
-	for want, files := range map[string]tree{
-		"cmd":      {"cmd/main.go": program, "main.go": program},
-		".":        {"main.go": program, "cmd/a/main.go": program},
-		"cmd/only": {"cmd/only/main.go": program, "hack/gen/main.go": program, "gen.go": "//go:build ignore\n\n" + program},
-		"operator": {"operator/main.go": program, "apphost/main.go": host},
-		"cmd/b":    {"cmd/a/main.go": program, "cmd/b/main.go": program, "Dockerfile": "RUN go build \\\r\n -o m cmd/b/main.go && true\r\n"},
-	} {
-		dir := files.write(t)
-		if got, err := project.FindMain(dir, ""); err != nil || got != filepath.Join(dir, want) {
-			t.Errorf("got %q, %v; want %s", got, err, want)
-		}
-	}
-	dir := tree{"cmd/a/main.go": program, "cmd/b/main.go": program}.write(t)
-	_, err := project.FindMain(dir, "")
-	testenv.ErrorContains(t, err, "cmd/a, cmd/b", "WithMain")
-	_, err = project.FindMain(dir, "cmd/c")
-	testenv.ErrorContains(t, err, "not a main package", "cmd/a, cmd/b")
-}

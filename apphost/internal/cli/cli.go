@@ -43,7 +43,7 @@ func New(h Host) *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(runCommand(h), publishCommand(h), deployCommand(h), destroyCommand(h), doctorCommand(h), versionCommand())
 	root.AddCommand(cleanCommand(h), statusCommand(h), logsCommand(h), eventsCommand(h), waitCommand(h))
-	root.AddCommand(restartCommand(h), stopCommand(h), kubeconfigCommand(h), restoreCommand(h))
+	root.AddCommand(restartCommand(h), stopCommand(h), kubeconfigCommand(h), restoreCommand(h), explainCommand(h))
 	for _, customize := range h.Customize {
 		customize(root)
 	}

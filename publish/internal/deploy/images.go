@@ -1,9 +1,7 @@
 package deploy
 
 import (
-	"cmp"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +11,6 @@ import (
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 )
 
@@ -26,6 +23,8 @@ type imagePlan struct {
 	spec     image.Spec
 	// archs are the architectures that the AppHost names, if any.
 	archs []string
+	// warnings say how it will differ from the image of the project's Dockerfile.
+	warnings []string
 }
 
 func (img imagePlan) String() string { return fmt.Sprintf("%s %q", img.noun, img.workload) }
@@ -68,7 +67,7 @@ func planImages(members []bundle.Member, operators []*bundle.Operator, goApps []
 			img.prebuilt = new(imagename.Split(options.Prebuilt))
 		}
 		if img.prebuilt == nil {
-			if img.spec, err = operatorSpec(op, options); err != nil {
+			if img.spec, img.warnings, err = operatorSpec(op, options); err != nil {
 				return nil, err
 			}
 		}
@@ -84,27 +83,4 @@ func planImages(members []bundle.Member, operators []*bundle.Operator, goApps []
 		images = append(images, img)
 	}
 	return images, nil
-}
-
-func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, err error) {
-	container := *op.Container()
-	container.WorkingDir = cmp.Or(container.WorkingDir, options.WorkDir, "/")
-	spec = image.Spec{Base: options.Base, WorkDir: container.WorkingDir}
-	if spec.Build, err = project.BuildSpec(op.Declared); err != nil {
-		return spec, err
-	}
-	spec.Build.Overlay = op.Overlay
-	if spec.Path, err = image.ProgramPath(&container, op.Name); err != nil {
-		return spec, fmt.Errorf("operator %q: %w", op.Name, err)
-	}
-	for _, files := range options.Files {
-		to := path.Clean(files.To)
-		if !path.IsAbs(to) {
-			to = path.Join("/", container.WorkingDir, to)
-		}
-		if err := spec.Files.Add(model.Abs(op.Declared.Source.Dir, files.From), to); err != nil {
-			return spec, fmt.Errorf("operator %q: publish.WithImageFiles(%q, %q): %w", op.Name, files.From, files.To, err)
-		}
-	}
-	return spec, nil
 }

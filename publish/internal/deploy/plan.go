@@ -82,6 +82,11 @@ func makePlan(ctx context.Context, in Input, settings Settings) (*plan, error) {
 	if p.images, err = planImages(t.Members, p.bundle.Operators, goApps, prebuilt); err != nil {
 		return nil, err
 	}
+	for _, img := range p.images {
+		for _, warning := range img.warnings {
+			in.Progress.Warnf("%s: %s", img, warning)
+		}
+	}
 	if err := (parameters{user: in.Console, overrides: p.overrides}).fillIn(ctx, p.chart.Parameters); err != nil {
 		return nil, err
 	}

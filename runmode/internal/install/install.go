@@ -70,6 +70,9 @@ func (o *Operator) Install(ctx context.Context, v *source.Version) error {
 	if err := o.applyConfig(ctx, v); err != nil {
 		return err
 	}
+	if err := applyStandIns(ctx, o.cluster, v, o.report); err != nil {
+		return err
+	}
 	return o.Access.apply(ctx, v.Project)
 }
 

@@ -1,24 +1,10 @@
 package launch
 
 import (
-	"path"
+	"maps"
 	"slices"
 	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 )
-
-// ContainerArgs returns what the container passes to the operator's program.
-// It reports false when a shell starts it, as the script is not ours to read.
-func ContainerArgs(c *corev1.Container) ([]string, bool) {
-	if len(c.Command) == 0 {
-		return slices.Clone(c.Args), true
-	}
-	if slices.Contains([]string{"sh", "bash", "ash"}, path.Base(c.Command[0])) {
-		return nil, false
-	}
-	return slices.Concat(c.Command[1:], c.Args), true
-}
 
 // Subcommand returns the words before the first flag.
 func Subcommand(args []string) []string {
@@ -28,53 +14,66 @@ func Subcommand(args []string) []string {
 	return args
 }
 
-// setting is a flag or an environment variable, which operators use alike.
-type setting struct {
-	name, value string
-	// pinned settings are the AppHost's for local runs, and stay as they are.
-	pinned bool
-
-	// A flag is printed in the shape that it came in. A word that is no flag has no name.
-	dashes    string
-	separator string // "=", " " or, for a bare flag, ""
-}
-
-// key is the name in one spelling for flags and variables: webhook-port.
-func (s *setting) key() string {
-	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(s.name))
-}
-
-func (s *setting) set(value string) {
-	if s.pinned {
-		return
+// readArgs adds the container's arguments, the AppHost's, and the other flags that the program lists. The variables must have been read.
+func readArgs(in Input, s *settings, plan *Plan) {
+	args, direct := in.Layout.ArgsOf(in.Project.Container())
+	if !direct {
+		plan.warnf("its container starts through a shell, so its arguments are unknown: give them with runmode.WithArgs")
 	}
-	s.value = value
-	if s.separator == "" {
-		s.separator = "="
+	for i := range args {
+		args[i] = expand(args[i], s.in(Variable))
 	}
+	given := parseArgs(args, in.Help)
+	for _, arg := range given {
+		arg.inPod = new(arg.value)
+	}
+	added := parseArgs(in.Args, in.Help)
+	for _, own := range added {
+		own.pinned, own.reason = true, Reason{Chosen, "runmode.WithArgs gives it"}
+		given = slices.DeleteFunc(given, func(arg *setting) bool {
+			replaced := own.name != "" && arg.name == own.name
+			if replaced {
+				own.inPod = arg.inPod
+			}
+			return replaced
+		})
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Help)) {
+		named := func(arg *setting) bool { return arg.name == name }
+		if flag := in.Help[name]; !slices.ContainsFunc(given, named) && !slices.ContainsFunc(added, named) {
+			added = append(added, &setting{place: Argument, name: name, value: flag.Default, offered: true, flag: flag, dashes: "--", separator: "="})
+		}
+	}
+	// A flag after "--" would not be read.
+	end := slices.IndexFunc(given, func(arg *setting) bool { return arg.name == "" && arg.value == "--" })
+	if end < 0 {
+		end = len(given)
+	}
+	s.all = append(s.all, slices.Insert(given, end, added...)...)
 }
 
-func parseArgs(args []string, help Help, pinned bool) []*setting {
+func parseArgs(args []string, help Help) []*setting {
 	var parsed []*setting
 	for i := 0; i < len(args); i++ {
 		name := strings.TrimLeft(args[i], "-")
 		if args[i] == "--" {
 			for _, word := range args[i:] {
-				parsed = append(parsed, &setting{value: word, pinned: pinned})
+				parsed = append(parsed, &setting{place: Argument, value: word})
 			}
 			break
 		}
 		if name == args[i] || name == "" || name[0] == '=' {
-			parsed = append(parsed, &setting{value: args[i], pinned: pinned})
+			parsed = append(parsed, &setting{place: Argument, value: args[i]})
 			continue
 		}
-		s := &setting{name: name, dashes: strings.TrimSuffix(args[i], name), pinned: pinned}
+		s := &setting{place: Argument, name: name, dashes: strings.TrimSuffix(args[i], name)}
 		if before, value, found := strings.Cut(name, "="); found {
 			s.name, s.value, s.separator = before, value, "="
 		} else if i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") && !help[name].Bool {
 			i++
 			s.value, s.separator = args[i], " "
 		}
+		s.flag = help[s.name]
 		parsed = append(parsed, s)
 	}
 	return parsed
@@ -93,70 +92,4 @@ func printArgs(parsed []*setting) []string {
 		}
 	}
 	return args
-}
-
-func find(settings []*setting, name string) *setting {
-	for _, s := range slices.Backward(settings) {
-		if s.name == name {
-			return s
-		}
-	}
-	return nil
-}
-
-// addFlag puts a flag before any "--", after which it would not be read.
-func (d *deriver) addFlag(s *setting) {
-	end := slices.IndexFunc(d.args, func(s *setting) bool { return s.name == "" && s.value == "--" })
-	if end < 0 {
-		end = len(d.args)
-	}
-	d.args = slices.Insert(d.args, end, s)
-}
-
-// setFlag sets a flag only if the program is known to have it: an unknown one is fatal.
-func (d *deriver) setFlag(name, value string) bool {
-	if s := find(d.args, name); s != nil {
-		s.set(value)
-		return true
-	}
-	_, listed := d.Help[name]
-	if listed {
-		d.addFlag(&setting{name: name, value: value, dashes: "--", separator: "="})
-	}
-	return listed
-}
-
-func (d *deriver) setEnv(name, value string) {
-	if s := find(d.env, name); s != nil {
-		s.set(value)
-		return
-	}
-	d.env = append(d.env, &setting{name: name, value: value})
-}
-
-// expand replaces $(NAME) as the kubelet does: an unknown name stays, and $$ is a dollar.
-func expand(text string, env []*setting) string {
-	var out strings.Builder
-	for {
-		before, after, found := strings.Cut(text, "$")
-		out.WriteString(before)
-		if !found {
-			return out.String()
-		}
-		name, rest, closed := strings.Cut(strings.TrimPrefix(after, "("), ")")
-		switch {
-		case strings.HasPrefix(after, "$"):
-			out.WriteByte('$')
-			text = after[1:]
-		case !strings.HasPrefix(after, "(") || !closed:
-			out.WriteByte('$')
-			text = after
-		case find(env, name) != nil:
-			out.WriteString(find(env, name).value)
-			text = rest
-		default:
-			out.WriteString("$(" + name + ")")
-			text = rest
-		}
-	}
 }

@@ -10,93 +10,103 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/store"
+	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 )
 
 // defaultCertDir is controller-runtime's, under TMPDIR.
 const defaultCertDir = "/tmp/k8s-webhook-server/serving-certs"
 
 var (
-	certDirSetting  = regexp.MustCompile(`^(.*webhook.*-|tls-|serving-)?certs?-(dir|path|folder)$`)
-	certFileSetting = regexp.MustCompile(`^(.*webhook.*-|tls-|serving-)?(cert|crt|key|private-key)(-(name|file|filename|file-name|path))?$`)
+	certDirSetting  = regexp.MustCompile(`^(.*webhooks?-(\w+-)?|tls-|serving-)?cert(s|ificates?)?-(dir|path|folder)$`)
+	certFileSetting = regexp.MustCompile(`^(.*webhooks?-(\w+-)?|tls-|serving-)?(cert|crt|key|private-key)(-(name|file|filename|file-name|path))?$`)
 	certFileName    = regexp.MustCompile(`\.(crt|pem|key|cert)$`)
+	// clientWord marks the credentials with which an operator calls something.
+	clientWord = regexp.MustCompile(`(^|-)(client|ca)-`)
+	serverWord = regexp.MustCompile(`webhook|^tls-|^serving-`)
 )
 
+// certificateFiles has controller-runtime's names, and OLM's.
+func certificateFiles(pair certs.Pair) map[string][]byte {
+	return map[string][]byte{"tls.crt": pair.Cert, "tls.key": pair.Key, "ca.crt": pair.Cert, "apiserver.crt": pair.Cert, "apiserver.key": pair.Key}
+}
+
 // fillPlaceholders replaces them in the AppHost's own arguments, variables and texts.
-func (d *deriver) fillPlaceholders() error {
-	webhookPort := append(slices.Clone(d.WebhookPorts), 9443)[0]
-	local, err := d.Ports.get(webhookPort)
+func fillPlaceholders(in *Input, fs *fileSystem, plan *Plan) error {
+	webhookPort := append(slices.Clone(in.WebhookPorts), 9443)[0]
+	local, err := in.Ports.get(webhookPort)
 	if err != nil {
 		return err
 	}
 	fill := func(text string) string {
 		if strings.Contains(text, model.WebhookPortPlaceholder) {
-			d.plan.Ports[webhookPort] = local
+			plan.Ports[webhookPort] = local
 		}
 		if strings.Contains(text, model.CertDirPlaceholder) {
-			d.certDirs = append(d.certDirs, defaultCertDir)
+			fs.certDirs = append(fs.certDirs, defaultCertDir)
 		}
-		return strings.NewReplacer(model.WebhookPortPlaceholder, strconv.Itoa(local), model.CertDirPlaceholder, d.local(defaultCertDir)).Replace(text)
+		return strings.NewReplacer(model.WebhookPortPlaceholder, strconv.Itoa(local), model.CertDirPlaceholder, fs.private(defaultCertDir)).Replace(text)
 	}
-	d.Args, d.Env, d.Texts = slices.Clone(d.Args), slices.Clone(d.Env), maps.Clone(d.Texts)
-	for i := range d.Args {
-		d.Args[i] = fill(d.Args[i])
+	in.Args, in.Env, in.Texts = slices.Clone(in.Args), slices.Clone(in.Env), maps.Clone(in.Texts)
+	for i := range in.Args {
+		in.Args[i] = fill(in.Args[i])
 	}
-	for i := range d.Env {
-		d.Env[i].Value = fill(d.Env[i].Value)
+	for i := range in.Env {
+		in.Env[i].Value = fill(in.Env[i].Value)
 	}
-	for name, text := range d.Texts {
-		d.Texts[name] = fill(text)
+	for name, text := range in.Texts {
+		in.Texts[name] = fill(text)
 	}
 	return nil
 }
 
 // supplyCertificate writes the run's certificate wherever the operator may look
-// for one: a mount, a folder or file named by a flag or variable, and the default.
-func (d *deriver) supplyCertificate() error {
-	if len(d.WebhookPorts) == 0 && len(d.certDirs) == 0 {
+// for one: a mount, a folder or file named by a setting, and the default.
+func supplyCertificate(in Input, ss *settings, fs *fileSystem) error {
+	if len(in.WebhookPorts) == 0 && len(fs.certDirs) == 0 {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(d.Help)) {
-		s, fallback := &setting{name: name}, d.Help[name].Default
+	names, files, dirs := certificateFiles(in.Certificate), map[string][]byte{}, append(slices.Clone(fs.certDirs), defaultCertDir)
+	// A folder that nothing names is compiled in, and the setting that replaces it must lead to what is mounted there.
+	mounted := dirs[0]
+	if slices.Contains(fs.certDirs, defaultCertDir) {
+		mounted = defaultCertDir
+	}
+	named := ss.passes(certDirSetting)
+	for _, s := range ss.all {
+		key := s.key()
 		switch {
-		case find(d.args, name) != nil:
-		case certDirSetting.MatchString(s.key()) && (path.IsAbs(fallback) || strings.Contains(name, "webhook")):
-			d.setFlag(name, defaultCertDir)
-		case certFileSetting.MatchString(s.key()) && certFileName.MatchString(fallback) && !strings.HasPrefix(fallback, "tls."):
-			d.setFlag(name, fallback)
+		case s.pinned || clientWord.MatchString(key):
+		case certFileSetting.MatchString(key) && certFileName.MatchString(s.value):
+			content := in.Certificate.Cert
+			if strings.Contains(key, "key") || strings.Contains(path.Base(s.value), "key") {
+				content = in.Certificate.Key
+			}
+			if !path.IsAbs(s.value) {
+				names[path.Base(s.value)] = content
+			} else if serverWord.MatchString(key) || slices.Contains(dirs, path.Dir(s.value)) {
+				files[path.Clean(s.value)] = content
+			}
+		case !certDirSetting.MatchString(key):
+		case path.IsAbs(s.value):
+			dirs = append(dirs, path.Clean(s.value))
+		case s.offered && strings.Contains(key, "webhook") && (s.place == Argument || !named):
+			s.set(mounted, Reason{Certificate, "its name says that it is the folder of the webhooks' certificate"})
+			named = true
 		}
 	}
-
-	dirs := append(d.certDirs, defaultCertDir)
-	names := map[string][]byte{"tls.crt": d.Certificate.Cert, "tls.key": d.Certificate.Key, "ca.crt": d.Certificate.Cert}
-	files := map[string][]byte{}
-	for _, s := range d.settings() {
-		switch {
-		case s.pinned:
-		case certFileSetting.MatchString(s.key()) && certFileName.MatchString(s.value):
-			content := d.Certificate.Cert
-			if strings.Contains(s.key(), "key") || strings.Contains(path.Base(s.value), "key") {
-				content = d.Certificate.Key
-			}
-			if path.IsAbs(s.value) {
-				files[path.Clean(s.value)] = content
-				d.mounts[path.Clean(s.value)] = d.local(s.value)
-			} else {
-				names[s.value] = content
-			}
-		case certDirSetting.MatchString(s.key()) && path.IsAbs(s.value):
-			dirs = append(dirs, path.Clean(s.value))
+	reason := Reason{Certificate, "it holds the run's certificate, for its webhooks"}
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(files)), dirs) {
+		if fs.given[name] == "" && (fs.mounts[name] == "" || !slices.Contains(fs.certDirs, name)) {
+			fs.mount(name, fs.private(name), reason)
 		}
 	}
 	for _, dir := range dirs {
-		d.mounts[dir] = d.local(dir)
 		for name, content := range names {
 			files[path.Join(dir, name)] = content
 		}
 	}
-	maps.Copy(d.mounts, d.Files)
 	for name, content := range files {
-		if err := store.WriteFile(d.local(name), content); err != nil {
+		if err := store.WriteFile(fs.private(name), content); err != nil {
 			return err
 		}
 	}

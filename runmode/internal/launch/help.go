@@ -17,6 +17,8 @@ import (
 type Flag struct {
 	Bool    bool
 	Default string
+	// Listens says that its description speaks of an address or a port that the program serves on.
+	Listens bool
 }
 
 // Help is the flags that a program lists, by name.
@@ -63,6 +65,7 @@ func (b *cappedBuffer) Write(data []byte) (int, error) {
 var (
 	// As the flag, pflag, kingpin and urfave/cli packages print them.
 	helpEntry   = regexp.MustCompile(`(?m)^ {1,8}(?:-\w, )?--?(?:\[no-\])?(\w[\w.-]*)(=\S+| [^\s-]\S*)?`)
+	helpListens = regexp.MustCompile(`(?i)\b(binds? (to|on)|to bind|listens? (on|at)|to listen|listening (address|port)|(serves?|exposed?) .{0,30}\b(on|at))\b`)
 	helpDefault = regexp.MustCompile(`\(default:? "?([^")]*)"?\)`)
 )
 
@@ -74,7 +77,7 @@ func parseHelp(text string) Help {
 		if i+1 < len(entries) {
 			end = entries[i+1][0]
 		}
-		flag := Flag{Bool: at[4] < 0}
+		flag := Flag{Bool: at[4] < 0, Listens: helpListens.MatchString(text[at[1]:end])}
 		if m := helpDefault.FindStringSubmatch(text[at[1]:end]); m != nil {
 			flag.Default = m[1]
 		} else if !flag.Bool && text[at[4]] == '=' {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/project/program"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
@@ -21,6 +22,8 @@ func TestParseHelp(t *testing.T) {
 	got := parseHelp(`Usage of manager:
   -health-probe-bind-address string
     	Where probes are answered. (default ":8081")
+  -store string
+    	The address that the store binds to.
   -leader-elect
     	Enable leader election, unlike
     	-imaginary does.
@@ -31,8 +34,8 @@ Flags:
       --web.listen-address=":9090"  where to listen
 `)
 	want := Help{
-		"health-probe-bind-address": {Default: ":8081"}, "leader-elect": {Bool: true}, "v": {Bool: true},
-		"config": {Default: "/etc/op.yaml"}, "dry-run": {Bool: true}, "web.listen-address": {Default: ":9090"},
+		"health-probe-bind-address": {Default: ":8081"}, "leader-elect": {Bool: true}, "v": {Bool: true}, "store": {Listens: true},
+		"config": {Default: "/etc/op.yaml"}, "dry-run": {Bool: true}, "web.listen-address": {Default: ":9090", Listens: true},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
@@ -45,6 +48,18 @@ kind: ConfigMap
 metadata: {name: conf}
 data: {a: one, b: two}
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data:
+  op.yaml: |
+    apiVersion: config.op.test/v1
+    kind: Configuration
+    # Mine.
+    leaderElection: {leaderElect: true}
+    limits: {port: 5000}
+  operand.yaml: "metrics: {port: 9187}"
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: op, namespace: ns}
@@ -54,6 +69,8 @@ spec:
     spec:
       volumes:
       - {name: conf, configMap: {name: conf}}
+      - {name: settings, configMap: {name: settings}}
+      - {name: shared, emptyDir: {}}
       - {name: cert, secret: {secretName: serving-cert}}
       containers:
       - name: manager
@@ -70,7 +87,7 @@ func TestDerive(t *testing.T) {
 		"no flag that the program may not have": {container: `args: [--x]`, args: "--x"},
 		"listed flags": {
 			in:   Input{Help: Help{"kubeconfig": {}, "leader-elect": {Bool: true}, "metrics-addr": {Default: ":8080"}, "redis": {Default: "localhost:6379"}}},
-			args: "--leader-elect=false --metrics-addr=127.0.0.1:<8080> --kubeconfig=KUBECONFIG",
+			args: "--kubeconfig=KUBECONFIG --leader-elect=false --metrics-addr=127.0.0.1:<8080>",
 		},
 		"passed flags keep their shape": {
 			container: `{command: [/m, serve], args: [-enable-leader-election, --listen, "0.0.0.0:80", --leader-election-id=x, --, rest]}`,
@@ -97,6 +114,27 @@ func TestDerive(t *testing.T) {
 			in:        Input{Help: Help{"config": {Default: "/b.yaml"}}},
 			args:      "--dir=ROOT/etc/op --other=/etc/opx --config=ROOT/b.yaml", files: map[string]string{"etc/op/a": "one", "b.yaml": "two"},
 		},
+		"a listener needs evidence besides its value": {
+			container: `{ports: [{containerPort: 8080}, {containerPort: 7000}], args: [--metrics-bind-address=:8080, --report=8080, --db-port=8080, --port=7000,
+				--redis=:6379, "--api-addr=localhost:7000", --webhook-service-port=443, --sidecar-metrics-port=9187, --health-port=70000, --store=:9090]}`,
+			in: Input{Help: Help{"store": {Listens: true}, "limit": {Default: "1048576"}}},
+			args: "--metrics-bind-address=127.0.0.1:<8080> --report=8080 --db-port=8080 --port=<7000> --redis=:6379 --api-addr=localhost:7000 " +
+				"--webhook-service-port=443 --sidecar-metrics-port=9187 --health-port=70000 --store=127.0.0.1:<9090>",
+		},
+		"only a switch is switched": {
+			container: `{args: [--leader-election, lease-name], env: [{name: LEADER_ELECTION, value: my-lease}, {name: DISABLE_LEADER_ELECTION, value: "false"}]}`,
+			args:      "--leader-election lease-name", env: "LEADER_ELECTION=my-lease DISABLE_LEADER_ELECTION=true",
+		},
+		"a key that is not the server's stays": {
+			container: `{args: [--key=/etc/op/app.pem, --webhook-client-cert=/c.crt], volumeMounts: [{name: conf, mountPath: /etc/op}]}`,
+			in:        Input{Webhooks: true, WebhookPorts: []int32{9443}},
+			args:      "--key=ROOT/etc/op/app.pem --webhook-client-cert=/c.crt", files: map[string]string{"etc/op/app.pem": ""},
+		},
+		"the image's arguments and variables": {
+			container: `{args: [--x], env: [{name: A, value: pod}]}`,
+			in:        Input{Layout: program.Layout{Args: []string{"serve"}, DefaultArgs: []string{"--y"}, Env: []corev1.EnvVar{{Name: "A", Value: "image"}, {Name: "B", Value: "image"}}}},
+			args:      "serve --x", env: "A=pod B=image",
+		},
 		"certificate by flag": {
 			in:    Input{Webhooks: true, WebhookPorts: []int32{9443}, Help: Help{"webhook-cert-path": {}, "webhook-port": {Default: "9443"}}},
 			args:  "--webhook-cert-path=ROOT/tmp/k8s-webhook-server/serving-certs --webhook-port=<9443>",
@@ -107,7 +145,7 @@ func TestDerive(t *testing.T) {
 				{name: TLS_CERT_DIR, value: /c}, {name: TLS_CERT_NAME, value: cert.pem}, {name: TLS_KEY_NAME, value: key.pem}]}`,
 			in:    Input{Webhooks: true, WebhookPorts: []int32{443}},
 			env:   "WEBHOOK_PORT=<443> TLS_CERT_DIR=ROOT/c TLS_CERT_NAME=cert.pem TLS_KEY_NAME=key.pem",
-			files: map[string]string{"c/cert.pem": "CERT", "c/key.pem": "KEY", "c/tls.crt": "CERT"},
+			files: map[string]string{"c/cert.pem": "CERT", "c/key.pem": "KEY", "c/tls.crt": "CERT", "c/apiserver.key": "KEY"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

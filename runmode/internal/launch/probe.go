@@ -34,31 +34,31 @@ func ContainerPort(c *corev1.Container, port intstr.IntOrString) int32 {
 	return int32(port.IntValue())
 }
 
-func (d *deriver) probePort() int32 {
-	switch p := d.container.ReadinessProbe; {
+func probePort(c *corev1.Container) int32 {
+	switch p := c.ReadinessProbe; {
 	case p == nil:
 	case p.HTTPGet != nil:
-		return ContainerPort(d.container, p.HTTPGet.Port)
+		return ContainerPort(c, p.HTTPGet.Port)
 	case p.TCPSocket != nil:
-		return ContainerPort(d.container, p.TCPSocket.Port)
+		return ContainerPort(c, p.TCPSocket.Port)
 	case p.GRPC != nil:
 		return p.GRPC.Port
 	}
 	return 0
 }
 
-func (d *deriver) probe() *Probe {
-	port := d.probePort()
+func probeOf(c *corev1.Container, ss *settings, plan *Plan) *Probe {
+	port := probePort(c)
 	if port == 0 {
 		return nil
 	}
-	for _, s := range d.args {
+	for _, s := range ss.in(Argument) {
 		// The AppHost has switched the endpoint off.
-		if s.pinned && healthSetting.MatchString(s.key()) && listenSetting.MatchString(s.key()) && (s.value == "0" || s.value == "") {
+		if s.pinned && healthSetting.MatchString(s.key()) && addressWord.MatchString(s.key()) && (s.value == "0" || s.value == "") {
 			return nil
 		}
 	}
-	return &Probe{Port: d.plan.LocalPort(port), HTTP: d.container.ReadinessProbe.HTTPGet}
+	return &Probe{Port: plan.LocalPort(port), HTTP: c.ReadinessProbe.HTTPGet}
 }
 
 // ProbeClient verifies no certificate, like the kubelet.

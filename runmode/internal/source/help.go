@@ -21,7 +21,7 @@ type helpCache struct {
 }
 
 func (c *helpCache) of(ctx context.Context, v *Version, report *progress.Resource) (launch.Help, error) {
-	args, _ := launch.ContainerArgs(v.Project.Container())
+	args, _ := v.Main.Layout.ArgsOf(v.Project.Container())
 	subcommand := launch.Subcommand(append(args, v.Args...))
 	question := strings.Join(append([]string{v.Program.Digest}, subcommand...), " ")
 	if question == c.answered || c.timeouts >= maxHelpTimeouts {

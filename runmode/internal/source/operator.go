@@ -9,6 +9,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/project/code"
+	"github.com/operatorhost/operatorhost/internal/project/program"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
@@ -26,7 +28,10 @@ type Operator struct {
 
 	// overlaid says that the last load generated code, which the next build will need too.
 	overlaid bool
-	help     helpCache
+	// main is the last load's, or nil.
+	main *program.Program
+	code code.Reader
+	help helpCache
 }
 
 // Load reads and builds the operator, and has the watcher follow its files.
@@ -39,48 +44,59 @@ func (o *Operator) Load(ctx context.Context) (*Version, error) {
 	}
 	_ = step.Done(err)
 	if ctx.Err() == nil {
-		o.Watcher.follow(read, func(ctx context.Context) ([]string, bool, error) { return o.inputs(ctx, v) })
+		var spec gobuild.Spec
+		if o.main != nil {
+			spec = o.buildSpec()
+		}
+		o.Watcher.follow(read, func(ctx context.Context) ([]string, bool, error) { return inputs(ctx, v, spec) })
 	}
 	if err != nil {
 		return nil, err
 	}
 	o.Report.WarnOnce(v.Project.Warnings...)
+	if v.Main.Doubt != "" {
+		o.Report.WarnOnce(v.Main.Doubt)
+	}
 	return v, nil
 }
 
-func (o *Operator) buildSpec() (gobuild.Spec, error) {
-	spec, err := project.BuildSpec(o.Spec)
+func (o *Operator) buildSpec() gobuild.Spec {
+	spec := project.BuildSpec(o.Spec, o.main)
 	spec.Output, spec.Debug = outputPath(o.Spec.Source.CacheDir, o.Spec.Name), o.Debug
-	return spec, err
+	return spec
 }
 
 // loadAndBuild returns the version if the manifests could be read, even when the build fails.
 func (o *Operator) loadAndBuild(ctx context.Context, read *time.Time) (*Version, error) {
-	spec, err := o.buildSpec()
-	if err != nil {
-		return nil, err
+	if o.main == nil {
+		// The workload may settle what this cannot, and its error is then reported.
+		o.main, _ = project.FindProgram(o.Spec, nil)
 	}
-	// The build starts at once, on the bet that generation will not change the code.
+	// The build starts at once, on the bet that the manifests will change neither the main package nor its code.
 	buildCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	built := make(chan error, 1)
-	early := len(o.Spec.Source.Generate) == 0 && !o.overlaid
+	bet := o.main
+	early := bet != nil && len(o.Spec.Source.Generate) == 0 && !o.overlaid
 	if early {
+		spec := o.buildSpec()
 		go func() { built <- gobuild.Build(buildCtx, spec) }()
 	} else {
 		built <- nil
 	}
 	v, err := o.read(ctx, read)
-	if err != nil || v.Project.Overlay != "" {
+	early = early && err == nil && v.Project.Overlay == "" && v.Main.Dir == bet.Dir
+	if !early {
 		cancel()
 	}
 	buildErr := <-built
 	if err != nil {
 		return nil, err
 	}
+	spec := o.buildSpec()
 	spec.Overlay = v.Project.Overlay
 	o.overlaid = spec.Overlay != ""
-	if !early || o.overlaid {
+	if !early {
 		buildErr = gobuild.Build(ctx, spec)
 	}
 	if buildErr != nil {
@@ -109,7 +125,19 @@ func (o *Operator) read(ctx context.Context, at *time.Time) (*Version, error) {
 			return nil, err
 		}
 	}
-	return newVersion(ctx, o.Spec, p, o.Values, o.Report)
+	main, err := project.FindProgram(o.Spec, p)
+	if err != nil {
+		return nil, err
+	}
+	v, err := newVersion(ctx, o.Spec, p, o.Values, o.Report)
+	if err != nil {
+		return nil, err
+	}
+	o.main, v.Main, v.Code = main, main, o.code.Read(main.Dir)
+	for _, file := range main.Layout.Needed() {
+		v.inputs = append(v.inputs, file.From)
+	}
+	return v, nil
 }
 
 func (o *Operator) finish(ctx context.Context, v *Version) (err error) {
@@ -122,16 +150,15 @@ func (o *Operator) finish(ctx context.Context, v *Version) (err error) {
 	return err
 }
 
-// inputs lists the files to watch. The version is nil if the manifests could not be read.
-func (o *Operator) inputs(ctx context.Context, v *Version) (paths []string, complete bool, err error) {
+// inputs lists the files to watch. The version is nil if the manifests could not be read, and the spec is empty if no main package was found.
+func inputs(ctx context.Context, v *Version, spec gobuild.Spec) (paths []string, complete bool, err error) {
 	if v != nil {
 		paths = slices.Clone(v.inputs)
 	}
-	spec, err := o.buildSpec()
-	if err != nil {
+	if spec.Dir == "" {
 		// The load has reported it.
 		return paths, false, nil
 	}
-	code, err := gobuild.Inputs(ctx, spec)
-	return append(paths, code...), v != nil && err == nil, err
+	packages, err := gobuild.Inputs(ctx, spec)
+	return append(paths, packages...), v != nil && err == nil, err
 }

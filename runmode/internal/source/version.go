@@ -11,7 +11,10 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/project/code"
+	"github.com/operatorhost/operatorhost/internal/project/program"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
@@ -27,6 +30,8 @@ type Version struct {
 	// Files maps a path in the container to the local file or folder that stands for it.
 	Files map[string]string
 
+	Main    *program.Program
+	Code    code.Facts
 	Program Program
 	Help    launch.Help
 	// Fingerprint covers all that a process reads only when it starts.
@@ -34,6 +39,15 @@ type Version struct {
 
 	// inputs are the files that it was read from, Go code aside.
 	inputs []string
+}
+
+// LaunchInput is what the version settles of how its process starts. The caller adds the rest.
+func (v *Version) LaunchInput(spec *model.Operator) launch.Input {
+	return launch.Input{
+		Project: v.Project, Layout: v.Main.Layout, Help: v.Help, Code: v.Code, WebhookPorts: v.Webhooks.Ports,
+		Program: v.Program.Path, Dir: model.Abs(spec.Source.Dir, spec.Run.WorkingDir), DirChosen: spec.Run.WorkingDir != "",
+		Args: v.Args, Env: v.Env, References: v.References, Files: v.Files, Texts: v.Texts,
+	}
 }
 
 // CRD is one that the operator needs.
@@ -61,6 +75,10 @@ func (v *Version) fingerprint() (string, error) {
 	hash := sha256.New()
 	fmt.Fprintln(hash, v.Program.Digest, v.Webhooks.Ports, slices.Sorted(slices.Values(v.CRDNames())), v.Help)
 	fmt.Fprintln(hash, digest(slices.Sorted(maps.Values(v.Files))))
+	fmt.Fprintln(hash, v.Main.Layout.Describe(), v.Main.Layout.Env)
+	for _, file := range v.Main.Layout.Needed() {
+		fmt.Fprintln(hash, digest([]string{file.From}))
+	}
 	encoder := json.NewEncoder(hash)
 	for _, object := range v.Config() {
 		if err := encoder.Encode(object.Object); err != nil {

@@ -43,6 +43,8 @@ type launcher struct {
 	ports       launch.Ports
 	certificate certs.Pair
 	last        *operatorProcess
+	// summary is the last that was printed.
+	summary string
 }
 
 func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Instance, error) {
@@ -51,7 +53,11 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 		return nil, err
 	}
 	l.Report.WarnOnce(plan.Warnings...)
-	p := &operatorProcess{probe: plan.Probe, debugged: l.debugger != nil, leader: newLeader(l.cluster.Clients.Typed.CoordinationV1())}
+	if summary := plan.Summary(); summary != l.summary && summary != "" {
+		l.summary = summary
+		l.Report.Infof("Changed for %s as a local process: %s. \"apphost explain\" says why.", l.spec.Name, summary)
+	}
+	p := &operatorProcess{plan: plan, probe: plan.Probe, debugged: l.debugger != nil, leader: newLeader(l.cluster.Clients.Typed.CoordinationV1())}
 	// A process that has run without an election shows that this operator holds none.
 	p.mayStandBy = (l.last == nil || l.last.leader.campaigned()) && p.leader.anyHeld(ctx, v.Project.Namespace)
 	if l.webhooks.Served(v) {
@@ -67,18 +73,21 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	if err := l.webhooks.SendTo(ctx, v, plan.LocalPort); err != nil {
 		return nil, err
 	}
-	cmd, err := l.command(v, plan)
+	cmd, err := l.command(plan)
 	if err != nil {
 		return nil, err
 	}
 	seconds := ptr.Deref(v.Project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	p.child = child{output: l.Report.Output(l.hint, p.leader.observe), grace: time.Duration(seconds) * time.Second, report: l.Report}
+	p.child = child{output: l.Report.Output(l.hint, p.leader.observe, p.noteClue), grace: time.Duration(seconds) * time.Second, report: l.Report}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
 	l.access.ForgetDenials()
 	if p.Child, err = l.spawn(cmd); err != nil {
 		return nil, fmt.Errorf("starting it: %w", err)
 	}
 	p.started, l.last = time.Now(), p
+	for secret, dir := range plan.OwnCertificates {
+		go mountSecret(p.Done(), l.cluster.Clients.Typed.CoreV1().Secrets(v.Project.Namespace), secret, dir)
+	}
 	l.Telemetry.Update(l.spec.Name, func(o *telemetry.Operator) { o.MetricsURL = plan.MetricsURL })
 	return p, nil
 }
@@ -89,31 +98,30 @@ func (l *launcher) derive(ctx context.Context, v *source.Version) (plan *launch.
 			return nil, err
 		}
 	}
-	return launch.Derive(ctx, launch.Input{
-		Project: v.Project, Help: v.Help, Args: v.Args, Env: v.Env, References: v.References, Files: v.Files, Texts: v.Texts,
-		Root: filepath.Join(l.Dir, "root"), Kubeconfig: l.access.Kubeconfig, Ports: &l.ports, Metrics: l.Telemetry != nil,
-		Webhooks: l.webhooks.Served(v), WebhookPorts: v.Webhooks.Ports, Certificate: l.certificate,
-		Cluster: func(ctx context.Context, kind, name string) (map[string][]byte, error) {
-			wanted := &manifest.Object{Source: l.cluster.Description}
-			wanted.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
-			wanted.SetNamespace(v.Project.Namespace)
-			wanted.SetName(name)
-			found, err := l.cluster.Clients.Get(ctx, wanted)
-			if found == nil {
-				return nil, err
-			}
-			return launch.Data(&manifest.Object{Unstructured: *found, Source: wanted.Source})
-		},
-	})
+	in := v.LaunchInput(l.spec)
+	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(l.Dir, "root"), l.access.Kubeconfig, &l.ports, l.Telemetry != nil
+	in.Webhooks, in.Certificate = l.webhooks.Served(v), l.certificate
+	in.Cluster = func(ctx context.Context, kind, name string) (map[string][]byte, error) {
+		wanted := &manifest.Object{Source: l.cluster.Description}
+		wanted.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind(kind))
+		wanted.SetNamespace(v.Project.Namespace)
+		wanted.SetName(name)
+		found, err := l.cluster.Clients.Get(ctx, wanted)
+		if found == nil {
+			return nil, err
+		}
+		return launch.Data(&manifest.Object{Unstructured: *found, Source: wanted.Source})
+	}
+	return launch.Derive(ctx, in)
 }
 
-func (l *launcher) command(v *source.Version, plan *launch.Plan) (*exec.Cmd, error) {
+func (l *launcher) command(plan *launch.Plan) (*exec.Cmd, error) {
 	env, err := launch.BaseEnv(filepath.Join(l.Dir, "home"), l.access.Kubeconfig)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(v.Program.Path, plan.Args...)
-	cmd.Dir = model.Abs(l.spec.Source.Dir, l.spec.Run.WorkingDir)
+	cmd := exec.Command(plan.Program, plan.Args...)
+	cmd.Dir = plan.Dir
 	cmd.Env = slices.Concat(withoutParameters(env), l.Telemetry.Env(l.spec.Name), []string{"PWD=" + cmd.Dir}, plan.Env)
 	return cmd, nil
 }

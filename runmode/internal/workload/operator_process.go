@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
@@ -16,6 +18,7 @@ import (
 // operatorProcess is one start of an operator.
 type operatorProcess struct {
 	child
+	plan *launch.Plan
 	// probe is nil for an operator that does not say when it is ready.
 	probe *launch.Probe
 	// webhookPorts are local ports that must speak TLS.
@@ -24,6 +27,10 @@ type operatorProcess struct {
 	// mayStandBy says that somebody holds a Lease for which the process might ask.
 	mayStandBy bool
 	debugged   bool
+	// clue is the last line that mentioned what the process lacks. A usage text may push that out of its last lines.
+	clue atomic.Pointer[string]
+	// looks counts the times that its listeners were looked at.
+	looks int
 }
 
 // electionDelay is how long after its start an operator is given to begin an election. Its probe often passes before that.
@@ -65,6 +72,7 @@ func (p *operatorProcess) ReadyTimeout() time.Duration {
 }
 
 func (p *operatorProcess) Health(ctx context.Context) error {
+	p.reportOpenPorts()
 	if err := cmp.Or(p.notSuspended(), p.leader.check(ctx)); err != nil {
 		return err
 	}
@@ -88,7 +96,43 @@ func (p *operatorProcess) check(ctx context.Context) error {
 }
 
 // Failure is never nil, as an operator has no work that it could complete.
-func (p *operatorProcess) Failure(wasReady bool) error { return p.exitError(wasReady) }
+func (p *operatorProcess) Failure(wasReady bool) error {
+	err := p.exitError(wasReady)
+	lines := p.output.Tail()
+	if clue := p.clue.Load(); clue != nil && !wasReady {
+		lines = append(lines, *clue)
+	}
+	// A process may pass its probe a moment before it fails to start.
+	if cause := p.plan.LikelyCause(lines); cause != "" && (!wasReady || time.Since(p.started) < startTime) {
+		return fmt.Errorf("%w\nLikely cause: %s", err, cause)
+	}
+	if wasReady {
+		return err
+	}
+	return fmt.Errorf("%w\n\"apphost explain\" shows how the process differs from its pod", err)
+}
+
+const startTime = 10 * time.Second
+
+func (p *operatorProcess) noteClue(line string) {
+	if p.plan.HasClue(line) {
+		p.clue.Store(&line)
+	}
+}
+
+// maxLooks covers a process's first seconds, in which it opens its ports.
+const maxLooks = 8
+
+func (p *operatorProcess) reportOpenPorts() {
+	p.looks++
+	if p.looks > maxLooks || p.debugged {
+		return
+	}
+	for _, port := range process.OpenPorts(p.PID()) {
+		p.report.WarnOnce(fmt.Sprintf("it listens on port %d of all interfaces, so other machines can reach it: "+
+			"apphost found no setting that moves that to loopback", port))
+	}
+}
 
 func (p *operatorProcess) Stop() {
 	p.child.Stop()

@@ -1,0 +1,99 @@
+package deploy
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/image"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/project/program"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+)
+
+// operatorSpec lays the image out as the project's Dockerfile does, with the AppHost's options on top. The warnings name what it lacks.
+func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, warnings []string, err error) {
+	main, err := project.FindProgram(op.Declared, op.Project)
+	if err != nil {
+		return spec, nil, err
+	}
+	layout, container := main.Layout, *op.Container()
+	container.WorkingDir = cmp.Or(container.WorkingDir, options.WorkDir, layout.WorkDir, "/")
+	spec = image.Spec{
+		Build: project.BuildSpec(op.Declared, main), Base: options.Base, WorkDir: container.WorkingDir,
+		Args: layout.EntryArgs(&container), DefaultArgs: layout.DefaultArgs,
+	}
+	spec.Build.Overlay = op.Overlay
+	for _, v := range layout.Env {
+		spec.Env = append(spec.Env, v.Name+"="+v.Value)
+	}
+	if err := placeProgram(&spec, layout, op); err != nil {
+		return spec, nil, fmt.Errorf("operator %q: %w", op.Name, err)
+	}
+	spec.Files.Skip = layout.Ignores
+	for _, f := range layout.Files {
+		if err := spec.Files.Add(f.From, f.To); err != nil {
+			return spec, nil, fmt.Errorf("operator %q: a file that %s copies: %w", op.Name, layout.Dockerfile, err)
+		}
+	}
+	spec.Files.Skip = nil
+	missing := slices.Clone(layout.Missing)
+	for _, files := range options.Files {
+		to := path.Clean(files.To)
+		if !path.IsAbs(to) {
+			to = path.Join("/", container.WorkingDir, to)
+		}
+		if err := spec.Files.Add(model.Abs(op.Declared.Source.Dir, files.From), to); err != nil {
+			return spec, nil, fmt.Errorf("operator %q: publish.WithImageFiles(%q, %q): %w", op.Name, files.From, files.To, err)
+		}
+		missing = slices.DeleteFunc(missing, func(f program.File) bool { return f.To == to })
+	}
+	if main.Doubt != "" {
+		warnings = append(warnings, main.Doubt)
+	}
+	// A base of the user's choice is there to bring those.
+	if options.Base == "" {
+		warnings = append(warnings, lacking(missing, layout.Installed)...)
+	}
+	return spec, warnings, nil
+}
+
+// placeProgram puts it where the container starts it, and links to that from wherever else the Dockerfile has it.
+func placeProgram(spec *image.Spec, layout program.Layout, op *bundle.Operator) (err error) {
+	container := *op.Container()
+	container.WorkingDir = spec.WorkDir
+	if spec.Path, err = image.ProgramPath(&container, op.Name); err != nil {
+		return err
+	}
+	others := slices.Clone(layout.Copies)
+	// A program may look for its files beside itself.
+	if len(layout.Needed()) > 0 && program.ForArch(layout.Path, "") == layout.Path {
+		spec.Path, others = layout.Path, append(others, spec.Path)
+	}
+	started := spec.Path
+	spec.Links = func(arch string) (links []string) {
+		for _, name := range others {
+			if name = program.ForArch(name, arch); name != started {
+				links = append(links, name)
+			}
+		}
+		return links
+	}
+	return nil
+}
+
+func lacking(missing []program.File, installed []string) []string {
+	var all []string
+	for _, f := range missing {
+		all = append(all, fmt.Sprintf("%s (%s)", f.To, f.From))
+	}
+	all = append(all, installed...)
+	if len(all) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the image that deploy builds lacks what only its Dockerfile gives: %s. If the operator needs that, "+
+		"use publish.WithImageFiles or WithBaseImage, or build the image yourself and pass --image", strings.Join(all, "; "))}
+}
