@@ -98,7 +98,7 @@ data: {tls.crt: {{ b64enc $cert.Cert }}, tls.key: {{ b64enc $cert.Key }} }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata: {name: check, annotations: {at: "{{ now | date "2006-01-02" }}", roll: "{{ uuidv4 }}", stays: "{{ "now" }}"}}
+metadata: {name: check, annotations: {at: "{{ now | date "2006-01-02" }}", roll: "{{ uuidv4 }}", meta.helm.sh/release-name: "{{ .Release.Name }}", stays: "{{ "now" }}"}}
 webhooks: [{clientConfig: {caBundle: {{ b64enc $cert.Cert }} }}]
 `+configMap("{{ $job }}", "job: {{ $job }} "))
 	var renders []string

@@ -146,10 +146,3 @@ func ownManifests(ctx context.Context, spec model.Source, search discover.Input)
 	g.report(m)
 	return m, nil
 }
-
-func isFile(path string) bool { return render.IsFile(path) }
-
-// holdsNoManifests reports whether a folder met during a search is to be passed over.
-func holdsNoManifests(dir string) bool {
-	return render.IsIgnored(dir) || slices.Contains([]string{"test", "samples"}, filepath.Base(dir))
-}

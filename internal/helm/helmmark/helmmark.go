@@ -66,3 +66,18 @@ func SkippedByInstall(o metav1.Object) bool {
 	events := o.GetAnnotations()["helm.sh/hook"]
 	return events != "" && !strings.Contains(strings.ToLower(events), "-install")
 }
+
+// ForgetRelease removes the annotations that name an object's release. Helm sets them at every install.
+func ForgetRelease(o metav1.Object) {
+	annotations := o.GetAnnotations()
+	before := len(annotations)
+	delete(annotations, nameAnnotation)
+	delete(annotations, namespaceAnnotation)
+	switch {
+	case len(annotations) == before:
+	case len(annotations) == 0:
+		o.SetAnnotations(nil)
+	default:
+		o.SetAnnotations(annotations)
+	}
+}

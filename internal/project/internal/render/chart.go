@@ -36,6 +36,11 @@ func (g *reading) chart(dir string) error {
 		}
 		objects = g.Random.remove(objects, again, g.Namespace)
 	}
+	if g.Repeatable {
+		for _, o := range objects {
+			helmmark.ForgetRelease(o)
+		}
+	}
 	g.Objects = append(g.Objects, objects...)
 	return nil
 }
