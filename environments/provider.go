@@ -12,7 +12,7 @@ import (
 
 // Provider connects an environment to a cluster. Implement it to add a kind of
 // cluster, and pass it to App.AddEnvironment. A provider may also be a
-// [Validator], a [DeployChecker] or a [Provisioner].
+// [Validator], a [DeployChecker], a [Keeper] or a [Provisioner].
 type Provider interface {
 	// Connect returns once the API server answers. When it fails, it leaves
 	// nothing behind. The cluster outlives ctx, until Close.

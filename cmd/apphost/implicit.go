@@ -16,8 +16,6 @@ import (
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/environments/embedded"
-	"github.com/operatorhost/operatorhost/environments/kind"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/store"
@@ -27,21 +25,25 @@ import (
 
 // implicit is the AppHost of a project that has none, declared by flags.
 type implicit struct {
-	project, context, namespace, crds, main, ldflags string
-	manifests, seeds, env, args, tags                []string
-	chartValues, chartSet                            []string
+	clusterFlags
+	workload, container                     string
+	project, namespace, crds, main, ldflags string
+	manifests, seeds, env, args, tags       []string
+	chartValues, chartSet                   []string
 }
 
 // declarationFlags are those whose place an AppHost's code takes.
 func (i *implicit) declarationFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags.StringVar(&i.context, "context", "", "with no AppHost: the kubeconfig context `NAME` to run against or deploy to")
+	i.addTo(flags)
 	flags.StringVar(&i.namespace, "namespace", "", "with no AppHost: the operator's namespace `NAME`")
-	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent, require or skip")
+	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent (with --keep, the default), require or skip")
 	flags.StringVar(&i.main, "main", "", "with no AppHost: the main package's `DIR` in the project")
 	flags.StringArrayVar(&i.manifests, "manifests", nil, "with no AppHost: a `PATH` of the operator's manifests")
 	flags.StringArrayVar(&i.chartValues, "chart-values", nil, "with no AppHost: a `FILE` of values for the project's own chart")
 	flags.StringArrayVar(&i.chartSet, "chart-set", nil, "with no AppHost: `KEY=VALUE` for the project's own chart")
+	flags.StringVar(&i.workload, "workload", "", "with no AppHost: the `NAME` of the operator's Deployment, StatefulSet or DaemonSet")
+	flags.StringVar(&i.container, "container", "", "with no AppHost: the `NAME` of the operator's container")
 	flags.StringArrayVar(&i.seeds, "seed", nil, "with no AppHost: a `PATH` of resources for a run to create once it is ready")
 	flags.StringArrayVar(&i.env, "env", nil, "with no AppHost: `NAME=VALUE` for the operator")
 	flags.StringArrayVar(&i.args, "arg", nil, "with no AppHost: an `ARGUMENT` for the operator")
@@ -58,10 +60,15 @@ func addImplicit(app *apphost.App, root *cobra.Command) {
 		if cmd.Parent() != root || slices.Contains([]string{"init", "help", "version"}, cmd.Name()) {
 			return nil
 		}
-		if cmd.Flags().Changed("context") && i.context == "" {
-			return console.UsageError{Err: errors.New("--context is empty: name a context, or leave the flag out")}
+		if err := i.check(cmd); err != nil {
+			return console.UsageError{Err: err}
 		}
-		return i.declare(app)
+		// Only a kept cluster can be deleted, and only a kept one can take back what was saved from it.
+		i.keep = i.keep || deletesCluster(cmd)
+		if i.keep && !cmd.Flags().Changed("crds") {
+			i.crds = crdlifecycle.Persistent.String()
+		}
+		return i.declare(cmd, app)
 	}
 }
 
@@ -72,7 +79,7 @@ var policies = map[crdlifecycle.Policy]func() runmode.Option{
 	crdlifecycle.Skip:       runmode.SkipCRDs,
 }
 
-func (i implicit) declare(app *apphost.App) error {
+func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 	policy, err := crdlifecycle.ParsePolicy(i.crds)
 	if err != nil {
 		return console.UsageError{Err: fmt.Errorf("--crds: %w", err)}
@@ -87,22 +94,25 @@ func (i implicit) declare(app *apphost.App) error {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	// The project is somebody's source tree, so its state is kept elsewhere.
-	app.WithDir(dir).WithStateDir(filepath.Join(store.CacheDir(), "projects", store.AppID(dir)))
+	app.WithDir(dir).WithStateDir(stateDir(dir))
+	switch {
+	case cmd.Name() == "clean":
+		cmd.PostRun = func(cmd *cobra.Command, _ []string) { i.nameOtherClusters(cmd, dir) }
+	case i.inContainers():
+		// Without the file, a plain clean only fails to mention the cluster.
+		_ = store.WriteFile(usedFile(dir, i.cluster), nil)
+	}
 
 	name := scaffold.OperatorName(dir)
 	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}
-	var chart, dev *environments.Environment
-	if i.context == "" {
-		chart, dev = app.AddEnvironment("chart", kind.ForCurrentContext()), embedded.AddCluster(app, "dev")
-	} else {
-		chart, dev = app.AddEnvironment("chart", kind.ForContext(i.context)), app.AddEnvironment("dev", kind.ForContext(i.context))
-	}
+	dev, chart := i.clusterFlags.declare(app)
 	operator := app.AddOperator(name, ".").
 		WithMain(i.main).
 		WithManifests(typedPaths(i.manifests, dir)...).
 		WithChartValues(typedPaths(i.chartValues, dir)...).
 		WithChartSet(i.chartSet...).
+		WithDeployment(i.workload).
+		WithContainer(i.container).
 		WithBuildTags(i.tags...).
 		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).

@@ -10,6 +10,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/cmd/apphost/internal/scaffold"
 	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
@@ -26,7 +27,7 @@ then on, its code takes the place of the flags for projects with no AppHost.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if name := declarationFlag(cmd); name != "" {
 				return console.UsageError{Err: fmt.Errorf("init does not take --%s: run it without, "+
-					"and declare that in the main.go that it writes", name)}
+					"and in the main.go that it writes, use %s", name, declare.Options[name])}
 			}
 			project, _ := cmd.Flags().GetString("project")
 			dir, _ := cmd.Flags().GetString("apphost")

@@ -58,8 +58,10 @@ func (p *provider) CheckDeploy(name string) error {
 		"so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
 }
 
+func describe(req environments.Request) string { return fmt.Sprintf("embedded cluster %q", req.Name) }
+
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
-	description := fmt.Sprintf("embedded cluster %q", req.Name)
+	description := describe(req)
 	switch existing := req.Purpose == environments.ForExisting; {
 	case req.Purpose == environments.ForDeploy:
 		return nil, p.CheckDeploy(req.Name)

@@ -46,7 +46,7 @@ func hasData(stateDir string) bool {
 	})
 }
 
-func openStore(stateDir string) (*dataStore, error) {
+func lockStore(stateDir string) (*dataStore, error) {
 	if stateDir == "" {
 		return nil, errors.New("persistent data needs a folder: set StateDir in the request")
 	}
@@ -62,6 +62,14 @@ func openStore(stateDir string) (*dataStore, error) {
 		return nil, fmt.Errorf("locking %s: %w", s.lock.Path(), err)
 	} else if !locked {
 		return nil, fmt.Errorf("another run is using its data in %s: stop that run first", dir)
+	}
+	return s, nil
+}
+
+func openStore(stateDir string) (*dataStore, error) {
+	s, err := lockStore(stateDir)
+	if err != nil {
+		return nil, err
 	}
 	if hasData(stateDir) {
 		err = s.load()

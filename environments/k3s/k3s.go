@@ -21,7 +21,7 @@ func WithKeep() Option {
 
 // WithName names the cluster, whose container is then "k3s-<name>". The default
 // is made from the AppHost's and the environment's. A cluster that already has
-// the name is used as it is and never removed.
+// the name is used as it is, and no run removes it.
 func WithName(name string) Option {
 	return func(p *provider) { p.SetName(name) }
 }
@@ -45,9 +45,17 @@ func AddCluster(host environments.Host, name string, opts ...Option) *environmen
 type provider struct{ managed.Settings }
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
-	return p.Settings.Connect(ctx, req, func(name string) (managed.Driver, error) {
+	return p.Settings.Connect(ctx, req, p.driver(ctx, req))
+}
+
+func (p *provider) Kept(ctx context.Context, req environments.Request) (*environments.KeptCluster, error) {
+	return p.Settings.Kept(ctx, req, p.driver(ctx, req))
+}
+
+func (p *provider) driver(ctx context.Context, req environments.Request) func(name string) (managed.Driver, error) {
+	return func(name string) (managed.Driver, error) {
 		docker, err := findDocker(ctx)
 		// The name is a stored format: changing it would strand kept clusters.
 		return &node{name: "k3s-" + name, image: p.Image(defaultImage), docker: docker, report: req.Progress}, err
-	})
+	}
 }

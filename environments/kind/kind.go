@@ -21,7 +21,7 @@ func WithKeep() Option {
 
 // WithName sets the name that kind knows the cluster by. The default is made
 // from the AppHost's and the environment's. A cluster that already has the name
-// is used as it is and never removed.
+// is used as it is, and no run removes it.
 func WithName(name string) Option {
 	return func(p *provider) { p.SetName(name) }
 }
@@ -45,8 +45,16 @@ func AddCluster(host environments.Host, name string, opts ...Option) *environmen
 type provider struct{ managed.Settings }
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
-	return p.Settings.Connect(ctx, req, func(name string) (managed.Driver, error) {
+	return p.Settings.Connect(ctx, req, p.driver(ctx, req))
+}
+
+func (p *provider) Kept(ctx context.Context, req environments.Request) (*environments.KeptCluster, error) {
+	return p.Settings.Kept(ctx, req, p.driver(ctx, req))
+}
+
+func (p *provider) driver(ctx context.Context, req environments.Request) func(name string) (managed.Driver, error) {
+	return func(name string) (managed.Driver, error) {
 		engine, err := findEngine(ctx)
 		return &cluster{name: name, image: p.Image(defaults.Image), engine: engine, report: req.Progress}, err
-	})
+	}
 }

@@ -111,7 +111,7 @@ func TestWhatADeletionTakesAlongComesBack(t *testing.T) {
 	}
 	path := deletion.Path()
 	testenv.Contains(t, f.log.String(), "deletes 3 objects", f.Namespace+": 2 Widget (child, z-parent)", f.Namespace+": 1 Secret (owned)",
-		"derived goes with its owner", "apphost restore '--apphost=/my code' "+path)
+		"derived goes too", "apphost restore '--apphost=/my code' "+path)
 	late := f.create("{apiVersion: API, kind: Widget, metadata: {name: late}, spec: {size: 1}}")
 	f.deleteCRD()
 	testenv.Must(t, deletion.Close())

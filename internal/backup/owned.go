@@ -63,17 +63,22 @@ func (d *Deletion) saveOwnedIn(ctx context.Context, name, namespace string) erro
 		if !d.ownsAny(o) {
 			return nil
 		}
-		content, err := json.Marshal([]any{o.Object["data"], o.Object["binaryData"]})
-		if err != nil {
-			return err
-		}
-		if d.store.Progress.Redact(string(content)) != string(content) {
-			d.store.Progress.Warnf("%s %s/%s goes with its owner, and is not saved, since it holds a secret parameter", o.GetKind(), o.GetNamespace(), o.GetName())
-			return nil
-		}
-		_, err = d.add(ctx, nil, o)
-		return err
+		return d.addData(ctx, o)
 	})
+	return err
+}
+
+// addData saves an object of dataResources, unless that would write a secret parameter to a file.
+func (d *Deletion) addData(ctx context.Context, o *unstructured.Unstructured) error {
+	content, err := json.Marshal([]any{o.Object["data"], o.Object["binaryData"]})
+	if err != nil {
+		return err
+	}
+	if d.store.Progress.Redact(string(content)) != string(content) {
+		d.store.Progress.Warnf("%s %s/%s goes too, and is not saved, since it holds a secret parameter", o.GetKind(), o.GetNamespace(), o.GetName())
+		return nil
+	}
+	_, err = d.add(ctx, nil, o)
 	return err
 }
 

@@ -24,6 +24,8 @@ type Remains struct {
 	Redirected []Ref
 	// Runs describes each dead run.
 	Runs []string
+	// Live describes the other runs, of any AppHost, that are using the cluster.
+	Live []string
 
 	dead   peers
 	claims map[Ref]Mode
@@ -52,6 +54,9 @@ func (r *Run) FindRemains(ctx context.Context, anyOwner bool) (Remains, error) {
 		return remains, err
 	}
 	for _, p := range all {
+		if p.alive {
+			remains.Live = append(remains.Live, ptr.Deref(p.lease.Spec.HolderIdentity, p.lease.Name))
+		}
 		if p.alive || (!anyOwner && p.lease.Labels[ownerLabel] != r.owner) {
 			continue
 		}

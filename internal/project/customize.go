@@ -29,10 +29,7 @@ func customize(p *Project, o *model.Operator) error {
 	if err := p.checkKind(); err != nil {
 		return err
 	}
-	p.Given = slices.Clone(o.Args)
-	for _, v := range o.Env {
-		p.Given = append(p.Given, v.Name+"="+v.Value)
-	}
+	p.Give(o.Args, o.Env)
 	scopes := manifest.ScopesOf(slices.Concat(p.Objects, o.Objects))
 	for _, added := range o.Objects {
 		added = added.Clone()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -14,6 +15,14 @@ import (
 
 // shownPlaces is how many places a warning names before it counts the rest.
 const shownPlaces = 8
+
+// Give records arguments and variables as the user's own words, which InNamespace never changes.
+func (p *Project) Give(args []string, env []corev1.EnvVar) {
+	p.given = slices.Concat(p.given, args)
+	for _, v := range env {
+		p.given = append(p.given, v.Name+"="+v.Value)
+	}
+}
 
 // InNamespace returns a copy in which the operator's own namespace, and no other, is replaced wherever the
 // manifests refer to it. Where they only may, the text stays, and the copy has one more warning, which
@@ -28,7 +37,7 @@ func (p *Project) InNamespace(namespace string) (*Project, error) {
 		return nil, err
 	}
 	doubts := relocate.Objects(append(slices.Clone(moved.Objects), workload), relocate.Move{
-		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.Given, Rendered: p.Namespace == p.renderedIn,
+		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.given, Rendered: p.Namespace == p.renderedIn,
 	})
 	moved.Namespace, moved.Deployment = namespace, &appsv1.Deployment{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, moved.Deployment); err != nil {

@@ -33,6 +33,14 @@ func kubeconfigCommand(h Host) *cobra.Command {
 			return printKubeconfig(results(cmd), status.Kubeconfig, name)
 		}),
 	}
+	ofRun := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		// With no AppHost, the flag names a cluster that may be there without a run.
+		if err := ofRun(cmd, args); onlyPath || !cmd.Flags().Changed("cluster") || !errors.Is(err, control.ErrNotRunning) {
+			return err
+		}
+		return withSession(h, printKeptKubeconfig)(cmd, args)
+	}
 	cmd.Flags().BoolVar(&onlyPath, "path", false, "print the path of the run's own file, which goes when the run ends")
 	return cmd
 }

@@ -56,8 +56,13 @@ func hostFlags(cmd *cobra.Command, app *model.App) []string {
 		return nil
 	}
 	flags := []string{"--project=" + app.Dir}
-	if context := cmd.Flags().Lookup("context"); context != nil && context.Changed {
-		flags = append(flags, "--context="+context.Value.String())
+	for _, name := range []string{"context", "cluster"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
+			flags = append(flags, "--"+name+"="+flag.Value.String())
+		}
+	}
+	if keep, _ := cmd.Flags().GetBool("keep"); keep {
+		flags = append(flags, "--keep")
 	}
 	return flags
 }

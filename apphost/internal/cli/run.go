@@ -60,14 +60,20 @@ func cleanCommand(h Host) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "clean",
-		Short: "Remove what a killed run left",
+		Short: "Remove what a killed run left, or a kept cluster",
 		Long: `Clean lists what dead runs of this AppHost left in the clusters that it runs
 against, asks, and removes it, webhooks first. What a live run uses, and what
-somebody has applied since, stays.`,
-		Example: "  apphost clean --yes",
+somebody has applied since, stays.
+
+A cluster that a run or a deploy has kept is only named. With --delete-cluster,
+clean says what is in it, saves its data, asks, and deletes it.`,
+		Example: "  apphost clean --yes\n  apphost clean --delete-cluster",
 		Args:    cobra.NoArgs,
 		RunE: withSession(h, func(cmd *cobra.Command, s session, _ []string) error {
 			cleaned, err := runmode.Clean(cmd.Context(), s.runInput(), flags)
+			if !flags.DeleteCluster {
+				nameKeptClusters(cmd.Context(), s, flags.Environment)
+			}
 			if asJSON && cleaned != nil {
 				return errors.Join(err, json.NewEncoder(results(cmd)).Encode(cleaned))
 			}
@@ -79,6 +85,7 @@ somebody has applied since, stays.`,
 		}),
 	}
 	cmd.Flags().StringVarP(&flags.Environment, "environment", "e", "", "look only in the environment `NAME`")
+	cmd.Flags().BoolVar(&flags.DeleteCluster, "delete-cluster", false, "also delete the embedded, kind or k3s cluster that was kept, and all in it")
 	cmd.Flags().BoolVar(&flags.All, "all", false, "include what dead runs of other AppHosts left")
 	jsonFlag(cmd, &asJSON)
 	yesFlag(cmd)

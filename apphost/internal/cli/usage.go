@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/declare"
 )
 
 // A slip on the command line can put a secret anywhere in it, so a usage error quotes only what cannot be taken for one.
@@ -63,6 +64,8 @@ func unknownFlag(cmd *cobra.Command, unknown *pflag.NotExistError) error {
 	switch {
 	case unknown.GetSpecifiedShortnames() != "":
 		return fmt.Errorf("unknown shorthand flag: -%s", name)
+	case declare.Options[name] != "":
+		return fmt.Errorf("--%s is for a project with no AppHost: in the AppHost's code, use %s", name, declare.Options[name])
 	case plainWord.MatchString(name) && allAssignmentsWhole(cmd):
 		return fmt.Errorf("unknown flag: --%s", name)
 	}

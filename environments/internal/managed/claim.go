@@ -14,6 +14,9 @@ import (
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
+// markPrefix is a stored format: it tells the kept clusters that we made from other people's.
+const markPrefix = "/apphost/claim-"
+
 // Claim is the right to remove a cluster. It is a random mark that is both in a
 // file and, as a mount or a label, on the cluster's nodes from their first
 // moment. With either missing the cluster is kept, so one that someone else
@@ -55,7 +58,7 @@ func (c *Claim) take() error {
 	if c.life, err = store.Hold(c.lifeFile()); err != nil {
 		return err
 	}
-	c.mark = "/apphost/claim-" + rand.Text()
+	c.mark = markPrefix + rand.Text()
 	if err := store.WriteFile(c.file(), []byte(c.mark)); err != nil {
 		c.release()
 		return err

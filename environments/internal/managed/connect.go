@@ -28,11 +28,8 @@ func (s *Settings) Connect(ctx context.Context, req environments.Request, open f
 			err = fmt.Errorf("%s: %w", describe(s.Tool, name), err)
 		}
 	}()
-	c := &cluster{report: req.Progress}
-	if c.driver, err = open(name); err != nil {
-		return nil, err
-	}
-	if c.claim, err = openClaim(s.Tool, name); err != nil {
+	c, err := s.open(req, open)
+	if err != nil {
 		return nil, err
 	}
 	unlock, err := c.claim.lockChanges(ctx, c.report)
@@ -69,6 +66,16 @@ func (s *Settings) Connect(ctx context.Context, req environments.Request, open f
 	case create:
 	}
 	return c.create(ctx, keep)
+}
+
+func (s *Settings) open(req environments.Request, open func(name string) (Driver, error)) (*cluster, error) {
+	name := s.clusterName(req)
+	driver, err := open(name)
+	if err != nil {
+		return nil, err
+	}
+	claim, err := openClaim(s.Tool, name)
+	return &cluster{driver: driver, claim: claim, report: req.Progress}, err
 }
 
 func (c *cluster) observe(ctx context.Context) (state, error) {
@@ -123,7 +130,7 @@ func (c *cluster) create(ctx context.Context, keep bool) (*environments.Cluster,
 	}
 	if keep {
 		c.claim.release()
-		c.report.Infof("The %s is kept. To remove it: %s", c, c.driver.RemoveHint())
+		c.report.Infof("The %s is kept. To remove it: \"apphost clean --delete-cluster\", or %s", c, c.driver.RemoveHint())
 		return connected, nil
 	}
 	connected.Disposable = true

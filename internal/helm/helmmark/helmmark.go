@@ -81,3 +81,8 @@ func ForgetRelease(o metav1.Object) {
 		o.SetAnnotations(annotations)
 	}
 }
+
+// IsRecord reports whether a Secret is one in which Helm keeps a revision of a release.
+func IsRecord(o metav1.Object) bool {
+	return o.GetLabels()["owner"] == "helm" && strings.HasPrefix(o.GetName(), "sh.helm.release.")
+}

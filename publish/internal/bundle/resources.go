@@ -74,6 +74,7 @@ func (b *Bundle) program(r *model.Resource) (*Operator, error) {
 		}},
 	}}
 	c, service := program.Container(), &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Selector: labels}}
+	program.Give(c.Args, c.Env)
 	for _, e := range r.Endpoints {
 		c.Ports = append(c.Ports, corev1.ContainerPort{Name: e.Name, ContainerPort: e.Port})
 		service.Spec.Ports = append(service.Spec.Ports, corev1.ServicePort{Name: e.Name, Port: e.Port, TargetPort: intstr.FromString(e.Name)})

@@ -49,7 +49,20 @@ func Clean(ctx context.Context, in *Input, settings CleanSettings) ([]Cleaned, e
 			results = append(results, Cleaned{Environment: environment, Removed: removed})
 		}
 	}
-	for _, env := range targets {
+	for _, env := range in.Environments {
+		if settings.Environment != "" && env.Name != settings.Environment {
+			continue
+		}
+		if settings.DeleteCluster {
+			found, removed, err := deleteKept(ctx, in, env.Name)
+			record(env.Name, removed, err)
+			if found {
+				continue
+			}
+		}
+		if !slices.Contains(targets, env) {
+			continue
+		}
 		removed, err := cleanEnvironment(ctx, in, env.Name, settings.All)
 		record(env.Name, removed, err)
 	}

@@ -20,6 +20,8 @@ type Input struct {
 
 // Connector reaches the clusters of an AppHost's environments. The apphost package implements it.
 type Connector interface {
+	// Provider returns an environment's.
+	Provider(environment string) environments.Provider
 	// Request is what an environment's provider is told. Its Confirm gives up when ctx ends.
 	Request(ctx context.Context, environment string, purpose environments.Purpose) environments.Request
 	// Connect reaches the cluster that req names, and says through req.Progress which one it is. The cluster's Close is not nil.
@@ -32,6 +34,8 @@ type CleanSettings struct {
 	Environment string
 	// All includes what other AppHosts left.
 	All bool
+	// DeleteCluster deletes the clusters that were kept.
+	DeleteCluster bool
 }
 
 // Settings is the command line of run.

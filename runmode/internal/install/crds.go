@@ -69,6 +69,10 @@ func (c crds) apply(ctx context.Context, v *source.Version) (managed map[string]
 	if err != nil {
 		return nil, err
 	}
+	if c.policy == crdlifecycle.Persistent && c.cluster.Disposable {
+		c.report.WarnOnce(fmt.Sprintf("its CRDs are persistent, but %s ends with the run and keeps nothing: "+
+			"pass --keep, or in an AppHost use embedded.WithPersistentData, kind.WithKeep or k3s.WithKeep", c.cluster.Description))
+	}
 	changes, err := c.guard().Apply(ctx, c.cluster.CRDs, c.policy, wanted)
 	managed = map[string]bool{}
 	for _, change := range changes {

@@ -62,6 +62,9 @@ func (o *Operator) Install(ctx context.Context, v *source.Version) error {
 	if _, err := o.cluster.Clients.EnsureNamespace(ctx, v.Project.Namespace, v.Project.NamespaceLabels); err != nil {
 		return err
 	}
+	if err := ensureOtherNamespaces(ctx, o.cluster, v.Project, o.report); err != nil {
+		return err
+	}
 	managed, err := o.crds.apply(ctx, v)
 	if err != nil {
 		return err
@@ -80,7 +83,7 @@ func (o *Operator) Install(ctx context.Context, v *source.Version) error {
 func (o *Operator) applyConfig(ctx context.Context, v *source.Version) error {
 	creator := ownership.Creator{Clients: o.cluster.Clients, Owner: o.cluster.Owner}
 	for _, object := range v.Config() {
-		if object.GetNamespace() != v.Project.Namespace {
+		if object.GetNamespace() != v.Project.Namespace && !o.cluster.Disposable {
 			continue
 		}
 		edited := o.config.compare(object) == edited
