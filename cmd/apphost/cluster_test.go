@@ -111,6 +111,7 @@ func TestAKindClusterFromFlags(t *testing.T) {
 	t.Parallel()
 	p := widget.New(t)
 	p.Edit("deploy/operator.yaml", "kind: Deployment", "kind: StatefulSet")
+	p.Edit("deploy/operator.yaml", "--leader-elect, ", "")
 	do := func(args ...string) *program { return startWith(t, p.Dir, nil, args...) }
 	defer func() { do("clean", "--delete-cluster", "--cluster", "kind", "--yes").expect(0) }()
 
@@ -162,4 +163,16 @@ func TestFlagsNameTheWorkloadAndItsContainer(t *testing.T) {
 	start(t, p.Dir, "publish", "--workload", "agent").expect(1, "--container or WithContainer")
 	start(t, p.Dir, "publish", "--workload", "agent", "--container", "b").expect(0)
 	testenv.Contains(t, p.Read("apphost-output/chart/values.yaml"), "DaemonSet agent", "repository: second")
+}
+
+func TestARunOfAStatefulSetInAnotherNamespace(t *testing.T) {
+	t.Parallel()
+	p := widget.New(t)
+	p.Edit("deploy/operator.yaml", "kind: Deployment", "kind: StatefulSet")
+	p.Edit("deploy/operator.yaml", "volumeMounts: [", "volumeMounts: [{name: data, mountPath: /data}, ")
+	p.Edit("deploy/operator.yaml", "greeting: hello", "greeting: example-system/settings, unsure: example-system")
+	p.Write("deploy/operator.yaml", p.Read("deploy/operator.yaml")+"  volumeClaimTemplates: [{metadata: {name: data}}]\n")
+	other := "other-" + p.Namespace
+	start(t, p.Dir, "run", "--context", "SHARED", "--namespace", other, "--", "true").
+		expect(0, "greeting="+other+"/settings", "ConfigMap settings: data.unsure")
 }
