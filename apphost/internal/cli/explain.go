@@ -100,7 +100,7 @@ func processLines(o runmode.Explanation) []string {
 	section("variables", eachOnOneLine(p.Env))
 	section("ports", ports)
 	section("differences from the pod", differences)
-	section("idle stand-ins, in a local cluster", standIns)
+	section("idle stand-ins in the cluster", standIns)
 	section("what it lacks", p.Lacks)
 	return lines
 }

@@ -22,7 +22,7 @@ type Process struct {
 	Env         []string            `json:"env"`
 	Ports       []Port              `json:"ports"`
 	Differences []launch.Difference `json:"differences"`
-	// StandIns are objects that a run in a local cluster creates for it to find.
+	// StandIns are objects that a run creates for it to find.
 	StandIns []StandIn `json:"standIns,omitempty"`
 	// Lacks is what the pod has and the process does not.
 	Lacks []string `json:"lacks,omitempty"`

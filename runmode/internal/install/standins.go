@@ -10,11 +10,8 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 )
 
-// applyStandIns creates them in a local cluster only. In another, their names are a real installation's to take.
+// applyStandIns leaves alone an object that is there. One that cannot be created is only a warning, as the operator may do without.
 func applyStandIns(ctx context.Context, c *cluster.Cluster, v *source.Version, report *progress.Resource) error {
-	if !c.Local {
-		return nil
-	}
 	standIns, err := v.StandIns()
 	if err != nil {
 		return err
