@@ -20,7 +20,7 @@ import (
 
 // Evidence takes a name and a value together, so each case has only one of the two.
 func TestAValueWithNoEvidenceArrivesByteForByte(t *testing.T) {
-	plainNames := []string{"limit", "max-size", "report", "support", "timeout", "db-port", "redis-addr", "upstream", "key", "region", "binding", "dir", "leader"}
+	plainNames := []string{"limit", "max-size", "report", "support", "timeout", "db-port", "redis-addr", "upstream", "key", "region", "binding", "dir", "leader", "metrics-scrape-port-name", "proxy-addr"}
 	tellingNames := []string{"metrics-port", "webhook-port", "health-probe-bind-address", "listen", "leader-elect", "tls-cert-file", "cert-dir", "webhook-host"}
 	tellingValues := []string{"9090", "443", ":9090", "0.0.0.0:80", "localhost:6379", "true", "/etc/other/a.crt", "/etc/opx", "65535", "key.pem", "1"}
 	plainValues := []string{"65536", "1073741824", "070", "8080s", "80,443", " 8080", ":99999", "example.com:80", "+80", "yes please", "a=b", "é\n\t", "%s$", "etc/op"}
@@ -123,6 +123,18 @@ func TestTheImagesFilesAreWithinReach(t *testing.T) {
 		t.Errorf("the process finds %q, and the project's folder holds %v", got, written)
 	}
 	testenv.Contains(t, strings.Join(plan.Warnings, "\n"), "/bin/tool (Dockerfile:9)", "main.go:2 names /fixed")
+}
+
+func TestAUsersOwnFileIsNotTakenForTheContainers(t *testing.T) {
+	dir := filepath.ToSlash(t.TempDir())
+	write(t, dir, map[string]string{"mine.yaml": ""})
+	in := input(t, Input{}, fmt.Sprintf(`{args: ["--config=%[1]s/mine.yaml", "--out=%[1]s/new"], volumeMounts: [{name: shared, mountPath: %[1]q}]}`, dir))
+	in.Project.Given = in.Project.Container().Args
+	plan, err := Derive(t.Context(), in)
+	testenv.Must(t, err)
+	if plan.Args[0] != in.Project.Given[0] || !strings.Contains(plan.Args[1], in.Root) {
+		t.Errorf("got %q", plan.Args)
+	}
 }
 
 func TestLikelyCause(t *testing.T) {

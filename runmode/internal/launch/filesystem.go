@@ -80,8 +80,12 @@ func (fs *fileSystem) find(value string) (string, bool) {
 		return local, true
 	}
 	local, _ := below(fs.image, value)
-	_, err := os.Stat(local)
-	return local, err == nil
+	return local, exists(local)
+}
+
+func exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }
 
 func below(folders map[string]string, name string) (string, bool) {
@@ -96,10 +100,15 @@ func below(folders map[string]string, name string) (string, bool) {
 }
 
 // mapPaths points settings that name a path of the container at its local copy, and passes a flag whose default does.
-func mapPaths(ss *settings, fs *fileSystem) {
+// The given settings are those that the user wrote, who may have meant a file on this machine.
+func mapPaths(ss *settings, fs *fileSystem, given []string) {
 	for _, s := range ss.all {
 		local, found := fs.find(s.value)
 		if !found || path.Clean(s.value) == "/" {
+			continue
+		}
+		byUser := slices.ContainsFunc(given, func(text string) bool { return text == s.value || strings.HasSuffix(text, "="+s.value) })
+		if byUser && exists(s.value) && !exists(local) {
 			continue
 		}
 		if strings.HasSuffix(s.value, "/") {

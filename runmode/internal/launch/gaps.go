@@ -2,7 +2,6 @@ package launch
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ func findGaps(in Input, ss *settings, fs *fileSystem, plan *Plan) {
 		if !mapped {
 			local = s.value
 		}
-		if _, err := os.Stat(local); err == nil {
+		if exists(local) {
 			continue
 		}
 		if filler := fillerOf(s.value, container, others); filler != "" {

@@ -81,7 +81,7 @@ func Derive(ctx context.Context, in Input) (*Plan, error) {
 	}
 	placeImage(in, fs, plan)
 	findGaps(in, s, fs, plan)
-	mapPaths(s, fs)
+	mapPaths(s, fs, in.Project.Given)
 	stopLeaderElection(s, in.Project.Namespace)
 	if in.Metrics {
 		exposeMetrics(s)

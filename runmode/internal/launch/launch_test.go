@@ -116,10 +116,11 @@ func TestDerive(t *testing.T) {
 		},
 		"a listener needs evidence besides its value": {
 			container: `{ports: [{containerPort: 8080}, {containerPort: 7000}], args: [--metrics-bind-address=:8080, --report=8080, --db-port=8080, --port=7000,
-				--redis=:6379, "--api-addr=localhost:7000", --webhook-service-port=443, --sidecar-metrics-port=9187, --health-port=70000, --store=:9090]}`,
+				--redis=:6379, "--api-addr=localhost:7000", --webhook-service-port=443, --sidecar-metrics-port=9187, --health-port=70000, --store=:9090,
+				--metrics-scrape-port=9100, "--webhook-endpoint=localhost:81"]}`,
 			in: Input{Help: Help{"store": {Listens: true}, "limit": {Default: "1048576"}}},
 			args: "--metrics-bind-address=127.0.0.1:<8080> --report=8080 --db-port=8080 --port=<7000> --redis=:6379 --api-addr=localhost:7000 " +
-				"--webhook-service-port=443 --sidecar-metrics-port=9187 --health-port=70000 --store=127.0.0.1:<9090>",
+				"--webhook-service-port=443 --sidecar-metrics-port=9187 --health-port=70000 --store=127.0.0.1:<9090> --metrics-scrape-port=9100 --webhook-endpoint=localhost:81",
 		},
 		"only a switch is switched": {
 			container: `{args: [--leader-election, lease-name], env: [{name: LEADER_ELECTION, value: my-lease}, {name: DISABLE_LEADER_ELECTION, value: "false"}]}`,

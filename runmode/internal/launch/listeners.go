@@ -11,15 +11,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+const serverWords = `metrics|healthz?|readiness|readyz|liveness|probes?|pprof|profil\w+|webhooks?|admission|diagnostics|bind|listen`
+
 var (
 	addressValue = regexp.MustCompile(`^(|0\.0\.0\.0|\[::\]|127\.0\.0\.1|localhost):([1-9]\d{0,4})$`)
 	portValue    = regexp.MustCompile(`^[1-9]\d{0,4}$`)
 
 	addressWord = regexp.MustCompile(`(^|-)(addr|address|bind|listen|endpoint)(-|$)`)
 	bindWord    = regexp.MustCompile(`(^|-)(bind|listen)(-|$)`)
-	// ownServer starts the name of a server that every operator may have, and otherServer that of one which it may as well be a client of.
-	ownServer   = regexp.MustCompile(`^(metrics|healthz?|readiness|readyz|liveness|probes?|pprof|profil\w+|webhooks?|admission|diagnostics|bind|listen)(-|$)`)
-	otherServer = regexp.MustCompile(`^(https?|web|debug|secure|serving|status)-|^(addr|address)$`)
+	// ownServer is the whole name of a server that every operator may have. otherServer starts one that it may as well be a client of.
+	ownServer   = regexp.MustCompile(`^(` + serverWords + `)(-(` + serverWords + `|server|check|https?|secure|tls|addr|address|port))*$`)
+	otherServer = regexp.MustCompile(`^(` + serverWords + `|https?|web|debug|secure|serving|status)-|^(addr|address)$`)
 	// foreignWord shows that a setting is about something other than this process.
 	foreignWord = regexp.MustCompile(
 		`(^|-)(service|svc|target|remote|upstream|proxy|sidecar|agent|exporter|client|adv|advertised?|external|push\w*|collector|otlp|operand|default)-`)
@@ -69,13 +71,15 @@ func (l listeners) recognize(s *setting) *listener {
 		return nil
 	}
 	port, err := strconv.ParseUint(number, 10, 16)
-	if err != nil || foreignWord.MatchString(key) {
+	if err != nil {
 		return nil
 	}
 	found.port = int32(port)
 	// A client is given a server on loopback as often as a server is given loopback to listen on.
 	couldBeClient := host == "127.0.0.1" || host == "localhost" || !found.isAddress
 	switch {
+	case foreignWord.MatchString(key) && (!bindWord.MatchString(key) || !l.declares(found.port)):
+		return nil
 	case ownServer.MatchString(key), found.isAddress && bindWord.MatchString(key), otherServer.MatchString(key) && !couldBeClient:
 		found.evidence = "its name says that the process listens there"
 	case s.flag.Listens:
