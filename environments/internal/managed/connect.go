@@ -130,7 +130,7 @@ func (c *cluster) create(ctx context.Context, keep bool) (*environments.Cluster,
 	}
 	if keep {
 		c.claim.release()
-		c.report.Infof("The %s is kept. To remove it: \"apphost clean --delete-cluster\", or %s", c, c.driver.RemoveHint())
+		c.report.Infof("The %s is kept. To remove it, use the command that \"apphost clean\" prints, or: %s", c, c.driver.RemoveHint())
 		return connected, nil
 	}
 	connected.Disposable = true

@@ -11,6 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/ownership"
+	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 // deleteKept deletes an environment's kept cluster, if it has one, once the user has heard what goes with it.
@@ -46,14 +47,14 @@ func saveAndConfirm(ctx context.Context, in *Input, req environments.Request) (e
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close(context.WithoutCancel(ctx))) }()
-	store, err := storeFor(in, req.Name, c)
+	target, err := storeFor(in, req.Name, c)
 	if err != nil {
 		return err
 	}
-	if err := checkUnused(ctx, in, store); err != nil {
+	if err := checkUnused(ctx, in, target); err != nil {
 		return err
 	}
-	namespaces, err := store.Clients.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	namespaces, err := target.Clients.Typed.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("listing the namespaces of %s: %w", c.Description, err)
 	}
@@ -64,7 +65,7 @@ func saveAndConfirm(ctx context.Context, in *Input, req environments.Request) (e
 	in.Progress.Infof("This deletes %s, with all that is in its namespaces: %s.\n"+
 		"Custom resources, ConfigMaps, Secrets and volume claims are saved first. Other objects, and the files in volumes, are not.",
 		c.Description, strings.Join(names, ", "))
-	deletion := store.NewDeletion(backup.Clean)
+	deletion := target.NewDeletion(backup.Clean)
 	defer func() { err = errors.Join(err, deletion.Close()) }()
 	if err := deletion.SaveCluster(ctx); err != nil {
 		return err
@@ -73,17 +74,25 @@ func saveAndConfirm(ctx context.Context, in *Input, req environments.Request) (e
 		return err
 	}
 	// A run may have begun while the user was being asked.
-	return checkUnused(ctx, in, store)
+	return checkUnused(ctx, in, target)
 }
 
-func checkUnused(ctx context.Context, in *Input, store backup.Store) error {
-	owner, err := ownership.New(store.Clients.Config, in.Owner)
+func checkUnused(ctx context.Context, in *Input, target backup.Store) error {
+	// A run that has nothing to remove holds no Lease.
+	live, err := store.LiveRuns(in.ID)
+	if err != nil {
+		return err
+	}
+	if len(live) > 0 {
+		return fmt.Errorf("this AppHost is running, and may be using %s: stop that run first, with \"apphost stop\"", target.Cluster)
+	}
+	owner, err := ownership.New(target.Clients.Config, in.Owner)
 	if err != nil {
 		return err
 	}
 	remains, err := owner.FindRemains(ctx, false)
 	if err == nil && len(remains.Live) > 0 {
-		return fmt.Errorf("a run is using %s (%s): stop that run first", store.Cluster, strings.Join(remains.Live, ", "))
+		return fmt.Errorf("a run is using %s (%s): stop that run first", target.Cluster, strings.Join(remains.Live, ", "))
 	}
 	return err
 }
