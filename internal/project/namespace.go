@@ -18,9 +18,9 @@ const shownPlaces = 8
 
 // Give records arguments and variables as the user's own words, which InNamespace never changes.
 func (p *Project) Give(args []string, env []corev1.EnvVar) {
-	p.given = slices.Concat(p.given, args)
+	p.Given = slices.Concat(p.Given, args)
 	for _, v := range env {
-		p.given = append(p.given, v.Name+"="+v.Value)
+		p.Given = append(p.Given, v.Name+"="+v.Value)
 	}
 }
 
@@ -37,7 +37,7 @@ func (p *Project) InNamespace(namespace string) (*Project, error) {
 		return nil, err
 	}
 	doubts := relocate.Objects(append(slices.Clone(moved.Objects), workload), relocate.Move{
-		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.given, Rendered: p.Namespace == p.renderedIn,
+		From: p.Namespace, To: namespace, Operator: p.Name, Given: p.Given, Rendered: p.Namespace == p.renderedIn,
 	})
 	moved.Namespace, moved.Deployment = namespace, &appsv1.Deployment{}
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, moved.Deployment); err != nil {

@@ -24,6 +24,8 @@ type Project struct {
 	Deployment *appsv1.Deployment
 	// WorkloadKind is what that workload is in a cluster: "Deployment", "StatefulSet" or "DaemonSet".
 	WorkloadKind string
+	// Given are the arguments, and the variables as NAME=VALUE, that the user gave.
+	Given []string
 	// ContainerIndex is the place of the operator among the pod's containers.
 	ContainerIndex int
 	// Objects are all the others, in a stable order.
@@ -41,8 +43,6 @@ type Project struct {
 	// renderedIn is the namespace that the project's chart was rendered for, if the chart has that name from nowhere else.
 	renderedIn string
 
-	// given are the arguments, and the variables as NAME=VALUE, that the user gave.
-	given []string
 	// kindFields are the fields of the workload's spec that a Deployment does not have. They are never changed.
 	kindFields map[string]any
 }
