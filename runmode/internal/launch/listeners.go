@@ -80,7 +80,8 @@ func (l listeners) recognize(s *setting) *listener {
 	switch {
 	case foreignWord.MatchString(key) && (!bindWord.MatchString(key) || !l.declares(found.port)):
 		return nil
-	case ownServer.MatchString(key), found.isAddress && bindWord.MatchString(key), otherServer.MatchString(key) && !couldBeClient:
+	case ownServer.MatchString(key), found.isAddress && bindWord.MatchString(key),
+		otherServer.MatchString(key) && addressWord.MatchString(key) && !couldBeClient:
 		found.evidence = "its name says that the process listens there"
 	case s.flag.Listens:
 		found.evidence = "--help says that the process listens there"
