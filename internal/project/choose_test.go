@@ -134,3 +134,12 @@ func TestAWorkloadKeepsTheFieldsOfItsKind(t *testing.T) {
 	_, err = project.LoadOperator(t.Context(), o)
 	testenv.ErrorContains(t, err, "DaemonSet op", "replicas")
 }
+
+func TestANamedNamespaceIsRecorded(t *testing.T) {
+	p, err := project.Load(t.Context(), operatorOf(t, workloadWith("Deployment", "op", anyPod)).Source)
+	testenv.Must(t, err)
+	moved, err := p.InNamespace("other")
+	testenv.Must(t, err)
+	testenv.Contains(t, fmt.Sprint(moved.Inferences), "namespace other it was named, in place of op-system")
+	testenv.Contains(t, fmt.Sprint(p.Inferences), "namespace op-system the manifests name none")
+}

@@ -47,6 +47,12 @@ func (p *Project) InNamespace(namespace string) (*Project, error) {
 	for key := range p.kindFields {
 		moved.kindFields[key] = manifest.Maps(workload.Object, "spec")[0][key]
 	}
+	moved.Inferences = slices.Clone(p.Inferences)
+	for i := range moved.Inferences {
+		if found := &moved.Inferences[i]; found.Subject == Namespace {
+			found.Value, found.Evidence = namespace, "it was named, in place of "+p.Namespace
+		}
+	}
 	if len(doubts) > 0 {
 		moved.Warnings = append(slices.Clone(p.Warnings), doubtWarning(p.Namespace, doubts))
 	}
