@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -75,7 +76,7 @@ func (c *colleague) awaitNoCRD() {
 			}
 		}
 		if _, err := c.Client.Resource(ownership.CRDs).Get(c.t.Context(), "widgets."+c.Group, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-			return fmt.Errorf("got %v", err)
+			return errors.Join(errors.New("it is still there"), err)
 		}
 		return nil
 	})
