@@ -59,17 +59,19 @@ func (g Guard) Approve(ctx context.Context, crds []*apiextensionsv1.CustomResour
 	}
 	file := g.Saved.NewFile(backup.Schema)
 	changes, err := g.check(ctx, crds, file)
-	if unsaved := file.Close(); err == nil && unsaved != nil {
-		err = fmt.Errorf("a change of schema would harm stored objects, and %w", unsaved)
+	if err != nil {
+		file.Discard()
+		return changes, err
 	}
-	switch {
-	case err != nil:
-	case file.Path() == "":
+	if err := file.Close(); err != nil {
+		return changes, fmt.Errorf("a change of schema would harm stored objects, and %w", err)
+	}
+	if file.Path() == "" {
 		g.Warn(changes)
-	default:
+	} else {
 		g.Saved.Progress.Warnf("%s\n%s", describe(changes), file.Advice())
 	}
-	return changes, err
+	return changes, nil
 }
 
 // Warn tells the user of the changes that Check has returned, if there are any.

@@ -50,7 +50,7 @@ func (f fixture) crd() *kube.CRD {
 
 // create takes a manifest in which API stands for the widget's API version.
 func (f fixture) create(text string, args ...any) *unstructured.Unstructured {
-	objects, err := manifest.Parse([]byte(strings.ReplaceAll(fmt.Sprintf(text, args...), "API", f.Group+"/v1")), "test")
+	objects, err := manifest.Parse([]byte(strings.ReplaceAll(fmt.Sprintf(text, args...), ": API", ": "+f.Group+"/v1")), "test")
 	testenv.Must(f, err)
 	objects[0].SetNamespace(f.Namespace)
 	client, err := f.store.Clients.For(f.Context(), objects[0])

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -29,6 +28,7 @@ func (d *Deletion) SaveCluster(ctx context.Context) error {
 	if err == nil {
 		err = d.file.Commit()
 	}
+	d.setFailed(err)
 	if step.Done(err) != nil {
 		return fmt.Errorf("%s is not deleted, since %w", d.store.Cluster, err)
 	}
@@ -37,8 +37,8 @@ func (d *Deletion) SaveCluster(ctx context.Context) error {
 }
 
 func (d *Deletion) saveData(ctx context.Context) error {
-	for _, name := range dataResources {
-		client := d.store.Clients.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(name))
+	for _, resource := range dataResources {
+		client := d.store.Clients.Dynamic.Resource(resource)
 		_, err := kube.Each(ctx, client.List, "", func(o *unstructured.Unstructured) error {
 			if belongsToTheCluster(o) {
 				return nil
@@ -46,7 +46,7 @@ func (d *Deletion) saveData(ctx context.Context) error {
 			return d.addData(ctx, o)
 		})
 		if err != nil {
-			return fmt.Errorf("its %s are not saved: %w", name, err)
+			return fmt.Errorf("its %s are not saved: %w", resource.Resource, err)
 		}
 	}
 	return nil

@@ -36,6 +36,8 @@ type Deletion struct {
 	untold     Tally
 	namespaces map[string]bool
 	lateErr    error
+	// failed says that the last save did not complete, so that the command deletes nothing more.
+	failed bool
 }
 
 // savedCopy describes the last copy of an object that was saved.
@@ -69,10 +71,35 @@ func (d *Deletion) Save(ctx context.Context, crds []*kube.CRD) (Tally, error) {
 			err = fmt.Errorf("the CRDs and their instances are not deleted, since %w", err)
 		}
 	}
+	d.setFailed(err)
 	if step.Done(err) != nil {
 		return Tally{}, err
 	}
 	return d.tell("deleting " + describe(crds) + " deletes %s that apphost did not create"), nil
+}
+
+// SaveObjects is Save for objects of a release, which are deleted without their CRDs.
+func (d *Deletion) SaveObjects(ctx context.Context, objects []*unstructured.Unstructured) (err error) {
+	defer func() { d.setFailed(err) }()
+	for _, o := range objects {
+		if err == nil {
+			err = d.addData(ctx, o)
+		}
+	}
+	if err == nil {
+		err = errors.Join(d.saveOwned(ctx), d.file.Commit())
+	}
+	if err != nil {
+		return fmt.Errorf("the release's objects hold what others wrote, and %w", err)
+	}
+	d.tell("this deletes %s with data that the chart does not have")
+	return nil
+}
+
+func (d *Deletion) setFailed(err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.failed = err != nil
 }
 
 func describe(crds []*kube.CRD) string {
@@ -172,6 +199,10 @@ func (d *Deletion) Path() string { return d.file.Path() }
 func (d *Deletion) Close() error {
 	d.end()
 	d.watches.Wait()
+	if d.failed {
+		d.file.Discard()
+		return d.lateErr
+	}
 	if err := errors.Join(d.lateErr, d.file.Close()); err != nil {
 		return err
 	}

@@ -38,11 +38,13 @@ const (
 // Reason is why objects were saved. It is part of the file's name.
 type Reason string
 
-// The reasons. The first three are for objects that were deleted, and the rest for objects that were changed in place.
+// The reasons. The first four are for objects that were deleted, and the rest for objects that were changed in place.
 const (
 	Run     Reason = "run"
 	Clean   Reason = "clean"
 	Destroy Reason = "destroy"
+	// Upgrade is for objects that a deploy deleted, since the chart no longer has them.
+	Upgrade Reason = "upgrade"
 	// Schema is for objects that a change of their CRD prunes or breaks.
 	Schema Reason = "schema"
 	// Takeover is for an installation as it was before a deploy adopted it.
@@ -50,7 +52,7 @@ const (
 	Restored Reason = "restore"
 )
 
-func (r Reason) deleted() bool { return r == Run || r == Clean || r == Destroy }
+func (r Reason) deleted() bool { return r == Run || r == Clean || r == Destroy || r == Upgrade }
 
 // Header is a file's first line.
 type Header struct {
@@ -86,6 +88,8 @@ type File struct {
 	out  *bufio.Writer
 	// crds are those that have been written.
 	crds []types.UID
+	// committed says that a command may have relied on the file.
+	committed bool
 }
 
 // NewFile does no I/O. Call Commit before changing what was added, and Close in the end.
@@ -165,7 +169,29 @@ func (f *File) Commit() error {
 	if err := f.out.Flush(); err != nil {
 		return f.failed(err)
 	}
-	return f.failed(f.file.Sync())
+	if err := f.file.Sync(); err != nil {
+		return f.failed(err)
+	}
+	f.committed = true
+	return nil
+}
+
+// Discard is Close for a command that has failed to save. A file that was never committed is removed,
+// since a part of the objects would pass for all, and would push an older file out.
+func (f *File) Discard() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.file == nil {
+		return
+	}
+	if f.committed {
+		_ = f.out.Flush()
+	}
+	_ = f.file.Close()
+	if !f.committed {
+		_ = os.Remove(f.file.Name())
+		f.file = nil
+	}
 }
 
 // Path is empty if nothing was added.
@@ -190,7 +216,11 @@ func (f *File) Close() error {
 	if f.Path() == "" {
 		return nil
 	}
-	if err := errors.Join(f.Commit(), f.file.Close()); err != nil {
+	if err := f.Commit(); err != nil {
+		f.Discard()
+		return err
+	}
+	if err := f.file.Close(); err != nil {
 		return err
 	}
 	dir := filepath.Dir(f.Path())

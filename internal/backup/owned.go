@@ -9,66 +9,64 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 )
 
-// dataResources hold what an operator cannot make again. It makes its Deployments and Services anew from a restored instance.
-var dataResources = []string{"configmaps", "secrets", "persistentvolumeclaims"}
-
-// fewNamespaces are listed one by one. For more, one list of the whole cluster is cheaper.
-const fewNamespaces = 10
-
-// saveOwned saves the data that the garbage collector will delete along with the saved instances.
+// saveOwned saves the data that the garbage collector will delete along with the saved objects.
 func (d *Deletion) saveOwned(ctx context.Context) error {
 	d.mu.Lock()
-	namespaces, fresh := slices.Sorted(maps.Keys(d.namespaces)), d.untold.Total > 0
+	fresh, going := d.untold.Total > 0, map[types.UID]bool{}
+	for uid := range d.saved {
+		going[uid] = true
+	}
+	namespaces := slices.Collect(maps.Keys(d.namespaces))
 	d.mu.Unlock()
 	if !fresh {
 		return nil
 	}
-	// An instance with no namespace may own objects in any.
-	if len(namespaces) > fewNamespaces || namespaces[0] == "" {
-		namespaces = []string{metav1.NamespaceAll}
+	found := newDependents(d.store.Clients, going, namespaces)
+	for _, resource := range slices.Concat(ownerResources, dataResources) {
+		holding, err := found.find(ctx, resource)
+		if err == nil && resource.Group == corev1.GroupName {
+			err = d.saveDependents(ctx, found, resource.Resource, holding)
+		}
+		switch {
+		case apierrors.IsForbidden(err) && resource.Group == corev1.GroupName:
+			d.store.Progress.Warnf("any %s that the instances own go with them, and are not saved: %v", resource.Resource, err)
+		case err != nil && !apierrors.IsForbidden(err):
+			return fmt.Errorf("the %s that they own cannot be saved: %w", resource.Resource, err)
+		}
 	}
-	for _, resource := range dataResources {
-		for _, namespace := range namespaces {
-			err := d.saveOwnedIn(ctx, resource, namespace)
-			if apierrors.IsForbidden(err) {
-				d.store.Progress.Warnf("any %s that the instances own go with them, and are not saved: %v", resource, err)
-				break
-			}
-			if err != nil {
-				return fmt.Errorf("the %s that they own cannot be saved: %w", resource, err)
-			}
+	// Destroy has given these before its question.
+	if d.file.reason != Destroy {
+		for _, warning := range found.unsaved() {
+			d.store.Progress.Warnf("%s", warning)
 		}
 	}
 	return nil
 }
 
-func (d *Deletion) saveOwnedIn(ctx context.Context, name, namespace string) error {
-	resource := corev1.SchemeGroupVersion.WithResource(name)
-	owns := false
-	_, err := kube.Each(ctx, d.store.Clients.Metadata.Resource(resource).Namespace(namespace).List, "", func(o *metav1.PartialObjectMetadata) error {
-		owns = owns || d.ownsAny(o)
-		return nil
-	})
-	if err != nil || !owns {
-		return err
-	}
-	// Contents are read only where they are needed, as most clusters have many large Secrets.
-	_, err = kube.Each(ctx, d.store.Clients.Dynamic.Resource(resource).Namespace(namespace).List, "", func(o *unstructured.Unstructured) error {
-		if !d.ownsAny(o) {
-			return nil
+// saveDependents reads contents only in the namespaces that need it, as most clusters have many large Secrets.
+func (d *Deletion) saveDependents(ctx context.Context, found *dependents, resource string, namespaces []string) error {
+	client := d.store.Clients.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource))
+	for _, namespace := range namespaces {
+		_, err := kube.Each(ctx, client.Namespace(namespace).List, "", func(o *unstructured.Unstructured) error {
+			if !found.goes(o) {
+				return nil
+			}
+			return d.addData(ctx, o)
+		})
+		if err != nil {
+			return err
 		}
-		return d.addData(ctx, o)
-	})
-	return err
+	}
+	return nil
 }
 
-// addData saves an object of dataResources, unless that would write a secret parameter to a file.
+// addData saves an object, unless that would write a secret parameter to a file.
 func (d *Deletion) addData(ctx context.Context, o *unstructured.Unstructured) error {
 	content, err := json.Marshal([]any{o.Object["data"], o.Object["binaryData"]})
 	if err != nil {
@@ -80,11 +78,4 @@ func (d *Deletion) addData(ctx context.Context, o *unstructured.Unstructured) er
 	}
 	_, err = d.add(ctx, nil, o)
 	return err
-}
-
-// ownsAny reports whether a saved object is among the owners of o.
-func (d *Deletion) ownsAny(o metav1.Object) bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.ContainsFunc(o.GetOwnerReferences(), func(owner metav1.OwnerReference) bool { return d.saved[owner.UID].version != "" })
 }

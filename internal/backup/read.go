@@ -29,6 +29,8 @@ type Saved struct {
 	crds []*kube.CRD
 	// last is the position in the file of the last copy of each object.
 	last map[types.UID]int
+	// hasData says that not all of the objects are custom resources.
+	hasData bool
 }
 
 // Open reads a file through, so that a damaged one changes nothing.
@@ -40,6 +42,7 @@ func Open(path string) (*Saved, error) {
 		}
 		if o.GetKind() != crdKind {
 			s.last[o.GetUID()] = position
+			s.hasData = s.hasData || isData(o)
 			return nil
 		}
 		crd := &kube.CRD{}

@@ -74,7 +74,7 @@ func (s Store) Restore(ctx context.Context, saved *Saved) (Result, error) {
 		}
 	}
 	step := s.Progress.Step("Restoring %s", Count(len(saved.last), "object"))
-	w := &writer{clients: s.Clients, saved: saved, step: step, result: result, uids: map[types.UID]types.UID{}}
+	w := &writer{clients: s.Clients, saved: saved, step: step, result: result, uids: map[types.UID]types.UID{}, early: map[types.UID]bool{}}
 	err := step.Done(w.writeAll(ctx))
 	if w.newer.Total > 0 {
 		s.Progress.Warnf("%s stayed as found, being newer than the file; delete one to have it restored:\n%s", Count(w.newer.Total, "object"), &w.newer)

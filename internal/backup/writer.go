@@ -42,7 +42,9 @@ type writer struct {
 
 	mu sync.Mutex
 	// uids maps the saved UID of each object that has been dealt with to its present one, or to "" after a failure.
-	uids     map[types.UID]types.UID
+	uids map[types.UID]types.UID
+	// early has the saved UIDs of the objects that createData made.
+	early    map[types.UID]bool
 	result   Result
 	newer    Tally
 	failures []error
@@ -52,6 +54,9 @@ type writer struct {
 // UID, and the garbage collector would delete at once an object that named the old one.
 func (w *writer) writeAll(ctx context.Context) error {
 	schemasDue := time.Now().Add(schemaDelay)
+	if err := w.createData(ctx); err != nil {
+		return err
+	}
 	for waitForOwners := true; len(w.uids) < len(w.saved.last); {
 		before := maps.Clone(w.uids)
 		var group errgroup.Group
@@ -125,13 +130,19 @@ func (w *writer) write(ctx context.Context, saved *unstructured.Unstructured) (t
 	current, err := client.Get(ctx, saved.GetName(), metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
-		current, err = w.create(ctx, client, saved)
+		owners, err := w.presentOwners(ctx, saved)
+		if err != nil {
+			return "", nil, err
+		}
+		current, err = w.create(ctx, client, saved, owners)
 		if err != nil {
 			return "", nil, err
 		}
 		return current.GetUID(), &w.result.Created, writeStatus(ctx, client, saved, current)
 	case err != nil:
 		return "", nil, err
+	case w.createdEarly(saved):
+		return current.GetUID(), &w.result.Created, w.giveOwners(ctx, client, saved, current)
 	case w.saved.Reason == Takeover:
 		return current.GetUID(), &w.result.Updated, overwrite(ctx, client, saved, current)
 	case current.GetDeletionTimestamp() != nil && current.GetUID() == saved.GetUID() && w.saved.Reason.deleted():
@@ -140,6 +151,9 @@ func (w *writer) write(ctx context.Context, saved *unstructured.Unstructured) (t
 		// An earlier try may have created it and no more.
 		if current.Object["status"] == nil || !w.saved.Reason.deleted() {
 			err = writeStatus(ctx, client, saved, current)
+		}
+		if err == nil && w.saved.Reason.deleted() && isData(saved) {
+			err = w.giveOwners(ctx, client, saved, current)
 		}
 		return current.GetUID(), &w.result.Unchanged, err
 	case w.saved.Reason.deleted() || current.GetUID() != saved.GetUID():
@@ -175,15 +189,19 @@ func content(o *unstructured.Unstructured) map[string]any {
 	fields := maps.Clone(o.Object)
 	delete(fields, "metadata")
 	delete(fields, "status")
+	if spec, ok := fields["spec"].(map[string]any); ok && isClaim(o) {
+		// A restored claim may have another volume.
+		spec = maps.Clone(spec)
+		delete(spec, "volumeName")
+		fields["spec"] = spec
+	}
 	return fields
 }
 
-func (w *writer) create(ctx context.Context, client dynamic.ResourceInterface, saved *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (w *writer) create(
+	ctx context.Context, client dynamic.ResourceInterface, saved *unstructured.Unstructured, owners []metav1.OwnerReference,
+) (*unstructured.Unstructured, error) {
 	if err := w.ensureNamespace(ctx, saved.GetNamespace()); err != nil {
-		return nil, err
-	}
-	owners, err := w.presentOwners(ctx, saved)
-	if err != nil {
 		return nil, err
 	}
 	o := saved.DeepCopy()
@@ -196,6 +214,11 @@ func (w *writer) create(ctx context.Context, client dynamic.ResourceInterface, s
 	o.SetFinalizers(saved.GetFinalizers())
 	o.SetOwnerReferences(owners)
 	ownership.Unmark(o)
+	if isClaim(o) {
+		if err := rebind(ctx, w.clients, o, saved.GetUID()); err != nil {
+			return nil, err
+		}
+	}
 	return client.Create(ctx, o, metav1.CreateOptions{FieldManager: fieldManager, FieldValidation: strict})
 }
 
