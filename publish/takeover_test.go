@@ -3,9 +3,12 @@ package publish_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -206,4 +209,101 @@ func TestDestroyedInstancesAreRestored(t *testing.T) {
 	equal(t, "the objects created", s.restore(backup.Destroy).Created, 1)
 	equal(t, "the size", must(s.gadgets().Get(ctx, "theirs", get))(t).Object["size"], gadget.Object["size"])
 	must(s.deploy())(t)
+}
+
+func TestDestroyAfterARestoredTakeoverLeavesTheOldInstallation(t *testing.T) {
+	s, ctx := newSite(t, "returned"), t.Context()
+	s.kubectlApply(strings.Replace(unhooked(t, "returned"), "- {name: OWN_IMAGE,", "- {name: OLD, value: old}\n            - {name: OWN_IMAGE,", 1))
+	before := must(s.deployment(ctx))(t)
+	s.edit(s.op, "all.yaml", unhooked(t, "returned")+"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: new, namespace: "+s.namespace+"}}\n")
+	must(s.deployWith(takeOwnership))(t)
+	s.restore(backup.Takeover)
+	// The release still lists these objects, and a second takeover must treat them as somebody else's all the same.
+	s.notes.Reset()
+	mentions(t, diffs(s.dryRun(takeOwnership)), "-        - name: OLD")
+	mentions(t, s.notes.String(), "  Deployment returned-controller")
+
+	check(t, s.destroyCRDs(0))
+	equal(t, "the Deployment's UID", must(s.deployment(ctx))(t).UID, before.UID)
+	must(s.kube.RbacV1().ClusterRoles().Get(ctx, "returned:manager", get))(t)
+	must(s.crd())(t)
+	check(t, gone(s.kube.CoreV1().ConfigMaps(s.namespace).Get(ctx, "new", get)))
+}
+
+func TestKilledTakeoverIsCompletedByTheNextDeploy(t *testing.T) {
+	s, ctx := newSite(t, "halfway"), t.Context()
+	must(s.kube.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}}, metav1.CreateOptions{}))(t)
+	other := s.helm()
+	other.Name = "theirs"
+	must(other.Apply(ctx, helm.Change{Chart: otherChart(unhooked(t, "halfway")), NoPods: true}))(t)
+
+	// Once the Deployment is written, no request of that deploy reaches the cluster, as after a kill.
+	var written, revived atomic.Bool
+	s.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+		if written.Load() && !revived.Load() {
+			http.Error(w, "killed", http.StatusForbidden)
+			return true
+		}
+		if req.Method == http.MethodPatch && strings.Contains(req.URL.Path, "/deployments/") && !req.URL.Query().Has("dryRun") {
+			written.Store(true)
+		}
+		return false
+	})
+	_, err := s.deployWith(takeOwnership)
+	fails(t, err, "could not be put back")
+	revived.Store(true)
+	equal(t, "the release after the kill", must(s.helm().Last(ctx))(t).Status, "pending-install")
+	equal(t, "the old release after the kill", must(other.Last(ctx))(t).Status, "deployed")
+
+	must(s.deployWith(publish.DeploySettings{Recover: true, TakeOwnership: true}))(t)
+	mentions(t, s.notes.String(), "which an interrupted takeover left")
+	equal(t, "the release that would uninstall the CRD", must(other.Last(ctx))(t), nil)
+}
+
+func TestTakeoverStopsNoOperand(t *testing.T) {
+	s := newSite(t, "operands")
+	s.kubectlApply(strings.ReplaceAll(strings.ReplaceAll(unhooked(t, "operands"), "operands-controller", "old"), "{app: operands}", "{app: old}"))
+	gadget := s.firstGadget()
+	s.kubectlApply(fmt.Sprintf(`apiVersion: apps/v1
+kind: Deployment
+metadata: {name: agent, namespace: default, ownerReferences: [{apiVersion: operands.test/v1, kind: Gadget, name: theirs, uid: %s}]}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: agent, image: "registry.test:5000/operands:1.10"}]}}
+`, gadget.GetUID()))
+	s.dryRun(takeOwnership)
+	mentions(t, s.notes.String(), "scaled to 0:\n  Deployment old\n")
+	equal(t, "the operand is named", strings.Contains(s.notes.String(), "Deployment agent"), false)
+
+	check(t, s.kube.AppsV1().Deployments(s.namespace).Delete(t.Context(), "old", metav1.DeleteOptions{}))
+	s.dryRun(takeOwnership)
+	mentions(t, s.notes.String(), "No workload was recognised as the old operator")
+}
+
+// It is serial, since the other tests want a cluster with no cert-manager.
+func TestASecretThatCertManagerRenewsIsNotTakenOver(t *testing.T) {
+	s := newSerialSite(t, "renewed")
+	s.kubectlApply(`apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: certificates.cert-manager.io}
+spec:
+  {group: cert-manager.io, scope: Namespaced, names: {kind: Certificate, plural: certificates},
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}
+`)
+	served := func() error {
+		_, err := s.kube.Discovery().ServerResourcesForGroupVersion("cert-manager.io/v1")
+		return err
+	}
+	defer func() {
+		check(t, s.dynamic.Resource(crdResource).Delete(t.Context(), "certificates.cert-manager.io", metav1.DeleteOptions{}))
+		testenv.Eventually(t, "cert-manager's API to go", func() error { return gone(nil, served()) })
+	}()
+	testenv.Eventually(t, "cert-manager's API", served)
+	s.kubectlApply(strings.Replace(unhooked(t, "renewed"), "name: renewed-token\n",
+		"name: renewed-token\n  annotations: {cert-manager.io/certificate-name: old}\n", 1))
+	s.dryRun(takeOwnership)
+
+	s.kubectlApply("apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: old, namespace: renewed-system}")
+	_, err := s.deployWith(takeOwnership)
+	fails(t, err, "Secret renewed-token is renewed by cert-manager's Certificate old", "nothing was changed")
 }

@@ -21,7 +21,7 @@ import (
 type Client struct {
 	Cluster         *kube.Clients
 	Name, Namespace string
-	// Spared are objects that no upgrade, rollback or uninstall may delete, since they were there before the release.
+	// Spared are objects that no upgrade, rollback or uninstall may delete.
 	Spared []*manifest.Object
 }
 

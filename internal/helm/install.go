@@ -28,7 +28,7 @@ type Change struct {
 	Values map[string]any
 	// From is the release's last revision, or nil. If that is installed, the change is an upgrade.
 	From *Revision
-	// Originals stand for the last manifests of the objects that exist, and that the last revision lacks.
+	// Originals stand for the last manifests of the objects that exist, and that the last revision lacks or no longer owns.
 	// With any, the change adopts such objects, whoever they belong to.
 	Originals []*manifest.Object
 	// Wait replaces AwaitReady.

@@ -36,25 +36,37 @@ func (in installer) apply(ctx context.Context, c *change) (revision int, err err
 	if err != nil {
 		return 0, err
 	}
+	if err := in.protect(ctx, c); err != nil {
+		return 0, err
+	}
 	if err := in.recover(ctx); err != nil {
 		return 0, err
 	}
 	if c.takeover == nil {
-		return in.change(ctx, c, entry)
+		revision, err = in.change(ctx, c, entry)
+	} else {
+		revision, err = in.takeOver(ctx, c, entry)
 	}
+	if err != nil {
+		return revision, err
+	}
+	return revision, in.finishInterrupted(ctx, c.replaced)
+}
+
+func (in installer) takeOver(ctx context.Context, c *change, entry ledger.Entry) (revision int, err error) {
 	h := &handover{takeover: c.takeover, release: in.release, store: in.saved}
 	in.beforeRollback = h.removeReplacements
 	if err := h.save(ctx); err != nil {
 		return 0, err
 	}
-	in.release.Helm.Spared = slices.Concat(h.adopted, h.leftovers)
+	in.release.Helm.Spared = slices.Concat(in.release.Helm.Spared, h.adopted, h.leftovers)
 	if err = h.makeWay(ctx); err == nil {
 		revision, err = in.change(ctx, c, entry)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("%w\n%s", err, h.putBack(ctx))
 	}
-	return revision, h.finish(ctx)
+	return revision, finishTakeover(ctx, in.release, h.obsolete())
 }
 
 func (in installer) change(ctx context.Context, c *change, entry ledger.Entry) (revision int, err error) {

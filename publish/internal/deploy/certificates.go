@@ -11,6 +11,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
 // unissued explains each Certificate that has no Secret. Deploy takes cert-manager's CRDs for cert-manager, and they outlive it.
@@ -25,4 +26,23 @@ func unissued(ctx context.Context, clients *kube.Clients, objects []*manifest.Ob
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkNotReissued refuses to adopt a Secret that a Certificate outside the release still renews.
+// The webhooks would work until the next renewal, and then present a certificate that their caBundle does not trust.
+func checkNotReissued(ctx context.Context, r *release.Release, live *unstructured.Unstructured, ours []*manifest.Object) error {
+	name := live.GetAnnotations()["cert-manager.io/certificate-name"]
+	if name == "" || !wrap(live).Is(manifest.Secret) {
+		return nil
+	}
+	certificate := &manifest.Object{}
+	certificate.SetGroupVersionKind(manifest.Certificate.WithVersion("v1"))
+	certificate.SetNamespace(live.GetNamespace())
+	certificate.SetName(name)
+	found, err := r.LiveCopies(ctx, []*manifest.Object{certificate})
+	if err != nil || found[0] == nil || counterpart(ours, certificate) != nil {
+		return err
+	}
+	return fmt.Errorf("%s is renewed by cert-manager's %s, which the release lacks: "+
+		"keep cert-manager with --set global.<operator>.certificates=cert-manager, or delete that Certificate first", wrap(live), certificate)
 }

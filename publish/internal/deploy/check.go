@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
@@ -19,6 +19,7 @@ import (
 // change is an install or an upgrade, and how the cluster stands before it.
 type change struct {
 	helm.Change
+	id              helmmark.Release
 	namespaceLabels map[string]string
 	// objects are those of the new revision, and previous those of the last.
 	objects, previous []*manifest.Object
@@ -30,6 +31,8 @@ type change struct {
 	ownKinds []string
 	// takeover is nil unless the release adopts another installation.
 	takeover *takeover
+	// replaced is what an interrupted takeover had yet to remove.
+	replaced []*manifest.Object
 }
 
 // check returns the change if nothing in the cluster stands in its way. It writes nothing.
@@ -40,6 +43,7 @@ func check(ctx context.Context, in Input, p *plan, r *release.Release, built bui
 	}
 	c := &change{
 		Change:          helm.Change{Chart: p.chart.Files, Values: values, From: r.Last, Timeout: p.settings.Timeout},
+		id:              r.Helm.ID(),
 		namespaceLabels: p.bundle.NamespaceLabels,
 	}
 	for _, op := range p.bundle.Operators {
@@ -85,29 +89,18 @@ func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
 	if c.previous, err = r.Helm.Objects(ctx, r.Last); err != nil {
 		return err
 	}
-	if c.live, err = liveCopies(ctx, r, c.objects); err != nil {
+	if c.live, err = r.LiveCopies(ctx, c.objects); err != nil {
 		return err
 	}
-	for i, o := range c.objects {
-		if c.live[i] != nil && counterpart(c.previous, o) == nil {
+	if c.replaced, err = findReplaced(ctx, r); err != nil {
+		return err
+	}
+	for i := range c.objects {
+		if c.live[i] != nil && c.lastManifest(i) == nil {
 			c.Originals = append(c.Originals, c.original(i))
 		}
 	}
 	return nil
-}
-
-// liveCopies returns the cluster's copy of each object, or nil.
-func liveCopies(ctx context.Context, r *release.Release, objects []*manifest.Object) ([]*unstructured.Unstructured, error) {
-	live := make([]*unstructured.Unstructured, len(objects))
-	var group errgroup.Group
-	group.SetLimit(16)
-	for i, o := range objects {
-		group.Go(func() (err error) {
-			live[i], err = r.Kube.Get(ctx, o)
-			return err
-		})
-	}
-	return live, group.Wait()
 }
 
 // isOthers reports whether the i-th object exists, and is not the release's to change.

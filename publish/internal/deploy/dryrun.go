@@ -129,8 +129,12 @@ func (c *change) diff(ctx context.Context, r *release.Release) (changes diff.Cha
 			return nil, err
 		}
 	}
+	dropped, err := c.dropped(ctx, r)
+	if err != nil {
+		return nil, err
+	}
 	for _, o := range c.previous {
-		if counterpart(c.objects, o) != nil || helm.OutlivesRelease(o) || r.Foreign {
+		if counterpart(c.objects, o) != nil || counterpart(dropped.Spared, o) != nil || helm.OutlivesRelease(o) || r.Foreign {
 			continue
 		}
 		live, err := r.Kube.Get(ctx, o)

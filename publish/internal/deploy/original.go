@@ -14,11 +14,19 @@ var staleAnnotations = []string{
 	corev1.LastAppliedConfigAnnotation, "cert-manager.io/inject-ca-from", "cert-manager.io/inject-ca-from-secret",
 }
 
+// lastManifest is that of the i-th object, which exists. It is nil if the release did not make the object as it is now.
+func (c *change) lastManifest(i int) *manifest.Object {
+	if !c.id.Owns(c.live[i]) {
+		return nil
+	}
+	return counterpart(c.previous, c.objects[i])
+}
+
 // original returns the manifest from which Helm is to take the i-th object to have been made. Helm removes the fields that only
 // that manifest has. For an object of another installation there is none, so one is made up of the fields that must not outlast it.
 func (c *change) original(i int) *manifest.Object {
 	o, live := c.objects[i], c.live[i].DeepCopy()
-	if previous := counterpart(c.previous, o); previous != nil {
+	if previous := c.lastManifest(i); previous != nil {
 		return previous
 	}
 	original := o.Clone()

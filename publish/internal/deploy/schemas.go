@@ -34,7 +34,7 @@ func (s schemas) check(ctx context.Context, p *plan) (crdlifecycle.SchemaChanges
 		return nil, err
 	}
 	wanted := manifest.Select(p.bundle.Objects(), manifest.CRD)
-	live, err := liveCopies(ctx, s.release, wanted)
+	live, err := s.release.LiveCopies(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,12 @@ func planTakeover(ctx context.Context, p *plan, r *release.Release, c *change) (
 	releases := map[helmmark.Release]bool{}
 	for i, o := range c.objects {
 		live := c.live[i]
-		if live == nil || (!r.Foreign && !c.isOthers(r, i)) {
+		// The last revision may list an object that is not marked as its own, after a takeover that was killed or restored.
+		if live == nil || (!r.Foreign && (r.Helm.ID().Owns(live) || (o.Is(manifest.CRD) && adoptable(live)))) {
+			continue
+		}
+		if err := checkNotReissued(ctx, r, live, c.objects); err != nil {
+			errs = append(errs, err)
 			continue
 		}
 		if tool := ownership.Reconciler(live); tool != "" {
@@ -132,8 +137,14 @@ func (t *takeover) describe() string {
 	list("These stay, and then belong to no release", slices.DeleteFunc(slices.Clone(t.leftovers), func(o *manifest.Object) bool {
 		return counterpart(t.webhooks, o) != nil
 	}))
-	return text.String() + "No custom resource is changed."
+	if len(t.operators) == 0 {
+		text.WriteString("No workload was recognised as the old operator. If one is running, scale it to 0 first, or two will run.\n")
+	}
+	return text.String() + "No other custom resource is written."
 }
+
+// obsolete is what goes once the release is ready.
+func (t *takeover) obsolete() []*manifest.Object { return slices.Concat(t.webhooks, t.records) }
 
 // touched is all that must be saved first.
 func (t *takeover) touched() []*manifest.Object {

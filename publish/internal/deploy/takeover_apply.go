@@ -67,7 +67,10 @@ func (h *handover) makeWay(ctx context.Context) error {
 			return fmt.Errorf("scaling %s to 0: %w", o, err)
 		}
 	}
-	return h.remove(ctx, h.replaced)
+	if err := markReplaced(ctx, h.release, h.obsolete()); err != nil {
+		return err
+	}
+	return removeAll(ctx, h.release, h.replaced)
 }
 
 // removeReplacements lets Helm roll back what it could not change in place either.
@@ -82,29 +85,29 @@ func (h *handover) removeReplacements(ctx context.Context) error {
 			replacements = append(replacements, wrap(live))
 		}
 	}
-	return h.remove(ctx, replacements)
+	return removeAll(ctx, h.release, replacements)
 }
 
-// finish is for a release that is ready.
-func (h *handover) finish(ctx context.Context) error {
+// finishTakeover is for a release that is ready.
+func finishTakeover(ctx context.Context, r *release.Release, obsolete []*manifest.Object) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	if err := errors.Join(h.remove(ctx, h.webhooks), h.remove(ctx, h.records)); err != nil {
-		return fmt.Errorf("the release is deployed, but the takeover is not complete: %w\nDelete that yourself", err)
+	if err := removeAll(ctx, r, obsolete); err != nil {
+		return fmt.Errorf("the release is deployed, but the takeover is not complete: %w\nDeploy again to complete it", err)
 	}
 	return nil
 }
 
-func (h *handover) remove(ctx context.Context, objects []*manifest.Object) error {
+func removeAll(ctx context.Context, r *release.Release, objects []*manifest.Object) error {
 	for _, o := range objects {
 		options := metav1.NewPreconditionDeleteOptions(string(o.GetUID()))
 		options.PropagationPolicy = new(metav1.DeletePropagationBackground)
 		err := kube.Until(ctx, cleanupTimeout, func(ctx context.Context) error {
-			live, err := h.release.Kube.Get(ctx, o)
+			live, err := r.Kube.Get(ctx, o)
 			if err != nil || live == nil || live.GetUID() != o.GetUID() {
 				return err
 			}
-			client, err := h.release.Kube.For(ctx, o)
+			client, err := r.Kube.For(ctx, o)
 			if err == nil {
 				err = client.Delete(ctx, o.GetName(), *options)
 			}

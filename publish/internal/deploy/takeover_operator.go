@@ -29,6 +29,9 @@ func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *p
 	var old []*appsv1.Deployment
 	var unclear []*manifest.Object
 	for _, o := range all {
+		if isOperand(o, p.bundle.Operators) {
+			continue
+		}
 		d, err := manifest.As[appsv1.Deployment](o)
 		if err != nil {
 			return err
@@ -63,6 +66,18 @@ func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *p
 	}
 	t.operators = append(t.operators, t.stopped...)
 	return t.findOldWebhooks(ctx, r.Kube, old, ours)
+}
+
+// isOperand recognises a workload that the operator made for an instance. It may run the operator's own image.
+func isOperand(o *manifest.Object, operators []*bundle.Operator) bool {
+	for _, owner := range o.GetOwnerReferences() {
+		group, _, _ := strings.Cut(owner.APIVersion, "/")
+		inGroup := func(crd string) bool { return schema.ParseGroupResource(crd).Group == group }
+		if slices.ContainsFunc(operators, func(op *bundle.Operator) bool { return slices.ContainsFunc(op.CRDNames, inGroup) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // listWorkloads returns the cluster's workloads of the kinds that the operators may have been deployed as.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
@@ -15,7 +16,8 @@ import (
 func confirm(ctx context.Context, user *console.Console, r *release.Release, first survey) (survey, error) {
 	user.Progress.Infof("This removes %s:\n  %s", r, strings.Join(first.removed(), "\n  "))
 	user.Progress.Infof("It keeps:\n  %s", strings.Join(append([]string{"Namespace " + r.Location.Namespace}, first.staying...), "\n  "))
-	if err := ask(ctx, user, r, first, first.stranded()); err != nil {
+	unsaved := backup.Unsaved(ctx, r.Kube, first.instances())
+	if err := ask(ctx, user, r, first, slices.Concat(first.stranded(), unsaved)); err != nil {
 		return first, err
 	}
 	second := first

@@ -25,6 +25,10 @@ func remove(ctx context.Context, saved backup.Store, r *release.Release, s surve
 	if _, err := deletion.Save(ctx, crds); err != nil {
 		return nil, fmt.Errorf("%w\nNothing was removed", err)
 	}
+	if err := deletion.SaveObjects(ctx, s.dropped.Written); err != nil {
+		return nil, fmt.Errorf("%w\nNothing was removed", err)
+	}
+	r.Helm.Spared = s.dropped.Spared
 	result = newResult(r.Location)
 	result.Saved = deletion.Path()
 	result.Removed = append(result.Removed, s.removed()...)

@@ -25,6 +25,7 @@ type survey struct {
 	operatorRunning bool
 	// strandedOnKept describes what depends on the operator, among the CRDs that stay.
 	strandedOnKept []string
+	dropped        release.Dropped
 }
 
 // takeSurvey changes nothing. It is given the names of the operators' CRDs.
@@ -38,6 +39,9 @@ func takeSurvey(ctx context.Context, r *release.Release, operatorCRDs []string, 
 	if err != nil {
 		return s, err
 	}
+	if s.dropped, err = r.Drop(ctx, objects); err != nil {
+		return s, err
+	}
 	operators := slices.DeleteFunc(slices.Clone(objects), func(o *manifest.Object) bool {
 		return o.GetLabels()[bundle.ResourceLabel] != ""
 	})
@@ -47,13 +51,15 @@ func takeSurvey(ctx context.Context, r *release.Release, operatorCRDs []string, 
 	deleted := func(name string) bool {
 		return slices.ContainsFunc(s.crds, func(c crdToDelete) bool { return c.Name == name })
 	}
+	var going []*manifest.Object
 	for _, o := range objects {
 		switch {
 		case o.Is(manifest.CRD) && deleted(o.GetName()):
-		case helm.OutlivesRelease(o):
+		case helm.OutlivesRelease(o) || slices.Contains(s.dropped.Spared, o):
 			s.staying = append(s.staying, o.String())
 		default:
 			s.going = append(s.going, o.String())
+			going = append(going, o)
 		}
 	}
 	names := slices.Clone(operatorCRDs)
@@ -62,7 +68,7 @@ func takeSurvey(ctx context.Context, r *release.Release, operatorCRDs []string, 
 	}
 	slices.Sort(names)
 	for _, name := range slices.DeleteFunc(slices.Compact(names), deleted) {
-		s.strandedOnKept = append(s.strandedOnKept, strandedOn(ctx, r.Kube, name, objects)...)
+		s.strandedOnKept = append(s.strandedOnKept, strandedOn(ctx, r.Kube, name, going)...)
 	}
 	return s, context.Cause(ctx)
 }

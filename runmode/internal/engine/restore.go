@@ -51,6 +51,9 @@ func Restore(ctx context.Context, in *Input, settings RestoreSettings) (result *
 		}
 	}
 	restored, err := store.Restore(ctx, saved)
+	if err == nil && saved.Reason == backup.Takeover {
+		in.Progress.Infof(`What the takeover added is still there. "apphost destroy" removes it, and leaves what was restored`)
+	}
 	return &restored, err
 }
 
