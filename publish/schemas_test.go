@@ -156,3 +156,13 @@ func TestPublishFrom(t *testing.T) {
 		fails(t, err, want)
 	}
 }
+
+func TestDeployWritesASchemaThatTheClusterHasLost(t *testing.T) {
+	s := newSite(t, "drifted")
+	s.edit(s.op, "all.yaml", withColour(unhooked(t, s.name)))
+	must(s.deploy())(t)
+	s.patchCRD(`{"spec":{"versions":[{"name":"v1","served":true,"storage":true,"schema":{"openAPIV3Schema":{"type":"object"}}}]}}`)
+	equal(t, "the field after an older schema is put back", s.hasColour(), false)
+	must(s.deploy())(t)
+	equal(t, "the field after a deploy of the same chart", s.hasColour(), true)
+}

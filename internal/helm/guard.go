@@ -46,6 +46,9 @@ func (k *kubeClient) Update(original, target helmkube.ResourceList, force bool) 
 	// Helm deletes what only the original has.
 	original = append(original.Intersect(target), k.removable(original.Difference(target))...)
 	if len(k.originals) == 0 {
+		for i, r := range original {
+			original[i] = withoutVersions(r)
+		}
 		return k.Client.Update(original, target, force)
 	}
 	for i, r := range original {
@@ -56,6 +59,20 @@ func (k *kubeClient) Update(original, target helmkube.ResourceList, force bool) 
 	}
 	// Helm's usual patch for a CRD ignores the live object, and so would leave an adopted one as it is.
 	return k.Client.UpdateThreeWayMerge(original, target, force)
+}
+
+// withoutVersions has Helm always write a CRD's schemas. It compares only the two manifests, and the
+// cluster's may be like neither, as after a restore or a rollback.
+func withoutVersions(r *resource.Info) *resource.Info {
+	crd, ok := r.Object.(*unstructured.Unstructured)
+	if !ok || kindOf(r) != manifest.CRD {
+		return r
+	}
+	crd = crd.DeepCopy()
+	unstructured.RemoveNestedField(crd.Object, "spec", "versions")
+	changed := *r
+	changed.Object = crd
+	return &changed
 }
 
 // UpdateThreeWayMerge is what an install that takes ownership calls.
