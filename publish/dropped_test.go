@@ -48,7 +48,8 @@ func (s *site) deployWithData() *corev1.PersistentVolumeClaim {
 func (s *site) bindClaim() error {
 	return kube.Until(s.t.Context(), 0, func(ctx context.Context) error {
 		patch := []byte(`{"status":{"phase":"Bound"}}`)
-		if _, err := s.kube.CoreV1().PersistentVolumeClaims(s.namespace).Patch(ctx, "data", types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
+		claims := s.kube.CoreV1().PersistentVolumeClaims(s.namespace)
+		if _, err := claims.Patch(ctx, "data", types.MergePatchType, patch, metav1.PatchOptions{}, "status"); err != nil {
 			return kube.NotYet("%w", err)
 		}
 		return nil

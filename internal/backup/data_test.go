@@ -65,7 +65,8 @@ func TestRestoredClaimsCanBindAgain(t *testing.T) {
 		value, _, _ := unstructured.NestedString(f.now(o).Object, path...)
 		return value
 	}
-	got := []string{field(retained, "spec", "volumeName"), field(lost, "spec", "volumeName"), field(lost, "metadata", "annotations", "pv.kubernetes.io/bind-completed")}
+	bound := field(lost, "metadata", "annotations", "pv.kubernetes.io/bind-completed")
+	got := []string{field(retained, "spec", "volumeName"), field(lost, "spec", "volumeName"), bound}
 	if want := []string{f.Namespace, "", ""}; fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
 		t.Errorf("the claims' volumes, and the mark of a binding, are %q, want %q", got, want)
 	}

@@ -29,6 +29,8 @@ const (
 type Leader struct {
 	Client   kubernetes.Interface
 	Workload Workload
+	// Predecessors are the names of the workloads that this one replaces in a takeover.
+	Predecessors []string
 	// OwnKinds are the names of the operator's CRDs.
 	OwnKinds []string
 	// Warn is called at most once, with what could not be made sure of.
@@ -137,9 +139,11 @@ func (l *Leader) heldBy(lease *coordinationv1.Lease, pod corev1.Pod) bool {
 	return lease.Spec.RenewTime != nil && lease.Spec.RenewTime.After(pod.CreationTimestamp.Add(time.Second))
 }
 
-// isOldPod tells a pod of this workload, which adds at most a hash and a suffix to its name, from one of a workload with a longer name.
+// isOldPod tells a pod of this workload or a predecessor, which adds at most a hash and a suffix to its name, from one of a workload with a longer name.
 func (l *Leader) isOldPod(holder string) bool {
 	pod, _, _ := strings.Cut(holder, "_")
-	rest, found := strings.CutPrefix(pod, l.Workload.Name+"-")
-	return found && strings.Count(rest, "-") <= 1
+	return slices.ContainsFunc(append([]string{l.Workload.Name}, l.Predecessors...), func(name string) bool {
+		rest, found := strings.CutPrefix(pod, name+"-")
+		return found && strings.Count(rest, "-") <= 1
+	})
 }

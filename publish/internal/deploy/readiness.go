@@ -28,10 +28,16 @@ type readiness struct {
 
 func newReadiness(r *release.Release, c *change, reporter *progress.Reporter) readiness {
 	ready := readiness{clients: r.Kube, pods: r.Rollout(c.objects), webhooks: r.Webhooks(slices.Concat(c.objects, c.converted)), progress: reporter}
+	var stopped []string
+	if c.takeover != nil {
+		for _, o := range c.takeover.stopped {
+			stopped = append(stopped, o.GetName())
+		}
+	}
 	for _, o := range c.objects {
 		if release.Followed(o) && o.GetLabels()[bundle.ResourceLabel] == "" {
 			ready.leaders = append(ready.leaders, &rollout.Leader{
-				Client: r.Kube.Typed, Workload: rollout.WorkloadOf(o),
+				Client: r.Kube.Typed, Workload: rollout.WorkloadOf(o), Predecessors: stopped,
 				OwnKinds: c.ownKinds, Warn: func(warning string) { reporter.Warnf("%s", warning) },
 			})
 		}
