@@ -86,7 +86,7 @@ func (w *walker) locate(path []string, holder map[string]any, previous, value st
 	case w.object.Is(manifest.CRD) && path[0] == "spec" && !slices.Contains(path, "conversion"):
 		// A schema is the same for every release, and is full of prose.
 		at.role, at.fixed = opaque, true
-		if slices.Contains(path, "default") || key == "rule" {
+		if w.schemaMayRefer(path, value) {
 			at.role, at.path = freeText, []string{"its schema"}
 		}
 	case key == "values" && holder["key"] == namespaceLabel, key == namespaceLabel:
@@ -103,6 +103,17 @@ func (w *walker) locate(path []string, holder map[string]any, previous, value st
 		at.role = w.roleOf(path, parent, holder)
 	}
 	return at
+}
+
+// schemaMayRefer reports whether a string of a CRD is a default or a rule that may be about the namespace.
+// A common word, such as "default", has to stand where a namespace or a Service would.
+func (w *walker) schemaMayRefer(path []string, value string) bool {
+	acts := path[len(path)-1] == "rule"
+	for i := 1; i < len(path); i++ {
+		acts = acts || path[i] == "default" && path[i-1] != "properties"
+	}
+	text := strings.ToLower(strings.Join(path, ".") + " " + value)
+	return acts && (w.known.distinctive || w.Rendered || strings.Contains(text, "namespace") || strings.Contains(text, ".svc"))
 }
 
 // selectedNamespace is the role of a namespace that a selector or a list picks out.

@@ -82,7 +82,9 @@ var cases = [][2]string{
 	{"FFFF", file(`up{job="a",namespace="NS"}`)},
 	{"?---", file("# It uses the NS settings.\n")},
 	{"????", object("v1", "Secret", "stringData: {url: hook.NS.svc}")},
-	{"????", object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "spec: {versions: [{schema: {default: NS}}]}")},
+	{"????", object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "spec: {versions: [{properties: {namespace: {default: NS}}}]}")},
+	{"?---", object("apiextensions.k8s.io/v1", "CustomResourceDefinition", `spec: {versions: [{default: NS, rule: "self.mode == 'NS'"}]}`)},
+	{"----", object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "spec: {versions: [{properties: {default: {description: NS}}}]}")},
 	{"----", object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "spec: {group: NS, versions: [{schema: {description: hook.NS.svc}}]}")},
 }
 
