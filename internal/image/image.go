@@ -36,6 +36,8 @@ type Spec struct {
 	Links func(arch string) []string
 	// Args follow the program in the entrypoint. DefaultArgs are for a container that has none.
 	Args, DefaultArgs []string
+	// NoEntrypoint is for a container whose first argument is the program.
+	NoEntrypoint bool
 	// Env is NAME=VALUE.
 	Env []string
 	// Archs are Go's names for them. With several, the image is an index.
@@ -178,6 +180,9 @@ func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
 	file.OS, file.Architecture = "linux", arch
 	c := &file.Config
 	c.Entrypoint, c.Cmd = append([]string{spec.Path}, spec.Args...), spec.DefaultArgs
+	if spec.NoEntrypoint {
+		c.Entrypoint, c.Cmd = nil, c.Entrypoint
+	}
 	c.User, c.WorkingDir = cmp.Or(c.User, user), cmp.Or(spec.WorkDir, "/")
 	if spec.Base == "" {
 		c.Env = []string{"PATH=" + binFolder + ":/usr/bin:/bin", "SSL_CERT_FILE=" + rootsFile}

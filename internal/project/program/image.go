@@ -18,13 +18,15 @@ import (
 // image is what a stage of a Dockerfile ends up with.
 type image struct {
 	file, workDir   string
-	entrypoint, cmd []string
+	entrypoint, cmd startLine
 	// env is NAME=VALUE.
 	env   []string
 	items []item
 	// installs are the lines that add packages or download files.
 	installs []string
 	compiles bool
+	// folders are those that the stage is known to have made.
+	folders []string
 }
 
 // item is something at a path in an image: a program built from pkg, the project's file or folder at source, or else unknown.
@@ -38,7 +40,7 @@ func (img *image) isMain() bool { return img.file == "Dockerfile" || img.file ==
 
 // started is the program that the image starts, or "".
 func (img *image) started() string {
-	if words := slices.Concat(img.entrypoint, img.cmd); len(words) > 0 {
+	if words := slices.Concat(img.entrypoint.words, img.cmd.words); len(words) > 0 {
 		return words[0]
 	}
 	return ""
@@ -57,14 +59,28 @@ func (img *image) abs(name string) string {
 	return path.Join(img.workDir, name)
 }
 
+var baseFolder = regexp.MustCompile(`^/(etc|home|mnt|opt|root|run|srv|tmp|var|var/lib|etc/ssl/certs|(usr/(local/)?)?(s?bin|lib|share))$`)
+
+// hasFolder reports whether a file that is copied to a path lands inside it.
+func (img *image) hasFolder(name string) bool {
+	within := func(other string) bool { return strings.HasPrefix(other, name+"/") }
+	return baseFolder.MatchString(name) || within(img.workDir+"/") ||
+		slices.ContainsFunc(img.folders, func(folder string) bool { return within(folder + "/") }) ||
+		slices.ContainsFunc(img.items, func(i item) bool { return within(i.path) })
+}
+
 var dockerfileName = regexp.MustCompile(`(?i)^((Docker|Container)file([.-].*)?|.*\.Dockerfile)$`)
+
+func isDockerfile(name string) bool {
+	return dockerfileName.MatchString(path.Base(name)) && path.Ext(name) != ".dockerignore"
+}
 
 // readImages returns the last stage of each Dockerfile, the main one first. The builds are those made outside the Dockerfiles.
 func readImages(t tree, builds []build) (images []*image) {
 	for _, pattern := range []string{"*ile*", "*/*ile*", "*/*/*ile*"} {
 		names, _ := fs.Glob(t, pattern)
 		for _, name := range names {
-			if !dockerfileName.MatchString(path.Base(name)) || isHidden(name) || (isSide(name) && !strings.HasPrefix(name, "build/")) {
+			if !isDockerfile(name) || isHidden(name) || (isSide(name) && !strings.HasPrefix(name, "build/")) {
 				continue
 			}
 			text, _ := manifest.ReadFile(t.path(name))
@@ -101,6 +117,7 @@ func (r *stageReader) read(stages []dockerfile.Stage) (img *image) {
 		if base := r.stages[strings.ToLower(stage.Base)]; base != nil {
 			*img = *base
 			img.items, img.env, img.installs = slices.Clone(base.items), slices.Clone(base.env), slices.Clone(base.installs)
+			img.folders = slices.Clone(base.folders)
 		}
 		for _, in := range stage.Instructions {
 			r.apply(img, in)
@@ -113,19 +130,16 @@ func (r *stageReader) read(stages []dockerfile.Stage) (img *image) {
 func (r *stageReader) apply(img *image, in dockerfile.Instruction) {
 	origin := fmt.Sprintf("%s:%d", r.file, in.Line)
 	words := in.Words
-	// A shell that only starts the program adds nothing.
-	if in.Shell && len(words) > 0 && words[0] == "exec" {
-		words = words[1:]
-	}
 	switch {
 	case in.Command == "ENTRYPOINT":
-		img.entrypoint = words
+		img.entrypoint = readStart(in, img.env, origin)
 	case in.Command == "CMD":
-		img.cmd = words
+		img.cmd = readStart(in, img.env, origin)
 	case in.Command == "ENV":
 		img.env = append(img.env, words...)
 	case in.Command == "WORKDIR" && len(words) > 0:
 		img.workDir = img.abs(words[0])
+		img.folders = append(img.folders, img.workDir)
 	case in.Command == "RUN" && in.Shell:
 		r.run(img, in.Text, origin)
 	case in.Command == "RUN":
@@ -154,6 +168,10 @@ func (r *stageReader) run(img *image, line, origin string) {
 			if len(names) > 0 {
 				img.installs = append(img.installs, fmt.Sprintf("the packages %s (%s)", strings.Join(names, ", "), origin))
 			}
+		case words[0] == "mkdir":
+			for _, word := range words[1:] {
+				img.folders = append(img.folders, img.abs(word))
+			}
 		case words[0] == "curl" || words[0] == "wget":
 			img.installs = append(img.installs, fmt.Sprintf("a download (%s)", origin))
 		}
@@ -166,10 +184,12 @@ func (r *stageReader) run(img *image, line, origin string) {
 	}
 }
 
+var archiveName = regexp.MustCompile(`\.(tar(\.\w+)?|tgz)$`)
+
 func (r *stageReader) copy(img *image, in dockerfile.Instruction, origin string) {
 	sources, target := in.Words[:len(in.Words)-1], in.Words[len(in.Words)-1]
 	intoFolder := strings.HasSuffix(target, "/") || path.Base(target) == "." || len(sources) > 1 ||
-		img.abs(target) == img.workDir || strings.HasSuffix(target, "/bin")
+		img.hasFolder(img.abs(target)) || strings.HasSuffix(target, "/bin")
 	for _, source := range sources {
 		var found []item
 		if stage := r.stages[in.From]; stage != nil {
@@ -177,12 +197,19 @@ func (r *stageReader) copy(img *image, in dockerfile.Instruction, origin string)
 		} else if in.From == "" {
 			found = r.inProject(path.Clean(strings.TrimPrefix(source, "/")))
 		}
+		// Only the builder knows which files such a line gives.
+		if in.Selective || (in.Command == "ADD" && archiveName.MatchString(source)) {
+			found = slices.DeleteFunc(found, func(i item) bool { return i.source != "" })
+		}
 		if len(found) == 0 {
 			found = []item{{path: path.Base(source)}}
 			// What is not known to be one file may be a folder, whose contents land in the target.
 			if strings.HasSuffix(source, "/") || strings.ContainsAny(path.Base(source), "*?") || path.Base(source) == "." {
 				found[0].path = ""
 			}
+		}
+		if in.From == "" && path.Clean(source) == "*" {
+			found = []item{{source: "."}}
 		}
 		for _, i := range found {
 			if !intoFolder && !strings.HasPrefix(i.path, "/") && len(found) == 1 {

@@ -31,6 +31,10 @@ type Layout struct {
 	DefaultArgs []string        `json:"defaultArgs,omitempty"`
 	Env         []corev1.EnvVar `json:"env,omitempty"`
 	Files       []File          `json:"files,omitempty"`
+	// StartedByArgs says that the image has no entrypoint, and the container's first argument is the program.
+	StartedByArgs bool `json:"startedByArgs,omitempty"`
+	// UnreadStart is the line that starts the program through a script or a shell, so that what it passes is unknown.
+	UnreadStart string `json:"unreadStart,omitempty"`
 	// Missing are the files that only a build of the Dockerfile gives. Their From is the line that copies them.
 	Missing []File `json:"missing,omitempty"`
 	// Installed describes the packages and downloads that the Dockerfile adds.
@@ -61,9 +65,27 @@ func (l Layout) Needed() []File {
 	return slices.DeleteFunc(slices.Clone(l.Files), func(f File) bool { return legalText.MatchString(f.To) })
 }
 
-// Ignores reports whether .dockerignore keeps one of the project's files out of the image.
+// Ignores reports whether one of the project's files stays out of the image: .dockerignore names it, it is Git's, or it is a link out of the project.
 func (l Layout) Ignores(file string) bool {
+	return l.isExcluded(file) || l.leavesProject(file)
+}
+
+// leavesProject also holds for a link that leads nowhere, or to an excluded file. A builder copies a link, and never what that leads to.
+func (l Layout) leavesProject(file string) bool {
+	target, err := filepath.EvalSymlinks(file)
+	if err != nil {
+		return true
+	}
+	dir, _ := filepath.EvalSymlinks(l.dir)
+	rel, err := filepath.Rel(dir, target)
+	return err != nil || !filepath.IsLocal(rel) || l.isExcluded(filepath.Join(l.dir, rel))
+}
+
+func (l Layout) isExcluded(file string) bool {
 	rel, err := filepath.Rel(l.dir, file)
+	if slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), ".git") {
+		return true
+	}
 	if err != nil || l.ignored == nil {
 		return false
 	}
@@ -78,6 +100,8 @@ func (l Layout) ArgsOf(c *corev1.Container) ([]string, bool) {
 		return nil, false
 	case len(c.Command) > 0:
 		return slices.Concat(c.Command[1:], c.Args), true
+	case l.StartedByArgs && len(c.Args) > 0:
+		return slices.Clone(c.Args[1:]), true
 	case len(c.Args) == 0:
 		return slices.Concat(l.Args, l.DefaultArgs), true
 	}
@@ -124,7 +148,7 @@ func layoutOf(t tree, images []*image, pkg string, c *corev1.Container) Layout {
 		return Layout{}
 	}
 	img := images[i]
-	l := Layout{Dockerfile: img.file, WorkDir: img.workDir, Installed: img.installs, dir: t.dir, ignored: readIgnored(t)}
+	l := Layout{Dockerfile: img.file, WorkDir: img.workDir, Installed: img.installs, dir: t.dir, ignored: readIgnored(t, img.file)}
 	items := l.placeProgram(t, img, pkg, c)
 	if l.Path == "" || strings.Contains(ForArch(l.Path, "")+l.WorkDir, "${") {
 		return Layout{}
@@ -142,7 +166,8 @@ func layoutOf(t tree, images []*image, pkg string, c *corev1.Container) Layout {
 }
 
 // imageVariable matches those that describe the Dockerfile's base image or its build, and would be wrong anywhere else.
-var imageVariable = regexp.MustCompile(`^(PATH|HOME|USER\w*|SSL_CERT_\w+|LD_\w+|CGO_\w+|GO(OS|ARCH|PATH|PROXY|FLAGS|CACHE|111MODULE)|(?i:\w+_proxy))$`)
+var imageVariable = regexp.MustCompile(`^(PATH|HOME|SHELL|USER(_?NAME|_U?ID)?|XDG_\w+|SSL_CERT_\w+|LD_(LIBRARY_PATH|PRELOAD)|CGO_\w+|` +
+	`GO(OS|ARCH|PATH|ROOT|BIN|PROXY|FLAGS|(MOD)?CACHE|111MODULE)|(?i:(https?|ftp|all|no)_proxy))$`)
 
 // placeProgram sets the program's paths and arguments, and returns the image's other items.
 func (l *Layout) placeProgram(t tree, img *image, pkg string, c *corev1.Container) (others []item) {
@@ -174,13 +199,7 @@ func (l *Layout) placeProgram(t tree, img *image, pkg string, c *corev1.Containe
 	if !img.compiles {
 		l.Copies = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(places))), func(place string) bool { return place == l.Path })
 	}
-	if path.Base(img.started()) == path.Base(l.Path) {
-		if len(img.entrypoint) > 0 {
-			l.Args, l.DefaultArgs = img.entrypoint[1:], img.cmd
-		} else {
-			l.DefaultArgs = img.cmd[1:]
-		}
-	}
+	l.placeArgs(img, c)
 	return others
 }
 
@@ -201,7 +220,13 @@ var baseFiles = regexp.MustCompile(`^/(etc/(ssl|pki|passwd|group|shadow|nsswitch
 func (l *Layout) add(t tree, img *image, i item) {
 	isCode := strings.HasSuffix(i.source, ".go") || slices.Contains([]string{"go.mod", "go.sum", "vendor", "cmd", "pkg", "internal", "api"}, i.source) ||
 		len(gobuild.SourceFiles(t.path(i.source))) > 0
+	info, err := os.Stat(t.path(i.source))
+	isFolder := err == nil && info.IsDir()
 	switch {
+	// A folder is judged file by file, since a later pattern may bring one of them back.
+	case i.source != "" && l.isExcluded(t.path(i.source)) && (!isFolder || path.Base(i.source) == ".git"):
+	case i.source != "" && !l.isExcluded(t.path(i.source)) && l.leavesProject(t.path(i.source)):
+		l.Missing = append(l.Missing, File{From: i.origin, To: i.path})
 	case img.compiles && i.source != "" && i.source != "." && isCode:
 	case i.source != "" && i.source != "." && !strings.Contains(i.path, "${"):
 		l.Files = append(l.Files, File{From: t.path(i.source), To: i.path})
@@ -213,8 +238,10 @@ func (l *Layout) add(t tree, img *image, i item) {
 	}
 }
 
-func readIgnored(t tree) *patternmatcher.PatternMatcher {
-	file, err := os.Open(t.path(".dockerignore"))
+// readIgnored prefers a Dockerfile's own list, as the builders do.
+func readIgnored(t tree, dockerfile string) *patternmatcher.PatternMatcher {
+	names := []string{dockerfile + ".dockerignore", ".dockerignore", ".containerignore"}
+	file, err := os.Open(t.path(names[max(slices.IndexFunc(names, t.has), 0)]))
 	if err != nil {
 		return nil
 	}

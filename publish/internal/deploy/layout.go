@@ -54,6 +54,10 @@ func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, wa
 	if main.Doubt != "" {
 		warnings = append(warnings, main.Doubt)
 	}
+	if layout.UnreadStart != "" {
+		warnings = append(warnings, fmt.Sprintf("%s starts the program through a script or a shell, and the image that deploy builds starts it directly: "+
+			"give what that adds with --arg and --env, or build the image yourself and pass --image", layout.UnreadStart))
+	}
 	// A base of the user's choice is there to bring those.
 	if options.Base == "" {
 		warnings = append(warnings, lacking(missing, layout.Installed)...)
@@ -65,6 +69,9 @@ func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, wa
 func placeProgram(spec *image.Spec, layout program.Layout, op *bundle.Operator) (err error) {
 	container := *op.Container()
 	container.WorkingDir = spec.WorkDir
+	if layout.StartedByArgs {
+		container.Command, spec.NoEntrypoint = container.Args, true
+	}
 	if spec.Path, err = image.ProgramPath(&container, op.Name); err != nil {
 		return err
 	}

@@ -20,7 +20,13 @@ func readArgs(in Input, s *settings, plan *Plan) {
 	if !direct {
 		plan.warnf("its container starts through a shell, so its arguments are unknown: give them with runmode.WithArgs")
 	}
-	for i := range args {
+	if in.Layout.UnreadStart != "" {
+		plan.warnf("%s starts it through a script or a shell, which does not run locally: give what that adds with --arg and --env "+
+			"(runmode.WithArgs and WithEnv in an AppHost)", in.Layout.UnreadStart)
+	}
+	// The kubelet fills in the container's words, which come last, and not the image's.
+	own := len(in.Project.Container().Command) + len(in.Project.Container().Args)
+	for i := max(len(args)-own, 0); i < len(args); i++ {
 		args[i] = expand(args[i], s.in(Variable))
 	}
 	given := parseArgs(args, in.Help)

@@ -9,8 +9,6 @@ import (
 	"os"
 	"regexp"
 	"strings"
-
-	"github.com/operatorhost/operatorhost/internal/project/internal/makefile"
 )
 
 // Arch is left in the text where the Dockerfile has the architecture that is being built for.
@@ -29,7 +27,10 @@ type Instruction struct {
 	Command string
 	// From is the value of --from.
 	From string
+	// Selective says that a flag such as --exclude changes which files are copied, or where to.
+	Selective bool
 	// Text is what follows the flags, with any here-document. Words is that as a list, for a command that takes one.
+	// The builder fills in no variable of an ENTRYPOINT or a CMD.
 	Text  string
 	Words []string
 	// Shell says that the words were not given as JSON.
@@ -48,12 +49,16 @@ func Parse(text string) []Stage {
 	var stages []Stage
 	global := variables{"TARGETOS": "linux", "TARGETARCH": Arch, "TARGETPLATFORM": "linux/" + Arch}
 	current := global
+	byStage := map[string]variables{}
 	for _, l := range logicalLines(text) {
 		in := instruction(l, current)
 		switch {
 		case in.Command == "FROM":
-			stages = append(stages, newStage(instruction(l, global)))
+			stage := newStage(instruction(l, global))
+			stages = append(stages, stage)
 			current = maps.Clone(global)
+			maps.Copy(current, byStage[strings.ToLower(stage.Base)])
+			byStage[stage.Name] = current
 		case in.Command == "ARG" || in.Command == "ENV":
 			in.Words = current.assign(in)
 		}
@@ -124,14 +129,24 @@ func instruction(l line, known variables) Instruction {
 		if match[1] == "from" {
 			in.From = strings.ToLower(known.expand(match[2]))
 		}
+		in.Selective = in.Selective || match[1] == "exclude" || match[1] == "parents"
 		rest = rest[len(match[0]):]
 	}
-	in.Text = known.expand(rest)
-	if json.Unmarshal([]byte(in.Text), &in.Words) != nil {
-		in.Shell, in.Words = true, nil
-		if commands := makefile.Commands(in.Text); len(commands) > 0 {
-			in.Words = commands[0]
-		}
+	in.Text = rest
+	if in.Command != "ENTRYPOINT" && in.Command != "CMD" {
+		in.Text = known.expand(rest)
+	}
+	if json.Unmarshal([]byte(in.Text), &in.Words) == nil {
+		return in
+	}
+	// What follows a semicolon by itself is a here-document.
+	if hereDocument.MatchString(rest) {
+		rest, _, _ = strings.Cut(rest, " ;")
+	}
+	in.Shell, in.Words = true, builderWords(rest, known.expand)
+	if in.Command == "ENV" && len(in.Words) > 1 && !strings.Contains(in.Words[0], "=") {
+		name := in.Words[0]
+		in.Words = []string{name + "=" + builderText(strings.TrimSpace(strings.TrimPrefix(rest, name)), known.expand)}
 	}
 	return in
 }
@@ -154,11 +169,7 @@ func (v variables) expand(text string) string {
 
 // assign returns what an ARG or an ENV sets, each as NAME=VALUE.
 func (v variables) assign(in Instruction) (assignments []string) {
-	words := in.Words
-	if in.Command == "ENV" && len(words) > 1 && !strings.Contains(words[0], "=") {
-		words = []string{words[0] + "=" + strings.Join(words[1:], " ")}
-	}
-	for _, word := range words {
+	for _, word := range in.Words {
 		name, value, assigns := strings.Cut(word, "=")
 		if !assigns {
 			continue
