@@ -31,7 +31,9 @@ var (
 	// ownKey is about where the operator itself is.
 	ownKey       = regexp.MustCompile(`(?i)^-*namespace$|(pod|my|operator|controller|manager|election|lease|service|webhook|release)[-_.]?(ns|namespace)$`)
 	selectorText = regexp.MustCompile(`(?i)(selector|label)[^\n]*$`)
-	imageKey     = regexp.MustCompile(`(?i)image|repository|registry`)
+	// identityKey is about something that is only called as the namespace is.
+	identityKey = regexp.MustCompile(`(?i)(^|[-_.])(id|name|prefix|bucket|class)$`)
+	imageKey    = regexp.MustCompile(`(?i)image|repository|registry`)
 
 	// assignment finds the key of a value, or of a list that it is in, in YAML, JSON, TOML, CEL, PromQL or a shell's command.
 	assignment = regexp.MustCompile(`(?:([\w./-]+)["'\]]*(?:[ \t]*(?:[=!][=~]|=|:-?)|\s+in\b)[ \t]*|(?:^|\s)(--?[\w.-]+)[ \t]+)` +
@@ -109,7 +111,7 @@ func (f *facts) judgeValue(m mention) verdict {
 	case starts && valueEnd.MatchString(m.after):
 		// A selector's term is a label, which does not move.
 		isLabel := strings.Contains(key, "/") && m.before != "" || selectorText.MatchString(m.key+" "+m.before)
-		return pick(f.distinctive && !isLabel && !foreignKey.MatchString(key), follows, doubtful)
+		return pick(f.distinctive && !isLabel && !foreignKey.MatchString(key) && !identityKey.MatchString(key), follows, doubtful)
 	}
 	return pick(f.distinctive || named, doubtful, unrelated)
 }

@@ -59,6 +59,7 @@ var cases = [][2]string{
 	{"FFF?", container(`args: ["--skip-namespaces=other,NS"]`)},
 	{"FFF?", container(`command: [sh, -c, "kubectl -n NS get pods"]`)},
 	{"F???", container("args: [--home=NS]")},
+	{"????", container("args: [--leader-election-id=NS]")},
 	{"????", container("args: [--metrics-namespace=NS]")},
 	{"????", container("args: [--selector=app=NS]")},
 	{"????", container("args: [--given-namespace=NS]")},
