@@ -40,6 +40,9 @@ func ProgramInferences(main *program.Program) []Inference {
 	if main.Layout.Dockerfile != "" {
 		layout = "the last stage of " + main.Layout.Dockerfile + " has it so"
 	}
+	if main.Layout.Stage != "" {
+		layout = "the stage " + main.Layout.Stage + " of " + main.Layout.Dockerfile + " has it so"
+	}
 	return []Inference{
 		{Subject: MainPackage, Value: main.Package, Evidence: main.Evidence, Override: "--main or WithMain"},
 		{

@@ -48,6 +48,9 @@ func goBuilds(t tree, dir string, words []string) (builds []build) {
 			output = value
 		case flag == "-C":
 			dir = path.Join(dir, value)
+		case path.Base(pkg) == "..." && (output != "" || words[verb] == "install"):
+			builds = append(builds, buildsUnder(t, path.Dir(pkg))...)
+			output += "/"
 		case !strings.HasPrefix(flag, "-") && t.isMain(pkg) && !slices.Contains(builds, build{pkg: pkg}):
 			builds = append(builds, build{pkg: pkg})
 		}
@@ -67,6 +70,16 @@ func goBuilds(t tree, dir string, words []string) (builds []build) {
 			builds[i].output = path.Join(output, name)
 		default:
 			builds[i].output = path.Clean(output)
+		}
+	}
+	return builds
+}
+
+// buildsUnder is for a pattern such as ./cmd/...
+func buildsUnder(t tree, folder string) (builds []build) {
+	for _, pkg := range t.candidates() {
+		if folder == "." || strings.HasPrefix(pkg+"/", folder+"/") {
+			builds = append(builds, build{pkg: pkg})
 		}
 	}
 	return builds

@@ -17,6 +17,8 @@ import (
 
 // image is what a stage of a Dockerfile ends up with.
 type image struct {
+	// stage is empty for a Dockerfile's last.
+	stage           string
 	file, workDir   string
 	entrypoint, cmd startLine
 	// env is NAME=VALUE.
@@ -48,9 +50,17 @@ func (img *image) started() string {
 
 func (img *image) starts(i item) bool { return path.Base(img.started()) == path.Base(i.path) }
 
-func (img *image) startsOwnProgram() bool {
-	return slices.ContainsFunc(img.items, func(i item) bool { return i.pkg != "" && img.starts(i) })
+// startedPackage is the main package of the program that the image starts, or "".
+func (img *image) startedPackage() string {
+	for _, i := range img.items {
+		if i.pkg != "" && img.starts(i) {
+			return i.pkg
+		}
+	}
+	return ""
 }
+
+func (img *image) startsOwnProgram() bool { return img.startedPackage() != "" }
 
 func (img *image) abs(name string) string {
 	if path.IsAbs(name) {
@@ -75,7 +85,7 @@ func isDockerfile(name string) bool {
 	return dockerfileName.MatchString(path.Base(name)) && path.Ext(name) != ".dockerignore"
 }
 
-// readImages returns the last stage of each Dockerfile, the main one first. The builds are those made outside the Dockerfiles.
+// readImages returns the images of each Dockerfile, the main one first. The builds are those made outside the Dockerfiles.
 func readImages(t tree, builds []build) (images []*image) {
 	for _, pattern := range []string{"*ile*", "*/*ile*", "*/*/*ile*"} {
 		names, _ := fs.Glob(t, pattern)
@@ -85,9 +95,7 @@ func readImages(t tree, builds []build) (images []*image) {
 			}
 			text, _ := manifest.ReadFile(t.path(name))
 			r := &stageReader{tree: t, file: name, builds: builds, stages: map[string]*image{}}
-			if img := r.read(dockerfile.Parse(string(text))); img != nil {
-				images = append(images, img)
-			}
+			images = append(images, r.read(dockerfile.Parse(string(text)))...)
 		}
 	}
 	slices.SortStableFunc(images, func(a, b *image) int {
@@ -111,9 +119,10 @@ type stageReader struct {
 	stages map[string]*image
 }
 
-func (r *stageReader) read(stages []dockerfile.Stage) (img *image) {
+// read returns the last stage, and then the named ones that start another of the project's programs.
+func (r *stageReader) read(stages []dockerfile.Stage) (images []*image) {
 	for n, stage := range stages {
-		img = &image{file: r.file, workDir: "/"}
+		img := &image{file: r.file, workDir: "/"}
 		if base := r.stages[strings.ToLower(stage.Base)]; base != nil {
 			*img = *base
 			img.items, img.env, img.installs = slices.Clone(base.items), slices.Clone(base.env), slices.Clone(base.installs)
@@ -123,8 +132,17 @@ func (r *stageReader) read(stages []dockerfile.Stage) (img *image) {
 			r.apply(img, in)
 		}
 		r.stages[cmp.Or(stage.Name, " ")], r.stages[strconv.Itoa(n)] = img, img
+		img.stage = stage.Name
+		images = slices.Insert(images, 0, img)
 	}
-	return img
+	if len(images) == 0 {
+		return nil
+	}
+	last := images[0]
+	last.stage = ""
+	return slices.DeleteFunc(images, func(img *image) bool {
+		return img != last && (img.stage == "" || !img.startsOwnProgram() || img.startedPackage() == last.startedPackage())
+	})
 }
 
 func (r *stageReader) apply(img *image, in dockerfile.Instruction) {

@@ -22,7 +22,9 @@ import (
 type Layout struct {
 	// Dockerfile is relative to the project.
 	Dockerfile string `json:"dockerfile,omitempty"`
-	WorkDir    string `json:"workDir,omitempty"`
+	// Stage is empty for the last one.
+	Stage   string `json:"stage,omitempty"`
+	WorkDir string `json:"workDir,omitempty"`
 	// Path is where the image starts the program, and Copies are its other places. Use ForArch on both.
 	Path   string   `json:"path,omitempty"`
 	Copies []string `json:"copies,omitempty"`
@@ -148,7 +150,7 @@ func layoutOf(t tree, images []*image, pkg string, c *corev1.Container) Layout {
 		return Layout{}
 	}
 	img := images[i]
-	l := Layout{Dockerfile: img.file, WorkDir: img.workDir, Installed: img.installs, dir: t.dir, ignored: readIgnored(t, img.file)}
+	l := Layout{Dockerfile: img.file, Stage: img.stage, WorkDir: img.workDir, Installed: img.installs, dir: t.dir, ignored: readIgnored(t, img.file)}
 	items := l.placeProgram(t, img, pkg, c)
 	if l.Path == "" || strings.Contains(ForArch(l.Path, "")+l.WorkDir, "${") {
 		return Layout{}

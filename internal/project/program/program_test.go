@@ -47,22 +47,40 @@ func TestMainPackage(t *testing.T) {
 		container     corev1.Container
 		want, because string
 	}{
-		"a scaffold":           {files: files{"cmd/main.go": plain, "main.go": plain}, want: "cmd", because: "kubebuilder"},
-		"the root":             {files: files{"main.go": plain, "cmd/a/main.go": plain}, want: ".", because: "root"},
-		"the module's name":    {files: files{"cmd/gizmo/main.go": plain, "cmd/gizmoctl/main.go": plain}, want: "cmd/gizmo", because: "named after"},
-		"a manager":            {files: files{"main.go": plain, "cmd/x/main.go": manager}, want: "cmd/x", because: "controller manager"},
-		"the command's name":   {files: files{"main.go": plain, "cmd/x/main.go": plain}, container: starting("/bin/x"), want: "cmd/x", because: "of that name"},
-		"ko's image":           {files: files{}, container: corev1.Container{Image: "ko://example.test/gizmo/v2/cmd/b"}, want: "cmd/b", because: "ko://"},
-		"ko's file":            {files: files{".ko.yaml": "builds: [{main: ./cmd/b}]"}, want: "cmd/b", because: ".ko.yaml"},
-		"the last stage":       {files: files{"Dockerfile": twoImages + "FROM scratch\nCOPY --from=build /out/two /"}, want: "cmd/b", because: "Dockerfile"},
-		"the entrypoint":       {files: files{"Dockerfile": twoImages + "FROM x\nCOPY --from=0 /src/one /out/two /\nENTRYPOINT [\"/one\"]"}, want: "cmd/a", because: "Dockerfile"},
-		"another Dockerfile":   {files: files{"Dockerfile": "FROM x\nRUN go build -o one ./cmd/a", "Dockerfile.two": "FROM x\nRUN go build -o two ./cmd/b"}, container: starting("/two"), want: "cmd/b", because: "Dockerfile.two"},
-		"as saved on Windows":  {files: files{"Dockerfile": "\ufeffARG WHAT=b\r\nfrom x\r\nARG WHAT\r\nrun go build \\\r\n# why\r\n -ldflags \"-X a=b\" -o m cmd/${WHAT}/main.go && true\r\n"}, want: "cmd/b", because: "Dockerfile"},
-		"a here-document":      {files: files{"Dockerfile": "FROM x\nRUN <<EOF\nset -e\ncd cmd/b\ngo build -o /m\nEOF\n"}, want: "cmd/b", because: "Dockerfile"},
-		"make in a Dockerfile": {files: files{"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n"}, want: "cmd/b", because: "Dockerfile"},
-		"make run":             {files: files{"Makefile": "GO ?= go\nrun:\n\t$(GO) run ./cmd/b --flag cmd/a\nbuild:\n\tgo build ./cmd/a\n"}, want: "cmd/b", because: "target run"},
-		"goreleaser's program": {files: files{".goreleaser.yml": "builds: [{main: cmd/a, binary: ctl}, {main: cmd/b/main.go, binary: op}]"}, container: starting("op"), want: "cmd/b", because: ".goreleaser.yml"},
-		"a released tool":      {files: files{".goreleaser.yml": "builds: [{main: cmd/ctl}]", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain}, want: "cmd/operator", because: "as operators are"},
+		"a scaffold":            {files: files{"cmd/main.go": plain, "main.go": plain}, want: "cmd", because: "kubebuilder"},
+		"the root":              {files: files{"main.go": plain, "cmd/a/main.go": plain}, want: ".", because: "root"},
+		"the module's name":     {files: files{"cmd/gizmo/main.go": plain, "cmd/gizmoctl/main.go": plain}, want: "cmd/gizmo", because: "named after"},
+		"a manager":             {files: files{"main.go": plain, "cmd/x/main.go": manager}, want: "cmd/x", because: "controller manager"},
+		"the command's name":    {files: files{"main.go": plain, "cmd/x/main.go": plain}, container: starting("/bin/x"), want: "cmd/x", because: "of that name"},
+		"ko's image":            {files: files{}, container: corev1.Container{Image: "ko://example.test/gizmo/v2/cmd/b"}, want: "cmd/b", because: "ko://"},
+		"ko's file":             {files: files{".ko.yaml": "builds: [{main: ./cmd/b}]"}, want: "cmd/b", because: ".ko.yaml"},
+		"the last stage":        {files: files{"Dockerfile": twoImages + "FROM scratch\nCOPY --from=build /out/two /"}, want: "cmd/b", because: "Dockerfile"},
+		"the entrypoint":        {files: files{"Dockerfile": twoImages + "FROM x\nCOPY --from=0 /src/one /out/two /\nENTRYPOINT [\"/one\"]"}, want: "cmd/a", because: "Dockerfile"},
+		"another Dockerfile":    {files: files{"Dockerfile": "FROM x\nRUN go build -o one ./cmd/a", "Dockerfile.two": "FROM x\nRUN go build -o two ./cmd/b"}, container: starting("/two"), want: "cmd/b", because: "Dockerfile.two"},
+		"as saved on Windows":   {files: files{"Dockerfile": "\ufeffARG WHAT=b\r\nfrom x\r\nARG WHAT\r\nrun go build \\\r\n# why\r\n -ldflags \"-X a=b\" -o m cmd/${WHAT}/main.go && true\r\n"}, want: "cmd/b", because: "Dockerfile"},
+		"a here-document":       {files: files{"Dockerfile": "FROM x\nRUN <<EOF\nset -e\ncd cmd/b\ngo build -o /m\nEOF\n"}, want: "cmd/b", because: "Dockerfile"},
+		"make in a Dockerfile":  {files: files{"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n"}, want: "cmd/b", because: "Dockerfile"},
+		"make run":              {files: files{"Makefile": "GO ?= go\nrun:\n\t$(GO) run ./cmd/b --flag cmd/a\nbuild:\n\tgo build ./cmd/a\n"}, want: "cmd/b", because: "target run"},
+		"goreleaser's program":  {files: files{".goreleaser.yml": "builds: [{main: cmd/a, binary: ctl}, {main: cmd/b/main.go, binary: op}]"}, container: starting("op"), want: "cmd/b", because: ".goreleaser.yml"},
+		"a released tool":       {files: files{".goreleaser.yml": "builds: [{main: cmd/ctl}]", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain}, want: "cmd/operator", because: "as operators are"},
+		"a pattern of packages": {files: files{"Dockerfile": "FROM x AS b\nRUN go build -o /out ./cmd/...\nFROM y\nCOPY --from=b /out/b /"}, want: "cmd/b", because: "Dockerfile"},
+		"make builds a tool": {files: files{
+			"Makefile": "build:\n\tgo build ./cmd/ctl\n", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain,
+		}, want: "cmd/operator", because: "as operators are"},
+		"a sidecar's Dockerfile": {files: files{
+			"Dockerfile.agent": "FROM x\nRUN go build ./cmd/agent", "cmd/agent/main.go": plain, "main.go": manager,
+		}, want: ".", because: "controller manager"},
+		"a sidecar with the same command": {files: files{
+			"Dockerfile": "FROM x\nCOPY built/manager /", "Dockerfile.agent": "FROM x\nRUN go build -o /manager ./cmd/agent",
+			"cmd/agent/main.go": plain, "cmd/main.go": manager,
+		}, container: starting("/manager"), want: "cmd", because: "controller manager"},
+		"a tool's stage comes last": {files: files{
+			"Dockerfile":      "FROM x AS op\nRUN go build ./cmd/operator\nCMD /operator\nFROM x\nRUN go build ./cmd/ctl\nCMD /ctl",
+			"cmd/ctl/main.go": plain, "cmd/operator/main.go": plain,
+		}, want: "cmd/operator", because: "as operators are"},
+		"the command's stage": {files: files{
+			"Dockerfile": "FROM x AS op\nRUN go build -o one ./cmd/a\nCMD /one\nFROM x\nRUN go build ./cmd/b\nCMD /b",
+		}, container: starting("/one"), want: "cmd/a", because: "Dockerfile"},
 		"only what this module builds": {files: files{
 			"cmd/only/main.go": plain, "hack/gen/main.go": plain, "gen.go": "//go:build ignore\n\n" + plain, "cmd/win/main_windows.go": plain,
 			"cmd/nested/go.mod": "module nested\n", "cmd/nested/main.go": plain, "apphost/main.go": "package main\nimport \"github.com/operatorhost/operatorhost/apphost\"\n",
@@ -86,6 +104,9 @@ func TestSplitEvidenceIsNamed(t *testing.T) {
 	found, err := files{"main.go": plain, "cmd/operator/main.go": plain}.find(t, "", corev1.Container{})
 	testenv.Must(t, err)
 	testenv.Contains(t, found.Doubt, "cmd/operator", "--main")
+	found, err = files{"main.go": plain, "cmd/x/main.go": plain, "x/Dockerfile": "FROM x\nRUN go build ./cmd/x"}.find(t, "", corev1.Container{})
+	testenv.Must(t, err)
+	testenv.Contains(t, found.Doubt, `"."`, "cmd/x")
 }
 
 func TestLayout(t *testing.T) {

@@ -61,6 +61,11 @@ func (t tree) programName(pkg string) string {
 	return name
 }
 
+// isNamesake reports whether a package has the name of the operator or of its module.
+func (t tree) isNamesake(pkg string) bool {
+	return path.Base(pkg) == t.name || path.Base(pkg) == t.programName(".")
+}
+
 // isMain reports whether a build for Linux makes a program of a folder.
 func (t tree) isMain(pkg string) bool {
 	dir := t.path(pkg)
