@@ -61,6 +61,24 @@ func TestAValueWithNoEvidenceArrivesByteForByte(t *testing.T) {
 	}
 }
 
+func TestHelpAboutAnotherServerMovesNoPort(t *testing.T) {
+	help := Help{"db-port": {Listens: true}, "redis-addr": {Listens: true, Default: "localhost:6379"}, "grpc-port": {Listens: true}}
+	plan, err := Derive(t.Context(), input(t, Input{Help: help}, `args: [--db-port=5432, --grpc-port=9000]`))
+	testenv.Must(t, err)
+	if len(plan.Args) != 2 || plan.Args[0] != "--db-port=5432" || plan.Args[1] == "--grpc-port=9000" {
+		t.Errorf("got %q", plan.Args)
+	}
+}
+
+func TestOnlyTheContainersArgumentsAreExpanded(t *testing.T) {
+	layout := program.Layout{Args: []string{"$(A)$$"}}
+	plan, err := Derive(t.Context(), input(t, Input{Layout: layout}, `{args: ["$(A)"], env: [{name: A, value: a}]}`))
+	testenv.Must(t, err)
+	if !slices.Equal(plan.Args, []string{"$(A)$$", "a"}) {
+		t.Errorf("got %q", plan.Args)
+	}
+}
+
 func write(t *testing.T, dir string, files map[string]string) {
 	for name, text := range files {
 		testenv.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))

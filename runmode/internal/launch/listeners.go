@@ -22,6 +22,8 @@ var (
 	// ownServer is the whole name of a server that every operator may have. otherServer starts one that it may as well be a client of.
 	ownServer   = regexp.MustCompile(`^(` + serverWords + `)(-(` + serverWords + `|server|check|https?|secure|tls|addr|address|port))*$`)
 	otherServer = regexp.MustCompile(`^(` + serverWords + `|https?|web|debug|secure|serving|status)-|^(addr|address)$`)
+	// anyServer is a name that says no more than what kind of server it is.
+	anyServer = regexp.MustCompile(`^((` + serverWords + `|server|serving|https?|grpc|api|web|ui|admin|debug|status|secure|tls|addr|address|port)(-|$))+$`)
 	// foreignWord shows that a setting is about something other than this process.
 	foreignWord = regexp.MustCompile(
 		`(^|-)(service|svc|target|remote|upstream|proxy|sidecar|agent|exporter|client|adv|advertised?|external|push\w*|collector|otlp|operand|default)-`)
@@ -83,7 +85,8 @@ func (l listeners) recognize(s *setting) *listener {
 	case ownServer.MatchString(key), found.isAddress && bindWord.MatchString(key),
 		otherServer.MatchString(key) && addressWord.MatchString(key) && !couldBeClient:
 		found.evidence = "its name says that the process listens there"
-	case s.flag.Listens:
+	// Help may as well speak of where a database listens.
+	case s.flag.Listens && (!couldBeClient || anyServer.MatchString(key) || l.declares(found.port)):
 		found.evidence = "--help says that the process listens there"
 	case l.declares(found.port) && (!found.isAddress || (addressWord.MatchString(key) && !couldBeClient)):
 		found.evidence, found.weak = fmt.Sprintf("the container declares port %d", found.port), true
