@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -46,4 +47,20 @@ ENTRYPOINT ["/manager", "serve"]
 		[]bool{true, true, false})
 	equal(t, "how it starts", append(config.Entrypoint, config.WorkingDir, config.Env[len(config.Env)-1]), []string{"/manager", "serve", "/app", "MODE=strict"})
 	mentions(t, s.notes.String(), "lacks what only its Dockerfile gives: /bin/helm (Dockerfile:9)")
+}
+
+func TestAnImageWhoseContainerNamesTheProgramHasNoEntrypoint(t *testing.T) {
+	s := newSite(t, "byargs")
+	manifests := strings.Replace(unhooked(t, "byargs"), "command: [/manager]\n          args: [", "args: [/manager, ", 1)
+	s.edit(s.op, "all.yaml", manifests)
+	s.edit(s.op, "Dockerfile", "FROM golang\nRUN go build -o /manager .\nENTRYPOINT [\"tini\", \"--\"]\n")
+	var files map[string][]byte
+	var config v1.Config
+	s.cluster.LoadImage = func(_ context.Context, archive string) error {
+		img := must(tarball.ImageFromPath(archive, nil))(t)
+		files, config = imageFiles(t, img), must(img.ConfigFile())(t).Config
+		return nil
+	}
+	must(s.deploy())(t)
+	equal(t, "it has the program, and an entrypoint", []bool{len(files["manager"]) > 0, len(config.Entrypoint) > 0}, []bool{true, false})
 }

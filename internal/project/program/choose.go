@@ -209,7 +209,7 @@ func byConvention(t tree, left, passedOver []string) (*Program, error) {
 		}
 		found := &Program{Package: holding[0], Evidence: convention.because}
 		rivals := slices.DeleteFunc(slices.Clone(left), func(pkg string) bool {
-			return pkg == found.Package || !(hasRoleName(pkg) || slices.Contains(passedOver, pkg))
+			return pkg == found.Package || (!hasRoleName(pkg) && !slices.Contains(passedOver, pkg))
 		})
 		if convention.weak && len(rivals) > 0 {
 			found.Doubt = fmt.Sprintf("the main package is taken to be %q only because %s; if it is %s, name that with --main or WithMain",

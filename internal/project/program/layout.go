@@ -235,7 +235,7 @@ func (l *Layout) add(t tree, img *image, i item) {
 	case i.source == ".":
 		// All of a working copy, with its secrets, is too much to put in an image unasked.
 		l.Installed = append(l.Installed, fmt.Sprintf("the whole project at %s (%s)", i.path, i.origin))
-	case !baseFiles.MatchString(i.path) && !legalText.MatchString(i.path) && !(img.compiles && i.pkg != ""):
+	case !baseFiles.MatchString(i.path) && !legalText.MatchString(i.path) && (!img.compiles || i.pkg == ""):
 		l.Missing = append(l.Missing, File{From: i.origin, To: i.path})
 	}
 }

@@ -47,23 +47,45 @@ func TestMainPackage(t *testing.T) {
 		container     corev1.Container
 		want, because string
 	}{
-		"a scaffold":            {files: files{"cmd/main.go": plain, "main.go": plain}, want: "cmd", because: "kubebuilder"},
-		"the root":              {files: files{"main.go": plain, "cmd/a/main.go": plain}, want: ".", because: "root"},
-		"the module's name":     {files: files{"cmd/gizmo/main.go": plain, "cmd/gizmoctl/main.go": plain}, want: "cmd/gizmo", because: "named after"},
-		"a manager":             {files: files{"main.go": plain, "cmd/x/main.go": manager}, want: "cmd/x", because: "controller manager"},
-		"the command's name":    {files: files{"main.go": plain, "cmd/x/main.go": plain}, container: starting("/bin/x"), want: "cmd/x", because: "of that name"},
-		"ko's image":            {files: files{}, container: corev1.Container{Image: "ko://example.test/gizmo/v2/cmd/b"}, want: "cmd/b", because: "ko://"},
-		"ko's file":             {files: files{".ko.yaml": "builds: [{main: ./cmd/b}]"}, want: "cmd/b", because: ".ko.yaml"},
-		"the last stage":        {files: files{"Dockerfile": twoImages + "FROM scratch\nCOPY --from=build /out/two /"}, want: "cmd/b", because: "Dockerfile"},
-		"the entrypoint":        {files: files{"Dockerfile": twoImages + "FROM x\nCOPY --from=0 /src/one /out/two /\nENTRYPOINT [\"/one\"]"}, want: "cmd/a", because: "Dockerfile"},
-		"another Dockerfile":    {files: files{"Dockerfile": "FROM x\nRUN go build -o one ./cmd/a", "Dockerfile.two": "FROM x\nRUN go build -o two ./cmd/b"}, container: starting("/two"), want: "cmd/b", because: "Dockerfile.two"},
-		"as saved on Windows":   {files: files{"Dockerfile": "\ufeffARG WHAT=b\r\nfrom x\r\nARG WHAT\r\nrun go build \\\r\n# why\r\n -ldflags \"-X a=b\" -o m cmd/${WHAT}/main.go && true\r\n"}, want: "cmd/b", because: "Dockerfile"},
-		"a here-document":       {files: files{"Dockerfile": "FROM x\nRUN <<EOF\nset -e\ncd cmd/b\ngo build -o /m\nEOF\n"}, want: "cmd/b", because: "Dockerfile"},
-		"make in a Dockerfile":  {files: files{"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n"}, want: "cmd/b", because: "Dockerfile"},
-		"make run":              {files: files{"Makefile": "GO ?= go\nrun:\n\t$(GO) run ./cmd/b --flag cmd/a\nbuild:\n\tgo build ./cmd/a\n"}, want: "cmd/b", because: "target run"},
-		"goreleaser's program":  {files: files{".goreleaser.yml": "builds: [{main: cmd/a, binary: ctl}, {main: cmd/b/main.go, binary: op}]"}, container: starting("op"), want: "cmd/b", because: ".goreleaser.yml"},
-		"a released tool":       {files: files{".goreleaser.yml": "builds: [{main: cmd/ctl}]", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain}, want: "cmd/operator", because: "as operators are"},
-		"a pattern of packages": {files: files{"Dockerfile": "FROM x AS b\nRUN go build -o /out ./cmd/...\nFROM y\nCOPY --from=b /out/b /"}, want: "cmd/b", because: "Dockerfile"},
+		"a scaffold":        {files: files{"cmd/main.go": plain, "main.go": plain}, want: "cmd", because: "kubebuilder"},
+		"the root":          {files: files{"main.go": plain, "cmd/a/main.go": plain}, want: ".", because: "root"},
+		"the module's name": {files: files{"cmd/gizmo/main.go": plain, "cmd/gizmoctl/main.go": plain}, want: "cmd/gizmo", because: "named after"},
+		"a manager":         {files: files{"main.go": plain, "cmd/x/main.go": manager}, want: "cmd/x", because: "controller manager"},
+		"the command's name": {files: files{
+			"main.go": plain, "cmd/x/main.go": plain,
+		}, container: starting("/bin/x"), want: "cmd/x", because: "of that name"},
+		"ko's image": {files: files{}, container: corev1.Container{Image: "ko://example.test/gizmo/v2/cmd/b"}, want: "cmd/b", because: "ko://"},
+		"ko's file":  {files: files{".ko.yaml": "builds: [{main: ./cmd/b}]"}, want: "cmd/b", because: ".ko.yaml"},
+		"the last stage": {files: files{
+			"Dockerfile": twoImages + "FROM scratch\nCOPY --from=build /out/two /",
+		}, want: "cmd/b", because: "Dockerfile"},
+		"the entrypoint": {files: files{
+			"Dockerfile": twoImages + "FROM x\nCOPY --from=0 /src/one /out/two /\nENTRYPOINT [\"/one\"]",
+		}, want: "cmd/a", because: "Dockerfile"},
+		"another Dockerfile": {files: files{
+			"Dockerfile": "FROM x\nRUN go build -o one ./cmd/a", "Dockerfile.two": "FROM x\nRUN go build -o two ./cmd/b",
+		}, container: starting("/two"), want: "cmd/b", because: "Dockerfile.two"},
+		"as saved on Windows": {files: files{
+			"Dockerfile": "\ufeffARG WHAT=b\r\nfrom x\r\nARG WHAT\r\nrun go build \\\r\n# why\r\n -ldflags \"-X a=b\" -o m cmd/${WHAT}/main.go && true\r\n",
+		}, want: "cmd/b", because: "Dockerfile"},
+		"a here-document": {files: files{
+			"Dockerfile": "FROM x\nRUN <<EOF\nset -e\ncd cmd/b\ngo build -o /m\nEOF\n",
+		}, want: "cmd/b", because: "Dockerfile"},
+		"make in a Dockerfile": {files: files{
+			"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n",
+		}, want: "cmd/b", because: "Dockerfile"},
+		"make run": {files: files{
+			"Makefile": "GO ?= go\nrun:\n\t$(GO) run ./cmd/b --flag cmd/a\nbuild:\n\tgo build ./cmd/a\n",
+		}, want: "cmd/b", because: "target run"},
+		"goreleaser's program": {files: files{
+			".goreleaser.yml": "builds: [{main: cmd/a, binary: ctl}, {main: cmd/b/main.go, binary: op}]",
+		}, container: starting("op"), want: "cmd/b", because: ".goreleaser.yml"},
+		"a released tool": {files: files{
+			".goreleaser.yml": "builds: [{main: cmd/ctl}]", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain,
+		}, want: "cmd/operator", because: "as operators are"},
+		"a pattern of packages": {files: files{
+			"Dockerfile": "FROM x AS b\nRUN go build -o /out ./cmd/...\nFROM y\nCOPY --from=b /out/b /",
+		}, want: "cmd/b", because: "Dockerfile"},
 		"make builds a tool": {files: files{
 			"Makefile": "build:\n\tgo build ./cmd/ctl\n", "cmd/ctl/main.go": plain, "cmd/operator/main.go": plain,
 		}, want: "cmd/operator", because: "as operators are"},

@@ -52,14 +52,14 @@ func Parse(text string) []Stage {
 	byStage := map[string]variables{}
 	for _, l := range logicalLines(text) {
 		in := instruction(l, current)
-		switch {
-		case in.Command == "FROM":
+		switch in.Command {
+		case "FROM":
 			stage := newStage(instruction(l, global))
 			stages = append(stages, stage)
 			current = maps.Clone(global)
 			maps.Copy(current, byStage[strings.ToLower(stage.Base)])
 			byStage[stage.Name] = current
-		case in.Command == "ARG" || in.Command == "ENV":
+		case "ARG", "ENV":
 			in.Words = current.assign(in)
 		}
 		if len(stages) > 0 && in.Command != "FROM" {
