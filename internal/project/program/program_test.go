@@ -72,7 +72,8 @@ func TestMainPackage(t *testing.T) {
 			"Dockerfile": "FROM x\nRUN <<EOF\nset -e\ncd cmd/b\ngo build -o /m\nEOF\n",
 		}, want: "cmd/b", because: "Dockerfile"},
 		"make in a Dockerfile": {files: files{
-			"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n",
+			"Dockerfile": "FROM x AS b\nRUN make all\nFROM y\nCOPY --from=b /bin/two .", "Makefile": "all:\n" +
+				"\tgo build -o bin/one ./cmd/a\n\tgo build -o bin/two ./cmd/b\n",
 		}, want: "cmd/b", because: "Dockerfile"},
 		"make run": {files: files{
 			"Makefile": "GO ?= go\nrun:\n\t$(GO) run ./cmd/b --flag cmd/a\nbuild:\n\tgo build ./cmd/a\n",
@@ -105,7 +106,8 @@ func TestMainPackage(t *testing.T) {
 		}, container: starting("/one"), want: "cmd/a", because: "Dockerfile"},
 		"only what this module builds": {files: files{
 			"cmd/only/main.go": plain, "hack/gen/main.go": plain, "gen.go": "//go:build ignore\n\n" + plain, "cmd/win/main_windows.go": plain,
-			"cmd/nested/go.mod": "module nested\n", "cmd/nested/main.go": plain, "apphost/main.go": "package main\nimport \"github.com/operatorhost/operatorhost/apphost\"\n",
+			"cmd/nested/go.mod": "module nested\n", "cmd/nested/main.go": plain,
+			"apphost/main.go": "package main\nimport \"github.com/operatorhost/operatorhost/apphost\"\n",
 		}, want: "cmd/only", because: "only program"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -138,7 +140,8 @@ func TestLayout(t *testing.T) {
 		want, lacking string
 	}{
 		"files from the project and through a stage": {
-			files: files{"Dockerfile": builder + "WORKDIR /app\nCOPY --from=build /src/op .\nCOPY --from=build /src/assets web/\nCOPY a.txt b.txt\nCOPY *.txt /all/\n" +
+			files: files{"Dockerfile": builder + "WORKDIR /app\nCOPY --from=build /src/op .\n" +
+				"COPY --from=build /src/assets web/\nCOPY a.txt b.txt\nCOPY *.txt /all/\n" +
 				"ENTRYPOINT [\"./op\", \"serve\"]\nCMD [\"--v\"]"},
 			want: `the program at /app/op; the working directory /app; the arguments ["serve" "--v"]; assets at /app/web; a.txt at /app/b.txt; a.txt at /all/a.txt`,
 		},
