@@ -24,6 +24,8 @@ type Project struct {
 	Deployment *appsv1.Deployment
 	// WorkloadKind is what that workload is in a cluster: "Deployment", "StatefulSet" or "DaemonSet".
 	WorkloadKind string
+	// WorkloadGenerated says that the manifests have none.
+	WorkloadGenerated bool
 	// Given are the arguments, and the variables as NAME=VALUE, that the user gave.
 	Given []string
 	// ContainerIndex is the place of the operator among the pod's containers.

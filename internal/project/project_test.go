@@ -121,3 +121,10 @@ func TestUnlistedCRDIsAWarning(t *testing.T) {
 		t.Errorf("warnings: %q", p.Warnings)
 	}
 }
+
+func TestAnImageWithAPlaceholderIsNamed(t *testing.T) {
+	dir := tree{"deploy/op.yaml": strings.Replace(deployment("op", "manager"), "name: manager", "name: manager, image: 'op:${VERSION}'", 1)}.write(t)
+	p, err := project.LoadOperator(t.Context(), &model.Operator{Name: "op", Source: model.Source{Name: "op", Dir: dir, CacheDir: t.TempDir()}})
+	testenv.Must(t, err)
+	testenv.Contains(t, strings.Join(p.Warnings, "\n"), "placeholder", "op:${VERSION}")
+}

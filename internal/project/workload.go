@@ -26,6 +26,7 @@ func (r *reader) addWorkload(p *Project) error {
 		account = accounts[0].GetName()
 	}
 	p.Deployment, p.WorkloadKind = hardenedDeployment(p, account), manifest.Deployment.Kind
+	p.WorkloadGenerated = true
 	r.inferences = append(r.inferences,
 		Inference{Subject: Workload, Value: "Deployment " + p.Name, Evidence: "the manifests have no workload, so one is generated",
 			Override: "--manifests or WithManifests"},

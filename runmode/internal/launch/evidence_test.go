@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/project/code"
 	"github.com/operatorhost/operatorhost/internal/project/program"
 	"github.com/operatorhost/operatorhost/test/testenv"
@@ -159,8 +160,13 @@ func TestLikelyCause(t *testing.T) {
 	in := input(t, Input{}, `{args: [--data=/shared/data.json, --listen=:80], volumeMounts: [{name: shared, mountPath: /shared}]}`)
 	pod := &in.Project.Deployment.Spec.Template.Spec
 	pod.InitContainers = []corev1.Container{{Name: "filler", VolumeMounts: []corev1.VolumeMount{{Name: "shared", MountPath: "/out"}}}}
+	other, err := manifest.Parse([]byte("{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: agent}}"), "agent.yaml")
+	testenv.Must(t, err)
+	in.Project.Objects, in.Project.WorkloadGenerated = append(in.Project.Objects, other...), true
 	plan, err := Derive(t.Context(), in)
 	testenv.Must(t, err)
+	testenv.Contains(t, strings.Join(plan.Warnings, "\n"), "do not run (DaemonSet agent)")
+	testenv.Contains(t, plan.LikelyCause([]string{"a server is required"}), "no workload", "--arg")
 	testenv.Contains(t, plan.LikelyCause([]string{"open " + in.Root + "/shared/data.json: no such file"}), `the container "filler"`, "--arg=--data= ")
 	testenv.Contains(t, plan.LikelyCause([]string{`invalid value "x" for flag -listen`}), "apphost set --listen", "its name says")
 	if cause := plan.LikelyCause([]string{"Usage:", "  -listen string", "no database"}); cause != "" {

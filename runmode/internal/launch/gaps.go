@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
 // findGaps records what the pod has and the process lacks. It comes before the settings' paths are mapped.
@@ -15,6 +17,17 @@ func findGaps(in Input, ss *settings, fs *fileSystem, plan *Plan) {
 	others := slices.DeleteFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool { return c.Name == container.Name })
 	if len(others) > 0 {
 		plan.warnf("only the container %q runs locally, not the %d other(s) in its pod", container.Name, len(others))
+	}
+	var workloads []string
+	for _, o := range manifest.Select(in.Project.Objects, manifest.Workloads...) {
+		workloads = append(workloads, o.String())
+	}
+	if len(workloads) > 0 {
+		plan.warnf("the manifests' other workloads do not run (%s), nor do any webhooks that they serve", strings.Join(workloads, ", "))
+	}
+	if in.Project.WorkloadGenerated {
+		plan.Gaps = append(plan.Gaps, Gap{Unlikely: true, Clue: "required", Text: "the manifests have no workload, so it is not known what " +
+			"arguments and variables it needs: give them with --arg and --env (WithArgs and WithEnv in an AppHost)"})
 	}
 	for _, s := range ss.all {
 		if s.offered || s.pinned || !path.IsAbs(s.value) || s.value == "/" {

@@ -92,7 +92,7 @@ func (p *Plan) warnf(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-var complaint = regexp.MustCompile(`(?i)invalid|error|unknown|not defined|cannot|unable|fail|panic|must|no such|not found|not exist|denied`)
+var complaint = regexp.MustCompile(`(?i)invalid|error|unknown|not defined|cannot|unable|fail|panic|must|no such|not found|not exist|denied|required`)
 
 // Summary names, in one line, the settings that were changed. It is empty if there are none.
 func (p *Plan) Summary() string {

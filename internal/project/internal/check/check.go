@@ -3,6 +3,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -31,6 +32,7 @@ func (in Install) Warnings() []string {
 		{in.missingAccount(), "the pod runs as a ServiceAccount that the manifests do not have", "add it, or create it before you install"},
 		{in.idleServices(), "a Service leads to no pod of the manifests", "correct its selector or its targetPort"},
 		{in.missingServices(), "a webhook or an APIService calls a Service that the manifests do not have", "add the Service, or correct the reference"},
+		{in.unfilledImages(), "an image has a placeholder that the project's own tools fill in", "set the image in the chart's values, or with WithImage"},
 		{in.lostRules(), "a ClusterRole with an aggregationRule loses its own rules, as Kubernetes overwrites them", "move them to a role that it selects"},
 	} {
 		if len(kind.found) > 0 {
@@ -38,6 +40,15 @@ func (in Install) Warnings() []string {
 		}
 	}
 	return warnings
+}
+
+func (in Install) unfilledImages() (images []string) {
+	for _, c := range slices.Concat(in.Pod.Spec.InitContainers, in.Pod.Spec.Containers) {
+		if strings.ContainsAny(c.Image, "${<") {
+			images = append(images, c.Image)
+		}
+	}
+	return images
 }
 
 func (in Install) find(kind schema.GroupKind, namespace, name string) *manifest.Object {
