@@ -44,9 +44,9 @@ func TestCheckFindsAStaleChart(t *testing.T) {
 	p.Edit("deploy/operator.yaml", "widget:v1", "widget:v2")
 	p.Write("dist/prod/extra.txt", "")
 	testenv.ErrorContains(t, h.execute("publish", "-o", out, "--check"), "is stale")
-	testenv.Contains(t, h.out.String(), "values.yaml would change", "extra.txt would be removed")
-	if strings.Contains(p.Read("dist/prod/values.yaml"), "v2") {
-		t.Error("--check wrote")
+	testenv.Contains(t, h.out.String(), "values.yaml would change")
+	if strings.Contains(p.Read("dist/prod/values.yaml"), "v2") || strings.Contains(h.out.String(), "extra.txt") {
+		t.Error("--check wrote, or would remove a file of the user's")
 	}
 }
 
