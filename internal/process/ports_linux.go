@@ -21,8 +21,8 @@ func OpenPorts(pid int) (ports []int) {
 		return nil
 	}
 	open, _ := proc.FileDescriptorTargets()
-	v4, _ := fs.NetTCP()
-	v6, _ := fs.NetTCP6()
+	v4, _ := fs.NetTCP()  //nolint:staticcheck // Netlink is faster, and a few reads do not need that.
+	v6, _ := fs.NetTCP6() //nolint:staticcheck // As above.
 	for _, socket := range append(v4, v6...) {
 		if socket.St == listening && socket.LocalAddr.IsUnspecified() && slices.Contains(open, fmt.Sprintf("socket:[%d]", socket.Inode)) {
 			ports = append(ports, int(socket.LocalPort))
