@@ -46,7 +46,9 @@ func (c Creator) CreateAll(ctx context.Context, objects []*manifest.Object, name
 	return b.create(ctx)
 }
 
-func (c Creator) createInOrder(ctx context.Context, objects []*manifest.Object, namespace string, existing Existing, done func(*manifest.Object, Outcome)) error {
+func (c Creator) createInOrder(
+	ctx context.Context, objects []*manifest.Object, namespace string, existing Existing, done func(*manifest.Object, Outcome),
+) error {
 	for _, o := range objects {
 		outcome, err := c.Create(ctx, o, namespace, existing)
 		if err != nil {
