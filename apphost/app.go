@@ -22,6 +22,7 @@ type App struct {
 	operators     []*Operator
 	resources     []*declaration
 	parameters    []*Parameter
+	images        []*Image
 	// containers is nil until a container is declared.
 	containers container.Runner
 	customize  []func(*cobra.Command)

@@ -52,6 +52,7 @@ func (a *App) check() error {
 	for _, p := range a.parameters {
 		errs = append(errs, parameterNames.add("AppHost parameter", p.spec.Name, p.site))
 	}
+	errs = append(errs, a.checkImages(operatorNames, parameterNames)...)
 	errs = append(errs, a.checkWiring()...)
 	for _, env := range a.environments {
 		errs = append(errs, a.checkNamespaces(env.Environment)...)

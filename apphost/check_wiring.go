@@ -20,6 +20,13 @@ type node struct {
 	texts []string
 }
 
+func (n node) check(app *model.App, r wire.Ref) error {
+	if r.Field == wire.Image && app.Resource(n.name) != nil {
+		return fmt.Errorf("%s: only an operator can be given an image's name", r)
+	}
+	return wire.Check(app, r)
+}
+
 func (a *App) nodes() []node {
 	var all []node
 	values := func(env []corev1.EnvVar) (texts []string) {
@@ -58,6 +65,9 @@ func (a *App) declared() *model.App {
 	for _, p := range a.parameters {
 		app.Parameters = append(app.Parameters, &p.spec)
 	}
+	for _, image := range a.images {
+		app.Images = append(app.Images, &image.spec)
+	}
 	return app
 }
 
@@ -66,7 +76,7 @@ func (a *App) checkWiring() []error {
 	app, nodes := a.declared(), a.nodes()
 	for _, n := range nodes {
 		for _, text := range n.texts {
-			if _, err := wire.Expand(text, func(r wire.Ref) (string, error) { return "", wire.Check(app, r) }); err != nil {
+			if _, err := wire.Expand(text, func(r wire.Ref) (string, error) { return "", n.check(app, r) }); err != nil {
 				errs = append(errs, n.site.Errorf("%q: %w", n.name, err))
 			}
 		}

@@ -58,6 +58,13 @@ func (a *App) resolve() (*model.App, error) {
 	for _, r := range app.Resources {
 		r.CacheDir = filepath.Join(app.StateDir, "resources", r.Name)
 	}
+	for _, image := range a.images {
+		spec, err := image.resolve(dir, app.StateDir)
+		if err != nil {
+			return nil, err
+		}
+		app.Images = append(app.Images, spec)
+	}
 	declared := a.declared()
 	app.Environments, app.Parameters = declared.Environments, declared.Parameters
 	app.Owner = owner(app.Operators)

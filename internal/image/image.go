@@ -58,6 +58,8 @@ type Image struct {
 	Platforms []v1.Image
 	// index is nil for one architecture.
 	index v1.ImageIndex
+	// exported is the archive of an image that came from an engine.
+	exported string
 }
 
 // ProgramPath returns where a container looks for its program. One that names
@@ -221,6 +223,9 @@ func (i *Image) Save(file, repository string) error {
 	tag, err := name.NewTag(repository + ":" + i.Tag)
 	if err != nil {
 		return err
+	}
+	if i.exported != "" {
+		return retag(i.exported, file, tag.String())
 	}
 	return tarball.WriteToFile(file, tag, i.Platforms[0])
 }

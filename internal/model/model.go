@@ -18,6 +18,7 @@ type App struct {
 	Operators    []*Operator
 	Resources    []*Resource
 	Parameters   []*Parameter
+	Images       []*OperandImage
 }
 
 // Environment is a named cluster. The apphost package keeps its provider, and connects on an engine's behalf.

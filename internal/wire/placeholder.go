@@ -14,11 +14,13 @@ type Field string
 
 // A parameter has a Value, as in ${apphost:NAME}. An endpoint has a URL, a Host and a Port, as in
 // ${apphost:NAME.ENDPOINT.url}. An environment has the last two, as in ${apphost:NAME.kubeconfig}.
+// An image has its name in the cluster, as in ${apphost:NAME.image}.
 const (
 	Value          Field = ""
 	URL            Field = "url"
 	Host           Field = "host"
 	Port           Field = "port"
+	Image          Field = "image"
 	Kubeconfig     Field = "kubeconfig"
 	KubeconfigPath Field = "kubeconfig-path"
 )
@@ -54,13 +56,13 @@ func parse(text string) (Ref, error) {
 	switch {
 	case len(parts) == 1:
 		return Ref{Name: parts[0]}, nil
-	case len(parts) == 2 && (field == Kubeconfig || field == KubeconfigPath):
+	case len(parts) == 2 && (field == Kubeconfig || field == KubeconfigPath || field == Image):
 		return Ref{Name: parts[0], Field: field}, nil
 	case len(parts) == 3 && (field == URL || field == Host || field == Port):
 		return Ref{Name: parts[0], Endpoint: parts[1], Field: field}, nil
 	}
 	return Ref{}, fmt.Errorf("%s is not a reference: "+
-		"write PARAMETER, RESOURCE.ENDPOINT.url (or .host, .port) or ENVIRONMENT.kubeconfig (or .kubeconfig-path)", text)
+		"write PARAMETER, IMAGE.image, RESOURCE.ENDPOINT.url (or .host, .port) or ENVIRONMENT.kubeconfig (or .kubeconfig-path)", text)
 }
 
 // Expand replaces each placeholder in text. What it puts in is not looked at again.
@@ -90,6 +92,8 @@ func Check(app *model.App, r Ref) error {
 		return fmt.Errorf("%s: the AppHost has no parameter %q", r, r.Name)
 	case (r.Field == Kubeconfig || r.Field == KubeconfigPath) && app.Environment(r.Name) == nil:
 		return fmt.Errorf("%s: the AppHost has no environment %q", r, r.Name)
+	case r.Field == Image && app.Image(r.Name) == nil:
+		return fmt.Errorf("%s: the AppHost has no image %q", r, r.Name)
 	case r.Endpoint != "" && resource == nil:
 		return fmt.Errorf("%s: the AppHost has no resource %q", r, r.Name)
 	case r.Endpoint != "" && resource.Endpoint(r.Endpoint) == nil:

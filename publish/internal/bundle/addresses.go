@@ -23,6 +23,9 @@ func (b *Bundle) Resolver(namespace string, parameter func(*model.Parameter) (st
 		if r.Field == wire.Value {
 			return parameter(b.app.Parameter(r.Name))
 		}
+		if r.Field == wire.Image {
+			return parameter(b.app.Image(r.Name).Parameter())
+		}
 		switch resource := b.app.Resource(r.Name); {
 		case r.Endpoint == "":
 			return "", fmt.Errorf("%s is an environment's kubeconfig, which only a run has: %s", r, runOnlyAdvice)

@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -68,14 +67,11 @@ func buildImage(ctx context.Context, reporter *progress.Reporter, img builtImage
 	if !slices.Equal(archs, img.spec.Archs) || img.spec.Uncompressed && !to.intoNodes {
 		step := reporter.Step("Building the image of %s for linux/%s", img.workload, strings.Join(archs, ", linux/"))
 		img.spec.Archs, img.spec.Uncompressed = archs, to.intoNodes
-		img.content, err = image.Build(ctx, img.spec, to.access)
+		img.content, err = img.assemble(ctx, to)
 		if step.Done(err) != nil {
 			return img, err
 		}
 	}
-	img.name = imagename.Image{Repository: imagename.Repository(cmp.Or(to.registry, localRegistry), img.workload), Tag: img.content.Tag}
-	if to.registry != "" {
-		img.name.Digest = img.content.Digest
-	}
+	img.name = img.content.NameIn(to.registry, img.workload)
 	return img, nil
 }

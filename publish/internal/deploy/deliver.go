@@ -2,27 +2,19 @@ package deploy
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
-	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
-
-// localRegistry is in the names of images that are loaded into nodes. Nothing is pulled from it.
-const localRegistry = "apphost.local"
 
 // delivery is how images get to a cluster.
 type delivery struct {
@@ -80,24 +72,18 @@ func accessTo(registry *environments.Registry) image.Access {
 }
 
 func nodeArchitectures(ctx context.Context, r *release.Release) ([]string, error) {
-	nodes, err := r.Kube.Typed.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	found, err := image.NodeArchitectures(ctx, r.Kube.Typed)
 	if err != nil {
 		return nil, fmt.Errorf("listing the nodes of %s, to learn their architecture: %w\n"+
 			"To do without, name it with publish.WithPlatforms",
 			r.Cluster.Description, err)
-	}
-	found := map[string]bool{}
-	for _, node := range nodes.Items {
-		if info := node.Status.NodeInfo; info.OperatingSystem == "linux" {
-			found[info.Architecture] = true
-		}
 	}
 	if len(found) == 0 {
 		return nil, fmt.Errorf("%s has no Linux nodes: add one, or if they come on demand, "+
 			"name their architecture with publish.WithPlatforms",
 			r.Cluster.Description)
 	}
-	return slices.Sorted(maps.Keys(found)), nil
+	return found, nil
 }
 
 // architectures returns those to build for, given those that the AppHost names.
@@ -120,7 +106,7 @@ func deliver(ctx context.Context, reporter *progress.Reporter, cluster *environm
 		case img.prebuilt != nil:
 		case built.delivery.intoNodes:
 			step := reporter.Step("Loading %s into the nodes", img.name)
-			if err := step.Done(load(ctx, cluster, img)); err != nil {
+			if err := step.Done(img.content.Load(ctx, img.name.Repository, cluster.LoadImage)); err != nil {
 				return fmt.Errorf("loading the image of %s into %s: %w", img, cluster.Description, err)
 			}
 		default:
@@ -131,17 +117,4 @@ func deliver(ctx context.Context, reporter *progress.Reporter, cluster *environm
 		}
 	}
 	return nil
-}
-
-func load(ctx context.Context, cluster *environments.Cluster, img builtImage) error {
-	dir, err := process.NewTempDir("", "image")
-	if err != nil {
-		return err
-	}
-	archive := filepath.Join(dir.Path, "image.tar")
-	err = img.content.Save(archive, img.name.Repository)
-	if err == nil {
-		err = cluster.LoadImage(ctx, archive)
-	}
-	return errors.Join(err, dir.Remove())
 }

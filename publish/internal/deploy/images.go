@@ -5,13 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/image"
+	"github.com/operatorhost/operatorhost/internal/image/layout"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
+	"github.com/operatorhost/operatorhost/publish/internal/chart"
 )
 
 // imagePlan is how an operator or a Go app gets its image.
@@ -25,6 +24,9 @@ type imagePlan struct {
 	archs []string
 	// warnings say how it will differ from the image of the project's Dockerfile.
 	warnings []string
+	// value is set for an operands' image, and takes its name. local is set for one from this machine's engine.
+	value *chart.Parameter
+	local string
 }
 
 func (img imagePlan) String() string { return fmt.Sprintf("%s %q", img.noun, img.workload) }
@@ -67,7 +69,7 @@ func planImages(members []bundle.Member, operators []*bundle.Operator, goApps []
 			img.prebuilt = new(imagename.Split(options.Prebuilt))
 		}
 		if img.prebuilt == nil {
-			if img.spec, img.warnings, err = operatorSpec(op, options); err != nil {
+			if img.spec, img.warnings, err = layout.Operator(op.Declared, op.Project, options); err != nil {
 				return nil, err
 			}
 		}
@@ -76,10 +78,7 @@ func planImages(members []bundle.Member, operators []*bundle.Operator, goApps []
 	for _, r := range goApps {
 		// A Go app runs on the same nodes as the operators.
 		img := imagePlan{workload: r.Name, noun: "resource", prebuilt: prebuilt[r.Name], archs: members[0].Options.Image.Archs}
-		img.spec = image.Spec{Build: gobuild.Spec{Dir: r.Dir, Scratch: r.CacheDir}, WorkDir: "/"}
-		if img.spec.Path, err = image.ProgramPath(&corev1.Container{}, r.Name); err != nil {
-			return nil, err
-		}
+		img.spec = layout.GoProgram(r.Name, r.Dir, r.CacheDir)
 		images = append(images, img)
 	}
 	return images, nil

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/internal/helm"
+	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
@@ -24,6 +25,9 @@ func checkOverrides(reporter *progress.Reporter, p *plan) error {
 	helm.MergeValues(values, p.chart.Withheld)
 	helm.MergeValues(values, p.overrides)
 	for _, img := range p.images {
+		if img.value != nil {
+			continue
+		}
 		key := chart.Key(img.workload)
 		for _, part := range []string{"repository", "tag", "digest"} {
 			if value, _, _ := unstructured.NestedFieldNoCopy(p.overrides, key, "image", part); value != nil && value != "" {
@@ -31,7 +35,7 @@ func checkOverrides(reporter *progress.Reporter, p *plan) error {
 					key, part)
 			}
 		}
-		helm.MergeValues(values, chart.ImageValues(img.workload, imagename.Image{Repository: localRegistry + "/" + img.workload}))
+		helm.MergeValues(values, chart.ImageValues(img.workload, imagename.Image{Repository: image.LocalRegistry + "/" + img.workload}))
 	}
 	if _, err := helm.Render(p.chart.Files, p.target.Chart.Helm.ReleaseName, p.bundle.Namespace, values); err != nil {
 		return fmt.Errorf("the values of -f and --set do not fit the chart: %w\nThe values.yaml that publish writes lists what it takes",
@@ -70,7 +74,7 @@ func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r 
 		}
 	}
 	for _, img := range built.images {
-		if img.prebuilt == nil {
+		if img.prebuilt == nil && img.value == nil {
 			// A digest cannot change, and the manifests' policy may be Never.
 			helm.MergeValues(values, chart.PullPolicyValues(img.workload, corev1.PullIfNotPresent))
 		}
@@ -82,6 +86,10 @@ func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r 
 	}
 	helm.MergeValues(values, p.overrides)
 	for _, img := range built.images {
+		if img.value != nil {
+			helm.MergeValues(values, img.value.Values(img.name.String()))
+			continue
+		}
 		helm.MergeValues(values, chart.ImageValues(img.workload, img.name))
 		if img.prebuilt == nil && built.delivery.registry == "" {
 			// No registry has this image.

@@ -1,16 +1,19 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 
 	"k8s.io/utils/ptr"
 
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/wire"
+	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
@@ -77,8 +80,18 @@ func (d declarer) operator(declared *model.Operator, debugger *workload.Debugger
 		report.Infof("Debugger for %s: %s", spec.Name, debugger.Address)
 	}
 	namespace := d.in.Environment(spec.Run.Environment).Helm.Namespace
-	m.operator = workload.NewOperator(&spec, d.clusters.named(spec.Run.Environment), namespace, debugger, d.input(m, "operators", report))
+	in := d.input(m, "operators", report)
+	in.Images = d.destination(spec.Run.Environment)
+	m.operator = workload.NewOperator(&spec, d.clusters.named(spec.Run.Environment), namespace, debugger, in)
 	return withSupervisor(m, m.operator, report)
+}
+
+func (d declarer) destination(environment string) *images.Destination {
+	checker, ok := d.in.Connector.Provider(environment).(environments.DeployChecker)
+	return &images.Destination{
+		Cluster: d.clusters.named(environment), NoNodes: ok && checker.CheckDeploy(environment) != nil,
+		Connect: func(ctx context.Context) error { return d.clusters.connect(ctx, environment) },
+	}
 }
 
 func (d declarer) resource(spec *model.Resource) *member {

@@ -32,6 +32,8 @@ func (r resolver) resolve(ctx context.Context, ref wire.Ref) (string, error) {
 	switch ref.Field {
 	case wire.Value:
 		return r.literal(r.sources.Parameter(ctx, r.app.Parameter(ref.Name), true))
+	case wire.Image:
+		return r.imageName(ctx, ref)
 	case wire.Kubeconfig, wire.KubeconfigPath:
 		return r.literal(r.sources.Kubeconfig(ctx, ref))
 	}

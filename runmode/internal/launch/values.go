@@ -13,6 +13,8 @@ type Values struct {
 	app     *model.App
 	sources Sources
 	ports   map[endpoint]int
+	// images is nil except for an operator.
+	images ImageNamer
 }
 
 // Sources are the values that only the run can find.

@@ -11,6 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/project/code"
 	"github.com/operatorhost/operatorhost/internal/project/program"
+	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
@@ -25,6 +26,8 @@ type Operator struct {
 	Values  *launch.Values
 	Watcher *Watcher
 	Report  *progress.Resource
+	// Images is nil where nothing is going to run.
+	Images *images.Destination
 
 	// overlaid says that the last load generated code, which the next build will need too.
 	overlaid bool
@@ -32,12 +35,16 @@ type Operator struct {
 	main *program.Program
 	code code.Reader
 	help helpCache
+	// operands are the last load's.
+	operands *operands
 }
 
 // Load reads and builds the operator, and has the watcher follow its files.
 func (o *Operator) Load(ctx context.Context) (*Version, error) {
 	step := o.Report.Step("Building")
 	read := time.Now()
+	named := &operands{to: o.Images, report: o.Report, names: map[string]string{}}
+	o.operands = named
 	v, err := o.loadAndBuild(ctx, &read)
 	if err == nil {
 		err = o.finish(ctx, v)
@@ -48,7 +55,7 @@ func (o *Operator) Load(ctx context.Context) (*Version, error) {
 		if o.main != nil {
 			spec = o.buildSpec()
 		}
-		o.Watcher.follow(read, func(ctx context.Context) ([]string, bool, error) { return inputs(ctx, v, spec) })
+		o.Watcher.follow(read, func(ctx context.Context) ([]string, bool, error) { return named.inputs(ctx, v, spec) })
 	}
 	if err != nil {
 		return nil, err
@@ -129,10 +136,11 @@ func (o *Operator) read(ctx context.Context, at *time.Time) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := newVersion(ctx, o.Spec, p, o.Values, o.Report)
+	v, err := newVersion(ctx, o.Spec, p, o.Values.WithImages(o.operands.name), o.Report)
 	if err != nil {
 		return nil, err
 	}
+	v.Images = o.operands.built
 	o.main, v.Main, v.Code = main, main, o.code.Read(main.Dir)
 	for _, file := range main.Layout.Needed() {
 		v.inputs = append(v.inputs, file.From)

@@ -15,6 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/project/code"
 	"github.com/operatorhost/operatorhost/internal/project/program"
+	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/webhooks"
 )
@@ -29,6 +30,9 @@ type Version struct {
 	launch.Wired
 	// Files maps a path in the container to the local file or folder that stands for it.
 	Files map[string]string
+
+	// Images must be in the cluster before it starts.
+	Images []images.Built
 
 	Main    *program.Program
 	Code    code.Facts
@@ -76,6 +80,9 @@ func (v *Version) fingerprint() (string, error) {
 	fmt.Fprintln(hash, v.Program.Digest, v.Webhooks.Ports, slices.Sorted(slices.Values(v.CRDNames())), v.Help)
 	fmt.Fprintln(hash, digest(slices.Sorted(maps.Values(v.Files))))
 	fmt.Fprintln(hash, v.Main.Layout.Describe(), v.Main.Layout.Env)
+	for _, img := range v.Images {
+		fmt.Fprintln(hash, img.Name)
+	}
 	for _, file := range v.Main.Layout.Needed() {
 		fmt.Fprintln(hash, digest([]string{file.From}))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
+	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/install"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
@@ -29,6 +30,8 @@ type Input struct {
 	Watcher   *source.Watcher
 	Telemetry *telemetry.Collector
 	Report    *progress.Resource
+	// Images is set for an operator.
+	Images *images.Destination
 }
 
 // Operator is an operator as a local process.
@@ -46,7 +49,7 @@ func NewOperator(spec *model.Operator, c *cluster.Cluster, namespace string, deb
 	return &Operator{
 		source: &source.Operator{
 			Spec: spec, Namespace: namespace, Dir: filepath.Join(in.Dir, "bin"), Debug: debugger != nil,
-			Values: in.Values, Watcher: in.Watcher, Report: in.Report,
+			Values: in.Values, Watcher: in.Watcher, Report: in.Report, Images: in.Images,
 		},
 		installer: installer,
 		launcher:  &launcher{Input: in, spec: spec, cluster: c, debugger: debugger, webhooks: installer.Webhooks, access: installer.Access},
@@ -116,6 +119,9 @@ func (v *operatorVersion) Describe(status *event.Resource) {
 }
 
 func (v *operatorVersion) Install(ctx context.Context) error {
+	if err := v.launcher.Images.Deliver(ctx, v.source.Images); err != nil {
+		return mayPass(err)
+	}
 	if err := v.installer.Install(ctx, v.source); err != nil {
 		return mayPass(err)
 	}

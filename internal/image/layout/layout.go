@@ -1,4 +1,5 @@
-package deploy
+// Package layout says what goes where in the image of an operator or of a Go program.
+package layout
 
 import (
 	"cmp"
@@ -7,23 +8,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/project/program"
-	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 )
 
-// operatorSpec lays the image out as the project's Dockerfile does, with the AppHost's options on top. The warnings name what it lacks.
-func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, warnings []string, err error) {
-	main, err := project.FindProgram(op.Declared, op.Project)
+// GoProgram is the image of a main package that has no manifests.
+func GoProgram(name, dir, scratch string) image.Spec {
+	return image.Spec{Build: gobuild.Spec{Dir: dir, Scratch: scratch}, Path: path.Join("/usr/local/bin", name), WorkDir: "/"}
+}
+
+// Operator lays the image out as the project's Dockerfile does, with the AppHost's options on top. The warnings name what it lacks.
+func Operator(declared *model.Operator, op *project.Project, options model.Image) (spec image.Spec, warnings []string, err error) {
+	main, err := project.FindProgram(declared, op)
 	if err != nil {
 		return spec, nil, err
 	}
 	layout, container := main.Layout, *op.Container()
 	container.WorkingDir = cmp.Or(container.WorkingDir, options.WorkDir, layout.WorkDir, "/")
 	spec = image.Spec{
-		Build: project.BuildSpec(op.Declared, main), Base: options.Base, WorkDir: container.WorkingDir,
+		Build: project.BuildSpec(declared, main), Base: options.Base, WorkDir: container.WorkingDir,
 		Args: layout.EntryArgs(&container), DefaultArgs: layout.DefaultArgs,
 	}
 	spec.Build.Overlay = op.Overlay
@@ -46,7 +52,7 @@ func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, wa
 		if !path.IsAbs(to) {
 			to = path.Join("/", container.WorkingDir, to)
 		}
-		if err := spec.Files.Add(model.Abs(op.Declared.Source.Dir, files.From), to); err != nil {
+		if err := spec.Files.Add(model.Abs(declared.Source.Dir, files.From), to); err != nil {
 			return spec, nil, fmt.Errorf("operator %q: publish.WithImageFiles(%q, %q): %w", op.Name, files.From, files.To, err)
 		}
 		missing = slices.DeleteFunc(missing, func(f program.File) bool { return f.To == to })
@@ -66,7 +72,7 @@ func operatorSpec(op *bundle.Operator, options model.Image) (spec image.Spec, wa
 }
 
 // placeProgram puts it where the container starts it, and links to that from wherever else the Dockerfile has it.
-func placeProgram(spec *image.Spec, layout program.Layout, op *bundle.Operator) (err error) {
+func placeProgram(spec *image.Spec, layout program.Layout, op *project.Project) (err error) {
 	container := *op.Container()
 	container.WorkingDir = spec.WorkDir
 	if layout.StartedByArgs {
