@@ -29,6 +29,9 @@ type Run struct {
 	Webhooks                   *bool
 	WebhookHost, WebhookListen string
 
+	// ClusterNetwork is nil for the default, which depends on the cluster.
+	ClusterNetwork *bool
+
 	// Seeds are paths of manifests, relative to the project's folder.
 	Seeds []string
 }

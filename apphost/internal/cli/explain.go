@@ -99,6 +99,7 @@ func processLines(o runmode.Explanation) []string {
 	section("command line", eachOnOneLine(p.Command))
 	section("variables", eachOnOneLine(p.Env))
 	section("ports", ports)
+	section("the cluster's network", []string{p.Network})
 	section("differences from the pod", differences)
 	section("idle stand-ins in the cluster", standIns)
 	section("what it lacks", p.Lacks)

@@ -32,6 +32,8 @@ set, tears down, and exits with the command's code.`,
 				return errors.New("no command follows --")
 			case flags.Webhooks && flags.NoWebhooks:
 				return errors.New("--webhooks and --no-webhooks conflict")
+			case flags.ClusterNetwork && flags.NoClusterNetwork:
+				return errors.New("--cluster-network and --no-cluster-network conflict")
 			}
 			return nil
 		},
@@ -44,6 +46,8 @@ set, tears down, and exits with the command's code.`,
 	set.BoolVar(&flags.NoWatch, "no-watch", false, "do not reload when a file is saved")
 	set.BoolVar(&flags.NoWebhooks, "no-webhooks", false, "run without the operators' webhooks")
 	set.BoolVar(&flags.Webhooks, "webhooks", false, "have the cluster call this machine even if it is not a local one")
+	set.BoolVar(&flags.ClusterNetwork, "cluster-network", false, "let operators reach Services and pods even if the cluster is not a local one")
+	set.BoolVar(&flags.NoClusterNetwork, "no-cluster-network", false, "leave the operators' connections alone, also those to the cluster's addresses")
 	set.BoolVar(&flags.AsServiceAccount, "as-service-account", false, "give each operator only the rights of its own RBAC")
 	set.BoolVar(&flags.AlongsideDeployed, "alongside-deployed", false, "run although the operator is also deployed in the cluster")
 	allowBreakingFlag(cmd, &flags.AllowBreaking)

@@ -151,6 +151,9 @@ func (s Settings) override(run model.Run) *model.Run {
 	run.AsServiceAccount = run.AsServiceAccount || s.AsServiceAccount
 	run.AlongsideDeployed = run.AlongsideDeployed || s.AlongsideDeployed
 	run.AllowBreaking = s.AllowBreaking
+	if s.ClusterNetwork || s.NoClusterNetwork {
+		run.ClusterNetwork = ptr.To(s.ClusterNetwork)
+	}
 	if s.Webhooks || s.NoWebhooks {
 		run.Webhooks = ptr.To(s.Webhooks)
 	}

@@ -47,6 +47,7 @@ type Settings struct {
 	Debug string
 	// These override the operators' options.
 	Webhooks, NoWebhooks, AsServiceAccount, AlongsideDeployed bool
+	ClusterNetwork, NoClusterNetwork                          bool
 	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.
 	AllowBreaking bool
 }

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 )
@@ -22,6 +23,8 @@ type Process struct {
 	Env         []string            `json:"env"`
 	Ports       []Port              `json:"ports"`
 	Differences []launch.Difference `json:"differences"`
+	// Network says whether it reaches Services and pods.
+	Network string `json:"network"`
 	// StandIns are objects that a run creates for it to find.
 	StandIns []StandIn `json:"standIns,omitempty"`
 	// Lacks is what the pod has and the process does not.
@@ -54,6 +57,7 @@ func processOf(ctx context.Context, loader *source.Operator, v *source.Version) 
 	// Only a value that was moved is searched for a port, since any other may hold the same digits.
 	shown := map[string]string{}
 	p := &Process{Dir: paths.Replace(plan.Dir), Differences: plan.Differences, Ports: ports(v, plan), Lacks: lacks(plan)}
+	p.Network = networkOf(loader.Spec.Run, v)
 	for i, d := range p.Differences {
 		local := paths.Replace(d.Local)
 		for container, moved := range plan.Ports {
@@ -85,6 +89,17 @@ func processOf(ctx context.Context, loader *source.Operator, v *source.Version) 
 		p.StandIns = append(p.StandIns, StandIn{Object: o.String(), Reason: o.Evidence})
 	}
 	return p, err
+}
+
+func networkOf(run *model.Run, v *source.Version) string {
+	const how = "a hook in its build sends connections to Services and pods through the API server"
+	switch {
+	case v.NoNetwork != "":
+		return "it does not reach Services and pods, since " + v.NoNetwork
+	case run.ClusterNetwork == nil:
+		return how + " in a local cluster, and refuses them in another unless --cluster-network is given"
+	}
+	return how
 }
 
 func ports(v *source.Version, plan *launch.Plan) []Port {

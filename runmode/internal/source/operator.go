@@ -32,9 +32,10 @@ type Operator struct {
 	// overlaid says that the last load generated code, which the next build will need too.
 	overlaid bool
 	// main is the last load's, or nil.
-	main *program.Program
-	code code.Reader
-	help helpCache
+	main    *program.Program
+	code    code.Reader
+	help    helpCache
+	builder hookedBuild
 	// operands are the last load's.
 	operands *operands
 }
@@ -87,7 +88,7 @@ func (o *Operator) loadAndBuild(ctx context.Context, read *time.Time) (*Version,
 	early := bet != nil && len(o.Spec.Source.Generate) == 0 && !o.overlaid
 	if early {
 		spec := o.buildSpec()
-		go func() { built <- gobuild.Build(buildCtx, spec) }()
+		go func() { built <- o.builder.build(buildCtx, o.Spec.Run, spec, o.Report) }()
 	} else {
 		built <- nil
 	}
@@ -104,11 +105,12 @@ func (o *Operator) loadAndBuild(ctx context.Context, read *time.Time) (*Version,
 	spec.Overlay = v.Project.Overlay
 	o.overlaid = spec.Overlay != ""
 	if !early {
-		buildErr = gobuild.Build(ctx, spec)
+		buildErr = o.builder.build(ctx, o.Spec.Run, spec, o.Report)
 	}
 	if buildErr != nil {
 		return v, buildErr
 	}
+	v.NoNetwork = o.builder.without
 	v.Program, err = keep(spec.Output, o.Dir)
 	return v, err
 }

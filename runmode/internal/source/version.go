@@ -38,6 +38,8 @@ type Version struct {
 	Code    code.Facts
 	Program Program
 	Help    launch.Help
+	// NoNetwork says why the program lacks the hook for the cluster's network. It is empty if it has that.
+	NoNetwork string
 	// Fingerprint covers all that a process reads only when it starts.
 	Fingerprint string
 

@@ -16,8 +16,10 @@ func hint(line string) string {
 			"it needs a flag or a variable for that (POD_NAMESPACE is set), or leader election off"
 	case strings.Contains(line, "unable to load in-cluster configuration") && !strings.Contains(line, "falling back"):
 		return "it asks for the in-cluster configuration, which only a pod has: to run locally it must read KUBECONFIG or take --kubeconfig"
-	case strings.Contains(line, "dial tcp") && (strings.Contains(line, ".svc") || podAddress.MatchString(line)):
-		return "it seems to dial a pod or a Service, which a local process cannot reach: forward that port and point it there, or deploy it"
 	}
 	return ""
+}
+
+func dialsCluster(line string) bool {
+	return strings.Contains(line, "dial tcp") && (strings.Contains(line, ".svc") || podAddress.MatchString(line))
 }

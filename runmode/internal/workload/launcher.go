@@ -19,6 +19,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/delve"
 	"github.com/operatorhost/operatorhost/runmode/internal/install"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/network"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
@@ -43,6 +44,8 @@ type launcher struct {
 	ports       launch.Ports
 	certificate certs.Pair
 	last        *operatorProcess
+	// gateway is nil for a program with no hook.
+	gateway *network.Gateway
 	// summary is the last that was printed.
 	summary string
 }
@@ -74,9 +77,13 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 		return nil, err
 	}
 	cmd, err := l.command(plan)
+	if err == nil && l.gateway == nil {
+		l.gateway, err = startGateway(l.spec.Run, l.cluster, v, l.Report)
+	}
 	if err != nil {
 		return nil, err
 	}
+	cmd.Env = append(cmd.Env, l.gateway.Env(ctx)...)
 	seconds := ptr.Deref(v.Project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.child = child{output: l.Report.Output(l.hint, p.leader.observe, p.noteClue), grace: time.Duration(seconds) * time.Second, report: l.Report}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
@@ -136,5 +143,8 @@ func (l *launcher) spawn(cmd *exec.Cmd) (process.Child, error) {
 func (l *launcher) hint(line string) {
 	if advice := hint(line); advice != "" {
 		l.Report.WarnOnce(advice)
+	}
+	if l.gateway == nil && dialsCluster(line) {
+		l.Report.WarnOnce("it seems to dial a pod or a Service, which it cannot reach without the cluster's network: use that, or --in-pod")
 	}
 }

@@ -103,7 +103,10 @@ func (o *Operator) Finalize(ctx context.Context) {
 }
 
 // Close is teardown's last step, after the process has stopped.
-func (o *Operator) Close() { o.installer.Close() }
+func (o *Operator) Close() {
+	o.launcher.gateway.Close()
+	o.installer.Close()
+}
 
 type operatorVersion struct {
 	source    *source.Version
