@@ -3,6 +3,7 @@ package apphost_test
 import (
 	"context"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +23,12 @@ import (
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
-func TestMain(m *testing.M) { testenv.Main(m) }
+func TestMain(m *testing.M) {
+	if dir := os.Getenv(victimFolder); dir != "" {
+		panic(victim(dir).Execute(context.Background(), os.Args[1:]))
+	}
+	testenv.Main(m)
+}
 
 // host is an AppHost whose output a test can read.
 type host struct {

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -80,11 +80,9 @@ func TestWebhooksAnswerAsSoonAsItIsReady(t *testing.T) {
 	}
 }
 
-func TestWebhooksInKind(t *testing.T) {
-	t.Parallel()
-	testenv.RequireContainers(t)
+func testWebhooksInKind(t *testing.T, cluster *environments.Cluster) {
 	p, h := widget.New(t).WithWebhooks(), newHost(t)
-	h.AddOperator("widget", p.Dir).RunWithKubernetes(kind.AddCluster(h, "dev"))
+	h.AddOperator("widget", p.Dir).RunWithKubernetes(h.AddEnvironment("dev", sharedCluster{cluster}))
 	checkWebhooks(t, p.In(h.run().config("dev")), "first")
 	relay, err := url.Parse(h.last(`reaches them at (\S+)`))
 	testenv.Must(t, err)

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path"
@@ -18,6 +19,15 @@ type Files struct {
 // Add reads a file, or all that is in a folder, for an absolute path in the
 // image. Links are followed. Of a file's mode, only whether it runs is kept.
 func (f *Files) Add(from, to string) error { return f.add(from, to, nil) }
+
+// Digest changes with any file's place, mode or content.
+func (f *Files) Digest() string {
+	hash := sha256.New()
+	for _, entry := range f.entries {
+		fmt.Fprintf(hash, "%q %o %x\n", entry.path, entry.mode, sha256.Sum256(entry.data))
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
 
 func (f *Files) add(from, to string, above []os.FileInfo) error {
 	info, err := os.Stat(from)

@@ -25,6 +25,9 @@ type Run struct {
 	Files                                              map[string]File
 	ExplicitStart, AsServiceAccount, AlongsideDeployed bool
 
+	// InPod runs it in its own pod instead.
+	InPod bool
+
 	// Webhooks is nil for the default, which depends on the cluster.
 	Webhooks                   *bool
 	WebhookHost, WebhookListen string

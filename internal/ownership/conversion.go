@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,6 +30,13 @@ type redirect struct {
 	URL         string                               `json:"url"`
 	Original    *apiextensionsv1.WebhookClientConfig `json:"original"`
 	Annotations map[string]string                    `json:"annotations,omitempty"`
+	// CABundle tells the run's address from another where that is a Service, and so has no URL.
+	CABundle []byte `json:"caBundle,omitempty"`
+}
+
+// stands reports whether an address is still the one that the run has set.
+func (r *redirect) stands(address *apiextensionsv1.WebhookClientConfig) bool {
+	return ptr.Deref(address.URL, "") == r.URL && (r.CABundle == nil || bytes.Equal(address.CABundle, r.CABundle))
 }
 
 func redirectOf(crd metav1.Object) *redirect {
@@ -53,6 +61,11 @@ var ErrRedirected = errors.New("another run serves its conversion webhook")
 // Redirect points a CRD's conversion webhook at url until the run ends. The
 // caller must have created the CRD, or manage it as persistent.
 func (r *Run) Redirect(ctx context.Context, name, url string, caBundle []byte) error {
+	return r.RedirectTo(ctx, name, &apiextensionsv1.WebhookClientConfig{URL: &url, CABundle: caBundle})
+}
+
+// RedirectTo is Redirect for any address, such as a Service with the run's own CA.
+func (r *Run) RedirectTo(ctx context.Context, name string, to *apiextensionsv1.WebhookClientConfig) error {
 	if len(r.claimed(func(ref Ref) bool { return ref == CRD(name) })) == 0 {
 		if _, err := r.Claim(ctx, Use, CRD(name)); err != nil {
 			return err
@@ -67,7 +80,10 @@ func (r *Run) Redirect(ctx context.Context, name, url string, caBundle []byte) e
 			return false, err
 		}
 		restore(crd)
-		record := redirect{Format: Format, Run: r.id, URL: url, Original: webhook.ClientConfig, Annotations: map[string]string{}}
+		record := redirect{Format: Format, Run: r.id, URL: ptr.Deref(to.URL, ""), Original: webhook.ClientConfig, Annotations: map[string]string{}}
+		if to.URL == nil {
+			record.CABundle = to.CABundle
+		}
 		for _, key := range injectAnnotations {
 			if value, set := crd.Annotations[key]; set {
 				record.Annotations[key] = value
@@ -76,7 +92,7 @@ func (r *Run) Redirect(ctx context.Context, name, url string, caBundle []byte) e
 		}
 		encoded, err := json.Marshal(record)
 		metav1.SetMetaDataAnnotation(&crd.ObjectMeta, RedirectAnnotation, string(encoded))
-		webhook.ClientConfig = &apiextensionsv1.WebhookClientConfig{URL: &url, CABundle: caBundle}
+		webhook.ClientConfig = to.DeepCopy()
 		return true, err
 	})
 }
@@ -100,7 +116,7 @@ func restore(crd *apiextensionsv1.CustomResourceDefinition) bool {
 		return false
 	}
 	delete(crd.Annotations, RedirectAnnotation)
-	if webhook := ConversionWebhook(crd); webhook != nil && ptr.Deref(webhook.ClientConfig.URL, "") == record.URL {
+	if webhook := ConversionWebhook(crd); webhook != nil && record.stands(webhook.ClientConfig) {
 		webhook.ClientConfig = record.Original
 		for key, value := range record.Annotations {
 			crd.Annotations[key] = value

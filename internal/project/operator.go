@@ -61,13 +61,16 @@ func merge(p *Project, o *model.Operator) {
 	}
 }
 
-// replaceImage takes along the other containers, and the variables, that hold the operator's own image.
+// replaceImage takes along the other containers, variables and arguments that hold the operator's own image.
 func replaceImage(pod *corev1.PodSpec, old, image string) {
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			c := &containers[i]
 			if c.Image == old {
 				c.Image = image
+			}
+			for _, text := range ImageUses(c, old) {
+				*text = strings.TrimSuffix(*text, old) + image
 			}
 			for j := range c.Env {
 				if old != "" && c.Env[j].Value == old {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -116,6 +118,7 @@ func (b *builder) image(op *bundle.Operator) {
 						env["value"] = image
 					}
 				}
+				spliceImage(c, own.Image, b.include("image", values.ref()))
 				if name, _ := c["image"].(string); name != own.Image {
 					continue
 				}
@@ -127,6 +130,21 @@ func (b *builder) image(op *bundle.Operator) {
 				c["image"] = image
 				c["imagePullPolicy"] = yamlgen.Optional{If: term, Value: yamlgen.Expr(term + " | quote")}
 			}
+		}
+	}
+}
+
+// spliceImage puts a pipeline, which gives a quoted name, into the container's arguments that hold an image.
+func spliceImage(container map[string]any, image, pipeline string) {
+	for _, key := range []string{"command", "args"} {
+		words, _ := container[key].(list)
+		previous := ""
+		for i := range words {
+			word, _ := words[i].(string)
+			if project.ArgumentHolds(previous, word, image) {
+				words[i] = strings.TrimSuffix(word, image) + yamlgen.Splice(pipeline+` | trimAll "\""`)
+			}
+			previous = word
 		}
 	}
 }

@@ -48,7 +48,7 @@ func assignDebuggers(address string, operators int) ([]*workload.Debugger, error
 
 // findDelve tells the members' debuggers where dlv is, which may have to be built first.
 func findDelve(ctx context.Context, all members, reporter *progress.Reporter) error {
-	debugged := all.where(func(m *member) bool { return m.debugger != nil })
+	debugged := all.where(func(m *member) bool { return m.debugger != nil && !m.operator.InPod() })
 	if len(debugged) == 0 {
 		return nil
 	}

@@ -46,6 +46,10 @@ func declare(in *Input, settings Settings, dir string, cs *clusters, collector *
 	d := declarer{in: in, settings: settings, dir: dir, clusters: cs, collector: collector, values: values}
 	var all members
 	for i, spec := range running {
+		if settings.override(*spec.Run).InPod && d.destination(spec.Run.Environment).NoNodes {
+			return nil, fmt.Errorf("operator %q cannot run in a pod, as environment %q has no nodes that run containers: "+
+				"use --cluster kind, --cluster k3s or a context with a registry, or run it as a local process", spec.Name, spec.Run.Environment)
+		}
 		all = append(all, d.operator(spec, debuggers[i]))
 	}
 	for _, spec := range in.Resources {
@@ -150,6 +154,7 @@ func withSupervisor(m *member, w supervisor.Workload, report *progress.Resource)
 func (s Settings) override(run model.Run) *model.Run {
 	run.AsServiceAccount = run.AsServiceAccount || s.AsServiceAccount
 	run.AlongsideDeployed = run.AlongsideDeployed || s.AlongsideDeployed
+	run.InPod = run.InPod || s.InPod
 	run.AllowBreaking = s.AllowBreaking
 	if s.ClusterNetwork || s.NoClusterNetwork {
 		run.ClusterNetwork = ptr.To(s.ClusterNetwork)

@@ -48,6 +48,8 @@ type Settings struct {
 	// These override the operators' options.
 	Webhooks, NoWebhooks, AsServiceAccount, AlongsideDeployed bool
 	ClusterNetwork, NoClusterNetwork                          bool
+	// InPod runs every operator in its own pod.
+	InPod bool
 	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.
 	AllowBreaking bool
 }

@@ -75,10 +75,12 @@ func (d *Destination) Architectures(ctx context.Context) ([]string, error) {
 // Pushes reports whether images go through a registry. The cluster must be connected.
 func (d *Destination) Pushes() bool { return d.Cluster.Registry != nil }
 
-// Build assembles an image for the nodes.
+// Build assembles an image for the nodes, unless the spec names some of their architectures.
 func (d *Destination) Build(ctx context.Context, repository string, spec image.Spec) (_ Built, err error) {
-	if spec.Archs, err = d.Architectures(ctx); err != nil {
-		return Built{}, err
+	if spec.Archs == nil {
+		if spec.Archs, err = d.Architectures(ctx); err != nil {
+			return Built{}, err
+		}
 	}
 	spec.Uncompressed = !d.Pushes()
 	content, err := image.Build(ctx, spec, d.access())

@@ -30,7 +30,7 @@ func (w *Webhooks) redirectConversion(ctx context.Context, v *source.Version) er
 				"the persistent policy would redirect it")
 			continue
 		}
-		err = w.hooks.Redirect(ctx, name, target)
+		err = w.redirect(ctx, name, target)
 		if errors.Is(err, ownership.ErrRedirected) {
 			w.report.WarnOnce("another run converts for " + name + ", until it ends")
 			taken[name] = target
@@ -72,7 +72,7 @@ func (w *Webhooks) awaitHandOver(ctx context.Context, crds map[string]webhooks.T
 			case <-time.After(handOverInterval):
 			}
 			maps.DeleteFunc(crds, func(name string, target webhooks.Target) bool {
-				err := w.hooks.Redirect(ctx, name, target)
+				err := w.redirect(ctx, name, target)
 				if err != nil && !errors.Is(err, ownership.ErrRedirected) && ctx.Err() == nil {
 					w.report.WarnOnce(err.Error())
 				}

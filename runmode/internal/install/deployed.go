@@ -38,7 +38,7 @@ func checkDeployed(ctx context.Context, c *cluster.Cluster, p *project.Project, 
 			if err != nil {
 				return err
 			}
-			if kube.Stopped(d) || !p.IsDeployedAs(d) {
+			if kube.Stopped(d) || leftByOwnRun(c, d) || !p.IsDeployedAs(d) {
 				continue
 			}
 			found := fmt.Sprintf("it is also deployed in %s, as %s/%s, and the two would reconcile the same resources: %s",

@@ -18,6 +18,8 @@ import (
 type Operator struct {
 	Webhooks *Webhooks
 	Access   *Access
+	// Pod is nil for a local process.
+	Pod *Pod
 
 	cluster *cluster.Cluster
 	run     *model.Run
@@ -31,17 +33,24 @@ type Operator struct {
 
 // New takes run settings into which the command line is merged, and the path for the operator's kubeconfig.
 func New(name string, run *model.Run, kubeconfig string, c *cluster.Cluster, report *progress.Resource) *Operator {
-	return &Operator{
+	o := &Operator{
 		Webhooks: &Webhooks{cluster: c, name: name, run: run, report: report},
 		Access:   &Access{Kubeconfig: kubeconfig, cluster: c, name: name, asAccount: run.AsServiceAccount, report: report},
 		cluster:  c, run: run, report: report,
 		crds: crds{cluster: c, policy: Policy(run.Policy), report: report, allowBreaking: run.AllowBreaking},
 	}
+	if run.InPod {
+		o.Pod = &Pod{Webhooks: &PodWebhooks{cluster: c, shared: o.Webhooks}, cluster: c, report: report}
+	}
+	return o
 }
 
 // Check finds what would stop the operator, without changing the cluster.
 func (o *Operator) Check(ctx context.Context, v *source.Version, hasPrerequisites bool) error {
 	err := checkDeployed(ctx, o.cluster, v.Project, o.run.AlongsideDeployed, o.report)
+	if o.Pod != nil {
+		err = errors.Join(o.Pod.check(ctx, v), err)
+	}
 	// A prerequisite may bring the CRDs that it requires.
 	if o.crds.policy == crdlifecycle.Require && hasPrerequisites {
 		return err
@@ -54,6 +63,9 @@ func (o *Operator) Install(ctx context.Context, v *source.Version) error {
 	if generation := o.cluster.Generation(); generation != o.generation {
 		o.generation, o.config, o.seeds = generation, objects{}, objects{}
 		o.Webhooks.hooks.Forget()
+		if o.Pod != nil {
+			o.Pod.applied = objects{}
+		}
 	}
 	// First, since a cluster that cannot reach this machine ends the run.
 	if err := o.Webhooks.connect(ctx, v); err != nil {
@@ -72,6 +84,9 @@ func (o *Operator) Install(ctx context.Context, v *source.Version) error {
 	o.Webhooks.managed = managed
 	if err := o.applyConfig(ctx, v); err != nil {
 		return err
+	}
+	if o.Pod != nil {
+		return o.Pod.install(ctx, v)
 	}
 	if err := applyStandIns(ctx, o.cluster, v, o.report); err != nil {
 		return err

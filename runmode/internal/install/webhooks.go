@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -23,6 +25,8 @@ type Webhooks struct {
 	hooks   webhooks.Hooks
 	// managed says, for each CRD that was applied, whether the run may change it.
 	managed map[string]bool
+	// toService has, for an operator in its pod, the conversion address of each CRD.
+	toService map[string]*apiextensionsv1.WebhookClientConfig
 	// endHandOver is set while a goroutine waits to take conversion over from another run.
 	endHandOver func()
 }
@@ -36,7 +40,7 @@ func (w *Webhooks) Served(v *source.Version) bool {
 		return *w.run.Webhooks
 	case scaffoldSwitch(v) == "false":
 		return false
-	case !w.cluster.Local:
+	case !w.cluster.Local && !w.run.InPod:
 		w.report.WarnOnce("its webhooks are off, as " + w.cluster.Description + " is not known to be local; " +
 			"to have it call this machine, use --webhooks or runmode.WithWebhooks")
 		return false
@@ -63,7 +67,7 @@ func (w *Webhooks) connect(ctx context.Context, v *source.Version) error {
 		}
 		return nil
 	}
-	if w.hooks.Connected() {
+	if w.hooks.Connected() || w.run.InPod {
 		return nil
 	}
 	w.hooks.Owner = w.cluster.Owner

@@ -67,8 +67,8 @@ func (o *operands) inputs(ctx context.Context, v *Version, spec gobuild.Spec) ([
 	return paths, complete, err
 }
 
-// ImageOptions are those of the operator's first publish target, which say what its image holds.
-func ImageOptions(o *model.Operator) model.Image {
+// imageOptions are those of the operator's first publish target, which say what its image holds.
+func imageOptions(o *model.Operator) model.Image {
 	if len(o.Publish) == 0 {
 		return model.Image{}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
-// Operator loads an operator. It needs no cluster. One load must end before the next begins.
+// Operator loads an operator. It needs a cluster only to make images. One load must end before the next begins.
 type Operator struct {
 	Spec *model.Operator
 	// Namespace, if set, replaces the manifests' own.
@@ -38,10 +38,14 @@ type Operator struct {
 	builder hookedBuild
 	// operands are the last load's.
 	operands *operands
+	pod      *podTarget
 }
 
 // Load reads and builds the operator, and has the watcher follow its files.
 func (o *Operator) Load(ctx context.Context) (*Version, error) {
+	if err := o.findPodTarget(ctx); err != nil {
+		return nil, err
+	}
 	step := o.Report.Step("Building")
 	read := time.Now()
 	named := &operands{to: o.Images, report: o.Report, names: map[string]string{}}
@@ -71,7 +75,7 @@ func (o *Operator) Load(ctx context.Context) (*Version, error) {
 func (o *Operator) buildSpec() gobuild.Spec {
 	spec := project.BuildSpec(o.Spec, o.main)
 	spec.Output, spec.Debug = outputPath(o.Spec.Source.CacheDir, o.Spec.Name), o.Debug
-	return spec
+	return o.pod.adjust(spec)
 }
 
 // loadAndBuild returns the version if the manifests could be read, even when the build fails.
@@ -138,7 +142,7 @@ func (o *Operator) read(ctx context.Context, at *time.Time) (*Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := newVersion(ctx, o.Spec, p, o.Values.WithImages(o.operands.name), o.Report)
+	v, err := newVersion(ctx, o.Spec, p, o.Values.WithImages(o.operands.name), o.pod != nil, o.Report)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +155,14 @@ func (o *Operator) read(ctx context.Context, at *time.Time) (*Version, error) {
 }
 
 func (o *Operator) finish(ctx context.Context, v *Version) (err error) {
-	if v.Help, err = o.help.of(ctx, v, o.Report); err == nil {
+	switch err = o.useOwnImage(ctx, v); {
+	case err != nil:
+	case o.pod != nil:
+		err = o.finishForPod(ctx, v)
+	default:
+		v.Help, err = o.help.of(ctx, v, o.Report)
+	}
+	if err == nil {
 		v.Fingerprint, err = v.fingerprint()
 	}
 	if err != nil {

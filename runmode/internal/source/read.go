@@ -19,7 +19,9 @@ import (
 )
 
 // newVersion adds to a project what only a run needs: third-party CRDs, seeds, local files and the values of placeholders.
-func newVersion(ctx context.Context, o *model.Operator, p *project.Project, values *launch.Values, report *progress.Resource) (*Version, error) {
+func newVersion(
+	ctx context.Context, o *model.Operator, p *project.Project, values *launch.Values, inPod bool, report *progress.Resource,
+) (*Version, error) {
 	v := &Version{Project: p, Webhooks: webhooks.Find(p), Files: map[string]string{}, inputs: slices.Clone(p.Inputs)}
 	extra, err := v.readExtraCRDs(ctx, o)
 	if err != nil {
@@ -33,6 +35,9 @@ func newVersion(ctx context.Context, o *model.Operator, p *project.Project, valu
 	}
 	if err := v.findFiles(o); err != nil {
 		return nil, err
+	}
+	if inPod {
+		return v, values.WirePod(ctx, o, p)
 	}
 	v.Wired, err = values.WireOperator(ctx, o, p)
 	return v, err

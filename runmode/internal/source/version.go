@@ -31,6 +31,8 @@ type Version struct {
 	// Files maps a path in the container to the local file or folder that stands for it.
 	Files map[string]string
 
+	// InPod is the project as it goes into the cluster. It is nil for a local process.
+	InPod *project.Project
 	// Images must be in the cluster before it starts.
 	Images []images.Built
 

@@ -10,6 +10,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
 	"github.com/operatorhost/operatorhost/runmode/internal/images"
@@ -34,11 +35,13 @@ type Input struct {
 	Images *images.Destination
 }
 
-// Operator is an operator as a local process.
+// Operator is an operator, as a local process or in its pod.
 type Operator struct {
 	source    *source.Operator
 	installer *install.Operator
 	launcher  *launcher
+	// lastInPod is the last process of an operator that runs in its pod.
+	lastInPod *podProcess
 	// newest is the last version that was loaded.
 	newest atomic.Pointer[source.Version]
 }
@@ -66,8 +69,15 @@ func (o *Operator) Load(ctx context.Context) (supervisor.Version, error) {
 		return nil, err
 	}
 	o.newest.Store(v)
-	return &operatorVersion{source: v, installer: o.installer, launcher: o.launcher}, nil
+	version := &operatorVersion{source: v, installer: o.installer, launcher: o.launcher}
+	if o.InPod() {
+		return podVersion{operatorVersion: version, operator: o}, nil
+	}
+	return version, nil
 }
+
+// InPod reports whether the operator runs in its pod.
+func (o *Operator) InPod() bool { return o.source.Spec.Run.InPod }
 
 // Namespace is where the operator runs. It is known after the first load.
 func (o *Operator) Namespace() string { return o.newest.Load().Project.Namespace }
@@ -80,8 +90,13 @@ func (o *Operator) Check(ctx context.Context, hasPrerequisites bool) error {
 // Finalize is teardown's first step, while the process still runs and nothing supervises it.
 func (o *Operator) Finalize(ctx context.Context) {
 	o.installer.Webhooks.EndHandOver()
-	last := o.launcher.last
-	if last == nil {
+	var last process.Child
+	switch {
+	case o.lastInPod != nil:
+		last = o.lastInPod.Child
+	case o.launcher.last != nil:
+		last = o.launcher.last.Child
+	default:
 		return
 	}
 	select {
