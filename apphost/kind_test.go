@@ -25,12 +25,14 @@ func TestInKind(t *testing.T) {
 func runOnNodes(t *testing.T, cluster environments.Cluster) {
 	cluster.Disposable, cluster.Close = false, nil
 	for name, test := range map[string]func(*testing.T, *environments.Cluster){
-		"webhooks":      testWebhooksInKind,
-		"pod":           testInPod,
-		"debugged pod":  testDebugInPod,
-		"deployed copy": testPodLeavesADeployedCopy,
-		"killed run":    testKilledRunInPod,
-		"images":        testOperandImages,
+		"webhooks":        testWebhooksInKind,
+		"pod":             testInPod,
+		"debugged pod":    testDebugInPod,
+		"deployed copy":   testPodLeavesADeployedCopy,
+		"killed run":      testKilledRunInPod,
+		"registry":        testImagesGoToARegistry,
+		"deployed images": testDeployedImages,
+		"images":          testOperandImages,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

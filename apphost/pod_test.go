@@ -219,36 +219,3 @@ func testKilledRunInPod(t *testing.T, cluster *environments.Cluster) {
 	testenv.Must(t, victim(dir).Execute(t.Context(), []string{"clean", "--yes"}))
 	n.checkNothingIsLeft()
 }
-
-func testOperandImages(t *testing.T, cluster *environments.Cluster) {
-	local := os.Getenv("APPHOST_TEST_BUSYBOX_IMAGE")
-	if local == "" {
-		t.Skip("APPHOST_TEST_BUSYBOX_IMAGE does not name an image on this machine")
-	}
-	p := widget.New(t)
-	p.Write("helper/main.go", helperSource)
-	p.Edit("deploy/operator.yaml", "env:\n", "env:\n        - {name: OWN, value: \"widget:v1\"}\n")
-	p.Edit("main.go", "\tdir, _ :=", "\tfmt.Println(\"images\", os.Getenv(\"OWN\"), os.Getenv(\"BUILT\"), os.Getenv(\"TAKEN\"))\n\tdir, _ :=")
-	n := newOnNodes(t, cluster, p)
-	n.operator.WithMain(".").
-		WithEnv("BUILT", n.AddGoImage("helper", filepath.Join(p.Dir, "helper")).Name()).
-		WithEnv("TAKEN", n.AddLocalImage("base", local).Name())
-	r := n.run()
-	start := func(name, pattern, want string, c corev1.Container) {
-		t.Helper()
-		c.Name, c.Image, c.ImagePullPolicy = "main", n.last(pattern), corev1.PullNever
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever}}
-		pod.Spec.Containers = []corev1.Container{c}
-		// The namespace's default account may not be there yet.
-		testenv.Eventually(t, "the pod to be created", func() error {
-			_, err := n.client.CoreV1().Pods(n.Namespace).Create(t.Context(), pod, metav1.CreateOptions{})
-			return err
-		})
-		n.awaitLog(name, "main", want)
-	}
-	start("own", `\] images (\S+)`, "-webhook-port", corev1.Container{Args: []string{"--help"}})
-	start("taken", `\] images \S+ \S+ (\S+)`, "from the engine", corev1.Container{Command: []string{"sh", "-c", "echo from the engine"}})
-	p.Edit("helper/main.go", "helper one", "helper two")
-	r.awaitState("widget", event.Ready, restarts(1))
-	start("built", `\] images \S+ (\S+)`, "helper two", corev1.Container{Args: []string{"once"}})
-}

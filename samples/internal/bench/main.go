@@ -35,6 +35,7 @@ var comparisons = []comparison{
 	{"publish", nil, (*bench).publish},
 	{"reconcile", []string{"docker", "kind", "kubectl"}, (*bench).firstReconcile},
 	{"deploy", []string{"docker", "kind", "helm"}, (*bench).deploy},
+	{"pod", []string{"docker", "kind", "kubectl", "helm"}, (*bench).inPod},
 	{"scale", nil, (*bench).scale},
 }
 
