@@ -7,6 +7,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/internal/doctor"
+	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
@@ -16,7 +17,7 @@ func doctorHost(t *testing.T, dir string) *host {
 	// Keeps the check away from any Docker on this machine, which is not under test.
 	t.Setenv("KIND_EXPERIMENTAL_PROVIDER", "nerdctl")
 	h := newHost(t)
-	h.AddOperator("widget", dir).RunWithKubernetes(h.AddEnvironment("dev", sharedCluster{}))
+	h.AddOperator("widget", dir).RunWithKubernetes(h.AddEnvironment("dev", sharedCluster{}), runmode.WithoutPodFiles())
 	return h
 }
 

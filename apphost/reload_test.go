@@ -103,7 +103,7 @@ func TestCrashRestartsWithBackOffAndDeletesNothing(t *testing.T) {
 
 	in.Edit("deploy/operator.yaml", "env:\n", "env:\n        - {name: WIDGET_FAIL, value: \"open /var/run/secrets/kubernetes.io/serviceaccount/namespace: no such file\"}\n")
 	r.awaitState("widget", event.Crashed, says("no such file"), func(r event.Resource) bool { return r.Crashes >= 4 && r.Reloads == 1 })
-	testenv.Contains(t, h.log.String(), "which cannot work locally", "It starts again in 1s")
+	testenv.Contains(t, h.log.String(), "It starts again in 1s")
 	in.AwaitSeen("seeded", "first:3")
 	if in.CRD().GetUID() != crd {
 		t.Error("the CRD was made again")

@@ -39,7 +39,8 @@ func WithWorkingDir(dir string) Option {
 }
 
 // WithFile makes a local file or folder stand for a path in the container:
-// arguments, variables and flag defaults that name that path follow. Saving it restarts the operator.
+// arguments, variables and flag defaults that name that path follow. On Linux the process
+// also finds it at that path, unless that would hide a file of this machine. Saving it restarts the operator.
 func WithFile(containerPath, localPath string) Option {
 	return withFile(containerPath, model.File{Path: localPath})
 }
@@ -59,6 +60,12 @@ func withFile(containerPath string, file model.File) Option {
 		}
 		r.Files[path.Clean(containerPath)] = file
 	}
+}
+
+// WithoutPodFiles starts the process with this machine's file system as it is: with no
+// /var/run/secrets, no in-cluster configuration, and no mount at the path where its pod has it.
+func WithoutPodFiles() Option {
+	return func(r *model.RunOptions) { r.NoPodFiles = true }
 }
 
 // WithExplicitStart prepares the cluster but leaves the process to "apphost restart".

@@ -10,6 +10,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/mountns"
 	"github.com/operatorhost/operatorhost/internal/project"
 )
 
@@ -32,6 +34,11 @@ func podOnly(p *project.Project) []Finding {
 	return findings
 }
 
+// hasPodFiles reports whether a run would give the process its pod's files.
+func hasPodFiles(run *model.Run) bool {
+	return (run == nil || !run.NoPodFiles) && mountns.Available("/var/run/secrets") == nil
+}
+
 // inClusterCode finds, in the project's own packages, what only a pod has.
 // These are notes, since the code may well have a way round that we cannot see.
 func inClusterCode(folders []string) []Finding {
@@ -49,15 +56,15 @@ func inClusterCode(folders []string) []Finding {
 				case *ast.BasicLit:
 					if strings.Contains(node.Value, "/secrets/kubernetes.io/serviceaccount") && !fallsBack(file, node) {
 						findings = append(findings,
-							note(localCheck, fmt.Sprintf("%s names a file that only a pod has", files.Position(node.Pos())),
-								"make sure that the code falls back to POD_NAMESPACE and the kubeconfig, which a run sets"))
+							note(localCheck, fmt.Sprintf("%s names a pod's file, which a local process does not get here", files.Position(node.Pos())),
+								"make sure that the code falls back to POD_NAMESPACE and the kubeconfig, which a run sets, or run with --in-pod"))
 					}
 				case *ast.SelectorExpr:
 					readsKubeconfig = readsKubeconfig || slices.Contains(kubeconfigReaders, node.Sel.Name)
 					if node.Sel.Name == "InClusterConfig" {
 						inCluster = append(inCluster, note(localCheck,
-							fmt.Sprintf("%s asks for the in-cluster configuration, which only a pod has", files.Position(node.Pos())),
-							"have the code read KUBECONFIG or take --kubeconfig, as clientcmd does"))
+							fmt.Sprintf("%s asks for the in-cluster configuration, which a local process does not get here", files.Position(node.Pos())),
+							"have the code read KUBECONFIG or take --kubeconfig, as clientcmd does, or run with --in-pod"))
 					}
 				}
 			}

@@ -61,7 +61,9 @@ func Operator(ctx context.Context, o model.Operator) (findings []Finding) {
 	add(compile(ctx, spec))
 	// The build has already said whatever is wrong with the module.
 	inputs, _ := gobuild.Inputs(ctx, spec)
-	add(inClusterCode(inputs)...)
+	if found := inClusterCode(inputs); len(found) > 0 && !hasPodFiles(o.Run) {
+		add(found...)
+	}
 	return findings
 }
 

@@ -24,6 +24,8 @@ type Run struct {
 	// Files is by path in the container.
 	Files                                              map[string]File
 	ExplicitStart, AsServiceAccount, AlongsideDeployed bool
+	// NoPodFiles keeps the process out of a mount namespace.
+	NoPodFiles bool
 
 	// InPod runs it in its own pod instead.
 	InPod bool

@@ -3,6 +3,7 @@
 package process
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os/exec"
@@ -29,7 +30,8 @@ func startInGroup(cmd *exec.Cmd) (group, error) {
 		return group{}, fmt.Errorf("starting a guard for %s: %w", cmd.Path, err)
 	}
 	g := group{guard: guard, pipe: pipe, child: cmd}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, guard.Process.Pid
 	if err := cmd.Start(); err != nil {
 		g.close()
 		return group{}, err

@@ -51,6 +51,7 @@ set, tears down, and exits with the command's code.`,
 	set.BoolVar(&flags.NoClusterNetwork, "no-cluster-network", false, "leave the operators' connections alone, also those to the cluster's addresses")
 	set.BoolVar(&flags.AsServiceAccount, "as-service-account", false, "give each operator only the rights of its own RBAC")
 	set.BoolVar(&flags.AlongsideDeployed, "alongside-deployed", false, "run although the operator is also deployed in the cluster")
+	set.BoolVar(&flags.NoPodFiles, "no-pod-files", false, "do not give the operators /var/run/secrets and the other files at their pods' paths")
 	allowBreakingFlag(cmd, &flags.AllowBreaking)
 	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
 	set.BoolVar(&flags.NoDashboard, "no-dashboard", false, "do not serve the dashboard or collect telemetry")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
 )
 
 const requestTimeout = 30 * time.Second
@@ -37,7 +38,7 @@ type Account struct {
 	in     Input
 	admin  kubernetes.Interface
 	tokens *tokens
-	proxy  *proxy
+	proxy  *apiproxy.Proxy
 	// self asks as the account.
 	self kubernetes.Interface
 
@@ -53,11 +54,11 @@ func Start(ctx context.Context, in Input) (*Account, error) {
 	admin := in.Owner.Clients().Typed
 	a := &Account{in: in, admin: admin, tokens: &tokens{client: admin.CoreV1(), now: time.Now}}
 	var err error
-	if a.proxy, err = startProxy(ctx, in.Config, a.tokens, a.explain); err != nil {
+	if a.proxy, err = apiproxy.Start(ctx, apiproxy.Input{Config: in.Config, Token: a.tokens.get, Refused: a.explain}); err != nil {
 		return nil, fmt.Errorf("operator %q: opening a local address for its service account: %w", in.Name, err)
 	}
 	a.self, err = kubernetes.NewForConfig(&rest.Config{
-		Host: a.proxy.url, BearerToken: a.proxy.secret, TLSClientConfig: rest.TLSClientConfig{CAData: a.proxy.ca},
+		Host: a.proxy.URL(), BearerToken: a.proxy.Secret, TLSClientConfig: rest.TLSClientConfig{CAData: a.proxy.CA},
 		Timeout: requestTimeout, QPS: -1,
 	})
 	if err != nil {
@@ -115,15 +116,18 @@ func (a *Account) apply(ctx context.Context, p *project.Project) error {
 // Kubeconfig returns one context, which holds no credential that the cluster itself would accept.
 func (a *Account) Kubeconfig(namespace string) *clientcmdapi.Config {
 	config, name := clientcmdapi.NewConfig(), a.in.Name
-	config.Clusters[name] = &clientcmdapi.Cluster{Server: a.proxy.url, CertificateAuthorityData: a.proxy.ca}
-	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: a.proxy.secret}
+	config.Clusters[name] = &clientcmdapi.Cluster{Server: a.proxy.URL(), CertificateAuthorityData: a.proxy.CA}
+	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: a.proxy.Secret}
 	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: namespace}
 	config.CurrentContext = name
 	return config
 }
 
+// Proxy is the local address.
+func (a *Account) Proxy() *apiproxy.Proxy { return a.proxy }
+
 // ForgetDenials has Denied called again for the markers that it has been called for.
 func (a *Account) ForgetDenials() { a.reported.Clear() }
 
 // Close closes the local address. The objects in the cluster go with their Owner.
-func (a *Account) Close() { a.proxy.close() }
+func (a *Account) Close() { a.proxy.Close() }

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 	"sigs.k8s.io/yaml"
+
+	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
 )
 
 // The API server says why only in words. These match from the start, as a webhook may quote them.
@@ -24,7 +26,7 @@ var (
 	namespaceIn    = regexp.MustCompile(`/namespaces/([^/]+)/`)
 )
 
-func (a *Account) explain(r refusal) {
+func (a *Account) explain(r apiproxy.Refusal) {
 	for _, d := range a.denials(r) {
 		if _, before := a.reported.LoadOrStore(d.Marker(), true); !before && a.in.Denied != nil {
 			a.in.Denied(d)
@@ -33,9 +35,9 @@ func (a *Account) explain(r refusal) {
 }
 
 // denials returns nothing for a refusal that no rule would lift, such as a quota's.
-func (a *Account) denials(r refusal) []Denial {
+func (a *Account) denials(r apiproxy.Refusal) []Denial {
 	var status metav1.Status
-	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(r.answer, nil, &status); err != nil {
+	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(r.Answer, nil, &status); err != nil {
 		return nil
 	}
 	// An operator may impersonate others, whose rights are not ours to fix.
@@ -47,15 +49,15 @@ func (a *Account) denials(r refusal) []Denial {
 		return []Denial{{Verb: m[2], URL: m[3]}}
 	}
 	var namespace string
-	if m := namespaceIn.FindStringSubmatch(r.request.URL.Path); m != nil {
+	if m := namespaceIn.FindStringSubmatch(r.Request.URL.Path); m != nil {
 		namespace = m[1]
 	}
 	switch {
-	case r.request.Header.Get("Impersonate-User") != "":
+	case r.Request.Header.Get("Impersonate-User") != "":
 	case adoptionDenied.MatchString(status.Message) && status.Details != nil:
 		return []Denial{{Verb: "delete", Group: status.Details.Group, Resource: status.Details.Kind, Namespace: namespace, Purpose: "change an object's owners"}}
 	case blockDenied.MatchString(status.Message):
-		return a.finalizerDenials(r.request.Context(), namespace, ownersIn(r.sent))
+		return a.finalizerDenials(r.Request.Context(), namespace, ownersIn(r.Sent))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package delve
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"io"
@@ -33,7 +34,8 @@ func startDebugger(cmd *exec.Cmd) (*debugger, error) {
 		return nil, fmt.Errorf("starting its guard: %w", err)
 	}
 	d := &debugger{line: line, done: make(chan struct{})}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setpgid, cmd.SysProcAttr.Pgid = true, guard.Process.Pid
 	// A child of the operator may hold its output open.
 	cmd.WaitDelay = 200 * time.Millisecond
 	if err := cmd.Start(); err != nil {

@@ -31,8 +31,8 @@ type Session struct {
 }
 
 // Start runs cmd's program under dlv, which listens at address, and returns
-// once the program runs. An address with no host is on loopback.
-func Start(cmd *exec.Cmd, dlv, address string) (*Session, error) {
+// once the program runs. An address with no host is on loopback. Each prepare may change the command of dlv itself.
+func Start(cmd *exec.Cmd, dlv, address string, prepare ...func(*exec.Cmd)) (*Session, error) {
 	address, err := freeAddress(address)
 	if err != nil {
 		return nil, err
@@ -40,6 +40,9 @@ func Start(cmd *exec.Cmd, dlv, address string) (*Session, error) {
 	args := []string{"exec", cmd.Path, "--headless", "--accept-multiclient", "--api-version=2", "--listen=" + address, "--"}
 	under := exec.Command(dlv, append(args, cmd.Args[1:]...)...)
 	under.Dir, under.Env, under.Stdout, under.Stderr = cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr
+	for _, change := range prepare {
+		change(under)
+	}
 	s := &Session{address: address, done: make(chan struct{})}
 	if s.debugger, err = startDebugger(under); err != nil {
 		return nil, fmt.Errorf("starting Delve: %w", err)

@@ -155,6 +155,7 @@ func (s Settings) override(run model.Run) *model.Run {
 	run.AsServiceAccount = run.AsServiceAccount || s.AsServiceAccount
 	run.AlongsideDeployed = run.AlongsideDeployed || s.AlongsideDeployed
 	run.InPod = run.InPod || s.InPod
+	run.NoPodFiles = run.NoPodFiles || s.NoPodFiles
 	run.AllowBreaking = s.AllowBreaking
 	if s.ClusterNetwork || s.NoClusterNetwork {
 		run.ClusterNetwork = ptr.To(s.ClusterNetwork)

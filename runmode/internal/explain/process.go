@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/mountns"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 )
@@ -49,6 +50,9 @@ func processOf(ctx context.Context, loader *source.Operator, v *source.Version) 
 	in := v.LaunchInput(loader.Spec)
 	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(loader.Dir, "root"), "<kubeconfig>", &launch.Ports{}, true
 	in.Webhooks = ptr.Deref(loader.Spec.Run.Webhooks, true)
+	if !loader.Spec.Run.NoPodFiles {
+		in.PodFiles = &launch.PodFiles{Address: "127.0.0.1:<port of the API proxy>", Check: mountns.View.Check}
+	}
 	plan, err := launch.Derive(ctx, in)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/account"
+	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
 )
 
@@ -26,6 +27,8 @@ type Access struct {
 	asAccount bool
 	report    *progress.Resource
 	account   *account.Account
+	// proxy acts with the user's rights. It is started when it is first asked for.
+	proxy *apiproxy.Proxy
 	// rbac is the roles and bindings that were last applied.
 	rbac []*manifest.Object
 }
@@ -58,6 +61,17 @@ func (a *Access) apply(ctx context.Context, p *project.Project) error {
 	return cluster.SaveKubeconfig(a.Kubeconfig, a.account.Kubeconfig(p.Namespace))
 }
 
+// Proxy returns a local address that leads where the kubeconfig does, with the same rights. It follows an install.
+func (a *Access) Proxy(ctx context.Context) (_ *apiproxy.Proxy, err error) {
+	if a.account != nil {
+		return a.account.Proxy(), nil
+	}
+	if a.proxy == nil {
+		a.proxy, err = apiproxy.Start(ctx, apiproxy.Input{Config: a.cluster.Clients.Config})
+	}
+	return a.proxy, err
+}
+
 func (a *Access) denied(d account.Denial) {
 	a.report.Emit(event.Event{Type: event.TypeDenial, Denial: &event.Denial{
 		Operator: a.name, Verb: d.Verb, Group: d.Group, Resource: d.Resource + d.URL, Namespace: d.Namespace,
@@ -75,6 +89,9 @@ func (a *Access) ForgetDenials() {
 }
 
 func (a *Access) close() {
+	if a.proxy != nil {
+		a.proxy.Close()
+	}
 	if a.account != nil {
 		a.account.Close()
 	}

@@ -43,7 +43,7 @@ func findGaps(in Input, ss *settings, fs *fileSystem, plan *Plan) {
 		if filler := fillerOf(s.value, container, others); filler != "" {
 			plan.Gaps = append(plan.Gaps, Gap{Clue: s.value, Text: fmt.Sprintf(
 				"%s names %s, which the container %q provides in a pod. That does not run locally: %s", label(s), s.value, filler, remedy(s))})
-		} else if !mapped && path.Ext(s.value) != "" {
+		} else if !mapped && path.Ext(s.value) != "" && !plan.inView(s.value) {
 			plan.Gaps = append(plan.Gaps, Gap{Clue: s.value, Text: fmt.Sprintf(
 				"%s names %s, which is neither mounted nor on this machine: %s", label(s), s.value, remedy(s))})
 		}
@@ -56,13 +56,13 @@ func findGaps(in Input, ss *settings, fs *fileSystem, plan *Plan) {
 	for _, f := range in.Layout.Needed() {
 		within := func(text string) bool { return f.To != "/" && strings.HasPrefix(text+"/", f.To+"/") }
 		where := in.Code.Where(within)
-		if where != "" && !slices.ContainsFunc(ss.all, func(s *setting) bool { return within(s.value) }) {
+		if where != "" && !plan.inView(f.To) && !slices.ContainsFunc(ss.all, func(s *setting) bool { return within(s.value) }) {
 			warnOfGap(plan, f.To, "%s names %s, which only its image has at that path: have the code take the path from a flag or a variable, or deploy it",
 				where, f.To)
 		}
 	}
 	for _, mount := range container.VolumeMounts {
-		if _, mounted := fs.find(mount.MountPath); mounted && in.Code.Names(mount.MountPath) != "" {
+		if _, mounted := fs.find(mount.MountPath); mounted && !plan.inView(mount.MountPath) && in.Code.Names(mount.MountPath) != "" {
 			plan.Gaps = append(plan.Gaps, Gap{Unlikely: true, Clue: " " + mount.MountPath, Text: fmt.Sprintf(
 				"%s names the mount %s, which a local process finds only through a flag or a variable", in.Code.Names(mount.MountPath), mount.MountPath)})
 		}

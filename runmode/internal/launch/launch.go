@@ -44,6 +44,8 @@ type Input struct {
 	Root       string
 	Kubeconfig string
 	Ports      *Ports
+	// PodFiles is nil if they are turned off.
+	PodFiles *PodFiles
 	// Cluster returns the data of a ConfigMap or Secret that the manifests lack, or nil. If it is nil itself,
 	// the plan is only to be shown, and has a description in place of such data and of any Secret's.
 	Cluster func(ctx context.Context, kind, name string) (map[string][]byte, error)
@@ -80,6 +82,9 @@ func Derive(ctx context.Context, in Input) (*Plan, error) {
 		return nil, err
 	}
 	placeImage(in, fs, plan)
+	if err := placePodFiles(in, s, fs, plan); err != nil {
+		return nil, err
+	}
 	findGaps(in, s, fs, plan)
 	mapPaths(s, fs, in.Project.Given)
 	stopLeaderElection(s, in.Project.Namespace)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/operatorhost/operatorhost/internal/mountns"
 )
 
 // Plan is a process to start.
@@ -21,6 +23,9 @@ type Plan struct {
 	MetricsURL string
 	// OwnCertificates maps the name of a Secret that the operator may fill in to the folder in which it expects that mounted.
 	OwnCertificates map[string]string
+	// View has files at the pod's own paths. If it is nil, NoPodFiles says why.
+	View       *mountns.View
+	NoPodFiles error
 
 	Differences []Difference
 	Gaps        []Gap

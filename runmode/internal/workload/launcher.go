@@ -43,6 +43,7 @@ type launcher struct {
 
 	ports       launch.Ports
 	certificate certs.Pair
+	view        viewCheck
 	last        *operatorProcess
 	// gateway is nil for a program with no hook.
 	gateway *network.Gateway
@@ -85,10 +86,11 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	}
 	cmd.Env = append(cmd.Env, l.gateway.Env(ctx)...)
 	seconds := ptr.Deref(v.Project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	p.child = child{output: l.Report.Output(l.hint, p.leader.observe, p.noteClue), grace: time.Duration(seconds) * time.Second, report: l.Report}
+	hint := func(line string) { l.hint(plan, line) }
+	p.child = child{output: l.Report.Output(hint, p.leader.observe, p.noteClue), grace: time.Duration(seconds) * time.Second, report: l.Report}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
 	l.access.ForgetDenials()
-	if p.Child, err = l.spawn(cmd); err != nil {
+	if p.Child, err = l.spawn(cmd, enterView(plan)); err != nil {
 		return nil, fmt.Errorf("starting it: %w", err)
 	}
 	p.started, l.last = time.Now(), p
@@ -119,6 +121,13 @@ func (l *launcher) derive(ctx context.Context, v *source.Version) (plan *launch.
 		}
 		return launch.Data(&manifest.Object{Unstructured: *found, Source: wanted.Source})
 	}
+	if !l.spec.Run.NoPodFiles {
+		proxy, err := l.access.Proxy(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("opening a local address for its in-cluster configuration: %w", err)
+		}
+		in.PodFiles = &launch.PodFiles{Address: proxy.Address, Token: proxy.Secret, CA: proxy.CA, Check: l.view.check}
+	}
 	return launch.Derive(ctx, in)
 }
 
@@ -133,15 +142,16 @@ func (l *launcher) command(plan *launch.Plan) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-func (l *launcher) spawn(cmd *exec.Cmd) (process.Child, error) {
+func (l *launcher) spawn(cmd *exec.Cmd, prepare func(*exec.Cmd)) (process.Child, error) {
 	if l.debugger != nil {
-		return delve.Start(cmd, l.debugger.Program, l.debugger.Address)
+		return delve.Start(cmd, l.debugger.Program, l.debugger.Address, prepare)
 	}
+	prepare(cmd)
 	return process.Start(cmd)
 }
 
-func (l *launcher) hint(line string) {
-	if advice := hint(line); advice != "" {
+func (l *launcher) hint(plan *launch.Plan, line string) {
+	if advice := podFilesHint(plan, line); advice != "" {
 		l.Report.WarnOnce(advice)
 	}
 	if l.gateway == nil && dialsCluster(line) {
