@@ -40,7 +40,8 @@ func (c *clusterFlags) inContainers() bool { return c.cluster != "" && c.cluster
 
 // check refuses the combinations that make no sense.
 func (c *clusterFlags) check(cmd *cobra.Command) error {
-	needsPods := cmd.Name() == "deploy" || cmd.Name() == "destroy"
+	deployed, _ := cmd.Flags().GetBool("deployed")
+	needsPods := deployed || slices.Contains([]string{"deploy", "destroy", "rollback"}, cmd.Name())
 	switch {
 	case cmd.Flags().Changed("context") && c.context == "":
 		return errors.New("--context is empty: name a context, or leave the flag out")

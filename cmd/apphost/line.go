@@ -91,9 +91,13 @@ func (l commandLine) needsAppHost(dir string) bool {
 		return false
 	case "status", "logs", "events", "wait", "restart", "stop", "kubeconfig":
 		// These commands find a run by its AppHost's folders. If the AppHost chooses those, only it knows them.
-		return sourceMatches(dir, choosesFolders)
+		return slices.ContainsFunc(l.rest, asksForRelease) || sourceMatches(dir, choosesFolders)
 	}
 	return true
+}
+
+func asksForRelease(arg string) bool {
+	return arg == "--deployed" || strings.HasPrefix(arg, "--deployed=")
 }
 
 var (

@@ -26,6 +26,8 @@ type kubeClient struct {
 	wait Wait
 	// freezeCRDs leaves CRDs out of an update altogether.
 	freezeCRDs bool
+	// restoring lets an update take back objects that have left the release and still exist, which Helm's rollback refuses.
+	restoring bool
 	// originals are a Change's, and spared are the Client's.
 	originals, spared []*manifest.Object
 	// deleteErrors are kept since Helm only logs them.
@@ -42,6 +44,9 @@ var _ = []any{
 func (k *kubeClient) Update(original, target helmkube.ResourceList, force bool) (*helmkube.Result, error) {
 	if k.freezeCRDs {
 		target = target.Filter(func(r *resource.Info) bool { return kindOf(r) != manifest.CRD })
+	}
+	if k.restoring {
+		original = append(original, target.Difference(original)...)
 	}
 	// Helm deletes what only the original has.
 	original = append(original.Intersect(target), k.removable(original.Difference(target))...)

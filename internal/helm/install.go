@@ -26,6 +26,8 @@ type Change struct {
 	Chart Chart
 	// Values replace those of earlier revisions.
 	Values map[string]any
+	// Restore, if set, is an earlier revision to bring back, in place of Chart and Values. It needs a Wait.
+	Restore *Revision
 	// From is the release's last revision, or nil. If that is installed, the change is an upgrade.
 	From *Revision
 	// Originals stand for the last manifests of the objects that exist, and that the last revision lacks or no longer owns.
@@ -41,6 +43,9 @@ type Change struct {
 // Apply makes the change and waits until it is ready. With an error, it returns
 // the failed revision if it recorded one.
 func (c Client) Apply(ctx context.Context, change Change) (*Revision, error) {
+	if change.Restore != nil {
+		return c.restore(ctx, change)
+	}
 	loaded, err := change.Chart.load()
 	if err != nil {
 		return nil, err

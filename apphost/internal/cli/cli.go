@@ -42,8 +42,9 @@ func New(h Host) *cobra.Command {
 	root.Args = unknownCommand
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(runCommand(h), publishCommand(h), deployCommand(h), destroyCommand(h), doctorCommand(h), versionCommand())
-	root.AddCommand(cleanCommand(h), statusCommand(h), logsCommand(h), eventsCommand(h), waitCommand(h))
-	root.AddCommand(restartCommand(h), stopCommand(h), kubeconfigCommand(h), restoreCommand(h), explainCommand(h))
+	root.AddCommand(cleanCommand(h), orDeployed(h, statusCommand(h), deployedStatus), orDeployed(h, logsCommand(h), deployedLogs))
+	root.AddCommand(eventsCommand(h), waitCommand(h), restartCommand(h), stopCommand(h), restoreCommand(h), explainCommand(h))
+	root.AddCommand(orDeployed(h, kubeconfigCommand(h), deployedKubeconfig), rollbackCommand(h))
 	for _, customize := range h.Customize {
 		customize(root)
 	}

@@ -10,8 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-const logLines = 30
-
 // Explain returns the warning events and the last logs of what is not ready,
 // or with all, of every pod. It leaves out what it cannot read.
 func (r Rollout) Explain(ctx context.Context, all bool) string {
@@ -53,19 +51,27 @@ func (r Rollout) events(ctx context.Context, o metav1.Object) []string {
 	return lines
 }
 
-func (r Rollout) logs(ctx context.Context, pod corev1.Pod, container string) []string {
+// logs also shows the container's previous start if the present one has not yet said what is wrong.
+func (r Rollout) logs(ctx context.Context, pod corev1.Pod, container string) (shown []string) {
 	for _, previous := range []bool{false, true} {
 		text, err := r.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
-			Container: container, Previous: previous, TailLines: ptr.To[int64](logLines),
+			Container: container, Previous: previous, TailLines: ptr.To[int64](searchedLines),
 		}).DoRaw(ctx)
 		if err != nil || len(text) == 0 {
 			continue
 		}
-		lines := []string{fmt.Sprintf("  %s: the last logs of container %s:", pod.Name, container)}
-		for line := range strings.Lines(string(text)) {
-			lines = append(lines, "    "+strings.TrimRight(line, "\r\n"))
+		title := fmt.Sprintf("  %s: the last logs of container %s:", pod.Name, container)
+		if shown != nil {
+			title = "  and those before its restart:"
 		}
-		return lines
+		shown = append(shown, title)
+		lines := strings.Split(strings.TrimRight(strings.ReplaceAll(string(text), "\r", ""), "\n"), "\n")
+		for _, line := range excerpt(lines) {
+			shown = append(shown, "    "+line)
+		}
+		if len(causes(lines)) > 0 {
+			break
+		}
 	}
-	return nil
+	return shown
 }

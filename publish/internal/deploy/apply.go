@@ -156,7 +156,9 @@ func (in installer) install(ctx context.Context, c *change) (*helm.Revision, err
 	waiting := c.Change
 	waiting.Wait = ready.wait
 	verb := "Installing"
-	if c.From.Installed() {
+	if c.Restore != nil {
+		verb = "Rolling back"
+	} else if c.From.Installed() {
 		verb = "Upgrading"
 	}
 	step := in.progress.Step("%s release %q and waiting until it is ready", verb, in.release.Location.Release)

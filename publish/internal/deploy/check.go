@@ -55,7 +55,7 @@ func check(ctx context.Context, in Input, p *plan, r *release.Release, built bui
 		err = c.conflicts(ctx, r, in.Owner, p.settings.TakeOwnership)
 	}
 	if err == nil {
-		c.converted, err = checkConversions(ctx, r.Kube, p, c.objects)
+		c.converted, err = checkConversions(ctx, r.Kube, c.ownKinds, c.objects)
 	}
 	if err == nil && p.settings.TakeOwnership {
 		c.takeover, err = planTakeover(ctx, p, r, c)
@@ -83,7 +83,12 @@ func leftBehind(p *plan) string {
 func isCertManager(group string) bool { return strings.HasSuffix(group, manifest.Certificate.Group) }
 
 func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
-	if c.objects, err = r.Helm.DryRun(ctx, c.Change); err != nil {
+	if c.Restore != nil {
+		c.objects, err = r.Helm.Objects(ctx, c.Restore)
+	} else {
+		c.objects, err = r.Helm.DryRun(ctx, c.Change)
+	}
+	if err != nil {
 		return err
 	}
 	if c.previous, err = r.Helm.Objects(ctx, r.Last); err != nil {

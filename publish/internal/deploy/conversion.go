@@ -21,29 +21,27 @@ import (
 
 // checkConversions looks at the operators' CRDs that the release leaves to somebody else, and refuses if their conversion
 // would not work afterwards. It returns those that the release's own Services convert for, so that the wait tests them.
-func checkConversions(ctx context.Context, clients *kube.Clients, p *plan, objects []*manifest.Object) (served []*manifest.Object, err error) {
+func checkConversions(ctx context.Context, clients *kube.Clients, ownKinds []string, objects []*manifest.Object) (served []*manifest.Object, err error) {
 	var errs []error
-	for _, op := range p.bundle.Operators {
-		for _, name := range op.CRDNames {
-			if slices.ContainsFunc(manifest.Select(objects, manifest.CRD), func(o *manifest.Object) bool { return o.GetName() == name }) {
-				continue
-			}
-			crd, err := clients.CRD(ctx, name)
-			if apierrors.IsForbidden(err) || (err == nil && crd == nil) {
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			ours, problem := conversionProblem(ctx, clients, crd, objects)
-			if problem != "" {
-				errs = append(errs, fmt.Errorf("the conversion webhook of the CRD %s, which this release leaves alone, would fail: %s. "+
-					"Have the release manage it: leave crds.enabled on, and pass --take-ownership", name, problem))
-			} else if ours {
-				crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", manifest.CRD.Kind
-				o, err := manifest.From(crd, "the cluster")
-				served, errs = append(served, o), append(errs, err)
-			}
+	for _, name := range ownKinds {
+		if slices.ContainsFunc(manifest.Select(objects, manifest.CRD), func(o *manifest.Object) bool { return o.GetName() == name }) {
+			continue
+		}
+		crd, err := clients.CRD(ctx, name)
+		if apierrors.IsForbidden(err) || (err == nil && crd == nil) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		ours, problem := conversionProblem(ctx, clients, crd, objects)
+		if problem != "" {
+			errs = append(errs, fmt.Errorf("the conversion webhook of the CRD %s, which this release leaves alone, would fail: %s. "+
+				"Have the release manage it: leave crds.enabled on, and pass --take-ownership", name, problem))
+		} else if ours {
+			crd.APIVersion, crd.Kind = "apiextensions.k8s.io/v1", manifest.CRD.Kind
+			o, err := manifest.From(crd, "the cluster")
+			served, errs = append(served, o), append(errs, err)
 		}
 	}
 	return served, errors.Join(errs...)
