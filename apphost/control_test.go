@@ -52,7 +52,10 @@ func TestSecondTerminal(t *testing.T) {
 	term := terminal{t: t, dir: t.TempDir()}
 	h, in := hostFor(t, widget.New(t).WithWebhooks(), runmode.WithExplicitStart(), runmode.WithSeed("seed.yaml"))
 	h.WithDir(term.dir).AddOperator("idle", in.Dir)
-	term.fails("status", "not running")
+	term.fails("status", "not running", "apphost status --deployed")
+	term.fails("logs", "apphost logs --deployed")
+	term.fails("kubeconfig", "apphost kubeconfig --deployed")
+	term.fails("logs -e prod", "needs --deployed")
 	term.fails("wait --timeout 50ms", "not ready after 50ms")
 
 	waited := make(chan error, 1)

@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
@@ -81,11 +83,11 @@ func TestRollbackTakesBackWhatLeftTheRelease(t *testing.T) {
 }
 
 // addPod stands in for the controllers and the kubelet.
-func (s *site) addPod(name string) {
+func (s *site) addPod(name string, owners ...metav1.OwnerReference) {
 	ctx, pods := s.t.Context(), s.kube.CoreV1().Pods(s.namespace)
 	template := must(s.deployment(ctx))(s.t).Spec.Template
 	pod := must(pods.Create(ctx, &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: template.Labels},
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: template.Labels, OwnerReferences: owners},
 		Spec:       corev1.PodSpec{ServiceAccountName: template.Spec.ServiceAccountName, Containers: []corev1.Container{{Name: "manager", Image: "one"}}},
 	}, metav1.CreateOptions{}))(s.t)
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
@@ -131,4 +133,32 @@ func TestADeployedReleaseCanBeLookedAt(t *testing.T) {
 
 	check(t, s.kube.AppsV1().Deployments(s.namespace).Delete(context.Background(), "seen-controller", metav1.DeleteOptions{}))
 	equal(t, "a deleted workload", must(publish.Status(ctx, s.Input, ""))(t).Workloads[0].State, "missing")
+}
+
+func TestAFailedDeployShowsTheLineWithTheCause(t *testing.T) {
+	s, ctx := newSite(t, "cause"), t.Context()
+	must(s.deploy())(t)
+	d := must(s.deployment(ctx))(t)
+	owner := metav1.NewControllerRef(d, appsv1.SchemeGroupVersion.WithKind("Deployment"))
+	set := must(s.kube.AppsV1().ReplicaSets(s.namespace).Create(ctx, &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "set", Labels: d.Spec.Template.Labels, OwnerReferences: []metav1.OwnerReference{*owner}},
+		Spec:       appsv1.ReplicaSetSpec{Selector: d.Spec.Selector, Template: d.Spec.Template},
+	}, metav1.CreateOptions{}))(t)
+	s.addPod("a", *metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("ReplicaSet")))
+	crash := append([]string{"panic: no licence"}, slices.Repeat([]string{"main.run()", "\t/src/main.go:1"}, 200)...)
+	s.proxy(func(w http.ResponseWriter, req *http.Request) bool {
+		if !strings.HasSuffix(req.URL.Path, "/log") {
+			return false
+		}
+		lines := []string{"starting"}
+		if req.FormValue("previous") == "true" {
+			tail, _ := strconv.Atoi(req.FormValue("tailLines"))
+			lines = crash[max(len(crash)-tail, 0):]
+		}
+		fmt.Fprintln(w, strings.Join(lines, "\n"))
+		return true
+	})
+	s.op.Args = []string{"--stuck"}
+	_, err := s.deploy()
+	fails(t, err, "starting", "before its restart", "panic: no licence", "[370 line(s) left out]")
 }

@@ -19,7 +19,7 @@ func (v View) Check() error {
 	v.wrap(cmd, nil)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("this system refuses a user and mount namespace (%s)", cmp.Or(string(bytes.TrimSpace(output)), err.Error()))
+		return fmt.Errorf("a mount namespace cannot be set up on this system (%s)", cmp.Or(string(bytes.TrimSpace(output)), err.Error()))
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -39,7 +40,7 @@ func placePodFiles(in Input, ss *settings, fs *fileSystem, plan *Plan) error {
 			return err
 		}
 		view.Mounts = podMounts(in, ss, fs, plan)
-		plan.NoPodFiles = in.PodFiles.Check(view)
+		view, plan.NoPodFiles = possibleView(view, in.PodFiles.Check, plan)
 	}
 	if plan.NoPodFiles != nil {
 		return withoutPodFiles(in, ss, plan)
@@ -58,6 +59,18 @@ func placePodFiles(in Input, ss *settings, fs *fileSystem, plan *Plan) error {
 	ss.variable("KUBERNETES_SERVICE_HOST").set(host, reason)
 	ss.variable("KUBERNETES_SERVICE_PORT").set(port, reason)
 	return err
+}
+
+// possibleView keeps a mount that cannot be made from costing the process its account.
+func possibleView(view mountns.View, check func(mountns.View) error, plan *Plan) (mountns.View, error) {
+	err := check(view)
+	secrets := view
+	secrets.Mounts = slices.DeleteFunc(slices.Clone(view.Mounts), func(m mountns.Mount) bool { return !isSecret(m.Target) })
+	if err == nil || len(secrets.Mounts) == len(view.Mounts) || check(secrets) != nil {
+		return view, err
+	}
+	plan.warnf("it finds its mounts and its image's files only through flags and variables: %v", err)
+	return secrets, nil
 }
 
 // writeAccount leaves alone what the AppHost gives.
@@ -102,7 +115,10 @@ func podMounts(in Input, ss *settings, fs *fileSystem, plan *Plan) []mountns.Mou
 	if slices.ContainsFunc(given, func(name string) bool { return within(accountDir+"/token", name) || name == accountDir+"/ca.crt" }) {
 		plan.warnf("the AppHost replaces the credentials in %s, so the in-cluster configuration will not work: the run's address takes only its own", accountDir)
 	}
-	return slices.SortedFunc(maps.Values(mounts), func(a, b mountns.Mount) int { return strings.Compare(a.Target, b.Target) })
+	// A folder comes before what lies in it, and /var/run is usually a link to /run.
+	return slices.SortedFunc(maps.Values(mounts), func(a, b mountns.Mount) int {
+		return cmp.Or(strings.Compare(strings.TrimPrefix(a.Target, "/var"), strings.TrimPrefix(b.Target, "/var")), strings.Compare(a.Target, b.Target))
+	})
 }
 
 // withoutPodFiles refuses a file of the AppHost's that the process would have no way to find.
