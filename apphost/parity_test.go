@@ -30,7 +30,7 @@ var paritySeed = flag.Uint64("parity-seed", 1, "the seed of the declarations in 
 // What may differ between a local process and its pod. The test finds any other difference.
 var (
 	// Only the process has these. They point it at this machine's folders, cluster and loopback.
-	onlyLocal = []string{"HOME", "HOST", "KUBECONFIG", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "PWD", "TMPDIR"}
+	onlyLocal = []string{"APPHOST_NETWORK", "HOME", "HOST", "KUBECONFIG", "KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT", "PWD", "TMPDIR"}
 	// Only the pod has these. They carry a secret parameter into longer text.
 	onlyInPod = []string{"APPHOST_SECRET_TOKEN"}
 	// The process has a loopback address in place of a Service's name, and a free port in place of the declared one.
