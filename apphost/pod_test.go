@@ -109,7 +109,11 @@ func testInPod(t *testing.T, cluster *environments.Cluster) {
       initContainers: [{name: setup, image: "${apphost:helper.image}", args: ["${apphost:token}"]}]
       terminationGracePeriodSeconds: 5
       volumes:`)
-	n := newOnNodes(t, cluster, p, runmode.WithSeed("seed.yaml"))
+	p.Edit("main.go", "\tflag.Parse()\n", `	flag.String("metrics-bind-address", "", "the same port as the probes'")
+	http.HandleFunc("/metrics", func(http.ResponseWriter, *http.Request) { fmt.Println("scraped") })
+	flag.Parse()
+`)
+	n := newOnNodes(t, cluster, p, runmode.WithSeed("seed.yaml"), runmode.WithArgs("--metrics-bind-address=:8081"))
 	n.operator.WithMain(".")
 	n.AddGoImage("helper", filepath.Join(p.Dir, "helper"))
 	n.AddParameter("token").Secret().WithDefault("open-sesame")
@@ -117,6 +121,7 @@ func testInPod(t *testing.T, cluster *environments.Cluster) {
 	checkWebhooks(t, n.In, "first")
 	n.AwaitSeen("seeded", "first:3")
 	n.log.Await(t, "namespace="+p.Namespace+" greeting=hello settings=plain")
+	n.log.Await(t, "[widget] scraped")
 	first := n.pod()
 	n.awaitLog(first.Name, "setup", "helper one [open-sesame]")
 	n.awaitLog(first.Name, "sidecar", "helper one [stay]")
@@ -197,6 +202,7 @@ func victim(dir string) *apphost.App {
 
 func testKilledRunInPod(t *testing.T, cluster *environments.Cluster) {
 	p := hardened(t)
+	p.Edit("deploy/operator.yaml", "readinessProbe: {", "readinessProbe: {periodSeconds: 1, ")
 	n, dir := newOnNodes(t, cluster, p, runmode.InPod()), filepath.Dir(p.Dir)
 	n.run().mustStop()
 	testenv.Must(t, clientcmd.WriteToFile(*cluster.Kubeconfig, filepath.Join(dir, "kubeconfig")))

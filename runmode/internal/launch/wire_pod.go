@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -95,4 +97,20 @@ func (v *Values) forPod(resolve wire.Resolver) wire.Resolver {
 		}
 		return resolve(ref)
 	}
+}
+
+// PodMetrics returns where a container's flags have it serve metrics. The port is empty if they name none.
+func PodMetrics(c *corev1.Container) (scheme, port string) {
+	secure := ""
+	for _, arg := range parseArgs(slices.Concat(c.Command, c.Args), nil) {
+		if _, found, err := net.SplitHostPort(arg.value); err == nil && metricsSetting.MatchString(arg.key()) {
+			port = found
+		} else if arg.name == "metrics-secure" {
+			secure = cmp.Or(arg.value, "true")
+		}
+	}
+	if secure == "true" || secure == "" && port == "8443" {
+		return "https", port
+	}
+	return "http", port
 }

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -40,8 +41,9 @@ func (c *Collector) scrape(ctx context.Context, journal *event.Journal) {
 		var scrapes sync.WaitGroup
 		for _, o := range c.Operators() {
 			// Once the process is gone its port may be another program's.
-			if resource, _ := status.Find(o.Name); o.MetricsURL != "" && resource.PID != 0 {
-				scrapes.Go(func() { o.history.Scrape(ctx, o.MetricsURL, resource.PID) })
+			resource, _ := status.Find(o.Name)
+			if id := cmp.Or(resource.PID, o.Forward); o.MetricsURL != "" && id != 0 {
+				scrapes.Go(func() { o.history.Scrape(ctx, o.MetricsURL, id) })
 			}
 		}
 		scrapes.Wait()

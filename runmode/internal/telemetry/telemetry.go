@@ -30,6 +30,8 @@ type Operator struct {
 	CRDs    []string
 	// MetricsURL is empty if the operator serves no metrics.
 	MetricsURL string
+	// Forward stands in for the ID of a process in a pod: it is the local port that leads there, or 0 once that is closed.
+	Forward int
 
 	history *metrics.History
 }

@@ -12,9 +12,11 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 	"github.com/operatorhost/operatorhost/runmode/internal/pod"
 	"github.com/operatorhost/operatorhost/runmode/internal/pod/protocol"
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
+	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
 )
 
 // podVersion is an operator's version that runs in its pod. It is loaded and installed as a local one is.
@@ -54,11 +56,35 @@ func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 	if p.debugger != nil {
 		go container.Forward(p.debugger, protocol.DelvePort)
 	}
+	p.endMetrics = v.forwardMetrics(container)
 	if last == nil || last.container.Pod() != container.Pod() {
 		report.Infof("%s runs in the pod %s/%s", v.launcher.spec.Name, project.Namespace, container.Pod())
 	}
 	p.Child, p.started, v.operator.lastInPod = p.process, time.Now(), p
 	return p, nil
+}
+
+// forwardMetrics lets the dashboard read the process's metrics until end is called.
+func (v podVersion) forwardMetrics(container *pod.Container) (end func()) {
+	collector, name := v.launcher.Telemetry, v.launcher.spec.Name
+	scheme, port := launch.PodMetrics(v.source.InPod.Container())
+	if collector == nil || port == "" {
+		return func() {}
+	}
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		v.launcher.Report.WarnOnce(fmt.Sprintf("the dashboard will not show its metrics: %v", err))
+		return func() {}
+	}
+	go container.Forward(listener, port)
+	address := listener.Addr().(*net.TCPAddr)
+	collector.Update(name, func(o *telemetry.Operator) {
+		o.MetricsURL, o.Forward = scheme+"://"+address.String()+"/metrics", address.Port
+	})
+	return func() {
+		collector.Update(name, func(o *telemetry.Operator) { o.Forward = 0 })
+		_ = listener.Close()
+	}
 }
 
 func (v podVersion) Activate(ctx context.Context) error {
@@ -85,7 +111,8 @@ type podProcess struct {
 	// mayStandBy says that somebody holds a Lease for which the process might ask.
 	mayStandBy bool
 	// debugger is where an IDE attaches, or nil.
-	debugger net.Listener
+	debugger   net.Listener
+	endMetrics func()
 }
 
 func (p *podProcess) Describe(status *event.Resource) { status.Probed = p.probed }
@@ -134,6 +161,7 @@ func (p *podProcess) check(ctx context.Context) error {
 func (p *podProcess) Failure(wasReady bool) error { return p.exitError(wasReady) }
 
 func (p *podProcess) Stop() {
+	p.endMetrics()
 	p.child.Stop()
 	p.closeDebugger()
 	if err := p.leader.release(); err != nil {
