@@ -2,6 +2,7 @@ package pod
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -45,7 +46,12 @@ type notedReader struct {
 
 func (r *notedReader) Read(data []byte) (int, error) {
 	r.read.Store(true)
-	return r.Reader.Read(data)
+	n, err := r.Reader.Read(data)
+	if errors.Is(err, net.ErrClosed) {
+		// client-go would log it as a failure.
+		err = io.EOF
+	}
+	return n, err
 }
 
 // Forward joins each connection to a port of the pod's loopback, until the listener is closed.
