@@ -77,12 +77,11 @@ func testOperandImages(t *testing.T, cluster *environments.Cluster) {
 func testImagesGoToARegistry(t *testing.T, cluster *environments.Cluster) {
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	t.Cleanup(server.Close)
-	pushing := *cluster
-	pushing.Registry = &environments.Registry{Prefix: strings.TrimPrefix(server.URL, "http://") + "/team"}
-	n := withImages(t, &pushing)
-	n.run()
+	prefix := strings.TrimPrefix(server.URL, "http://") + "/team"
+	n := withImages(t, cluster)
+	n.run("--registry", prefix)
 	for image := range strings.FieldsSeq(n.last(`\] images (\S+ \S+ \S+)`)) {
-		testenv.Contains(t, image, pushing.Registry.Prefix, "@sha256:")
+		testenv.Contains(t, image, prefix, "@sha256:")
 		ref, err := name.ParseReference(image)
 		testenv.Must(t, err)
 		_, err = remote.Head(ref)

@@ -54,7 +54,8 @@ func newOnNodes(t *testing.T, cluster *environments.Cluster, p *widget.Project, 
 func hardened(t *testing.T) *widget.Project {
 	p := widget.New(t)
 	p.Edit("deploy/operator.yaml", "--leader-elect, ", "")
-	p.Edit("deploy/operator.yaml", "        readinessProbe:", `        securityContext: {readOnlyRootFilesystem: true, runAsNonRoot: true, capabilities: {drop: [ALL]}}
+	p.Edit("deploy/operator.yaml", "        readinessProbe:",
+		`        securityContext: {readOnlyRootFilesystem: true, runAsNonRoot: true, capabilities: {drop: [ALL]}}
         livenessProbe: {httpGet: {path: /readyz, port: 8081}, periodSeconds: 1, failureThreshold: 1}
         readinessProbe:`)
 	return p

@@ -45,6 +45,7 @@ set, tears down, and exits with the command's code.`,
 	set := cmd.Flags()
 	set.BoolVar(&flags.NoWatch, "no-watch", false, "do not reload when a file is saved")
 	set.BoolVar(&flags.InPod, "in-pod", false, "run each operator in its real pod, and send it the program at each save")
+	set.StringVar(&flags.Registry, "registry", "", "push the images of pods and operands under `PREFIX`, such as registry.example.com/team")
 	set.BoolVar(&flags.NoWebhooks, "no-webhooks", false, "run without the operators' webhooks")
 	set.BoolVar(&flags.Webhooks, "webhooks", false, "have the cluster call this machine even if it is not a local one")
 	set.BoolVar(&flags.ClusterNetwork, "cluster-network", false, "let operators reach Services and pods even if the cluster is not a local one")

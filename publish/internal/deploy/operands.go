@@ -11,11 +11,15 @@ import (
 )
 
 // planOperands returns the operands' images that the chart names. They run on the same nodes as the operators.
-func planOperands(declared []*model.OperandImage, parameters []*chart.Parameter, archs []string) []imagePlan {
+// One whose value the user has set is theirs to deliver.
+func planOperands(declared []*model.OperandImage, parameters []*chart.Parameter, overrides map[string]any, archs []string) []imagePlan {
 	var images []imagePlan
 	for _, operand := range declared {
 		i := slices.IndexFunc(parameters, func(p *chart.Parameter) bool { return p.Name == operand.Parameter().Name })
 		if i < 0 {
+			continue
+		}
+		if given, _ := parameters[i].Given(overrides); given != nil {
 			continue
 		}
 		images = append(images, imagePlan{

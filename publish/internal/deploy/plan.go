@@ -82,7 +82,7 @@ func makePlan(ctx context.Context, in Input, settings Settings) (*plan, error) {
 	if p.images, err = planImages(t.Members, p.bundle.Operators, goApps, prebuilt); err != nil {
 		return nil, err
 	}
-	p.images = append(p.images, planOperands(in.Images, p.chart.Parameters, t.Members[0].Options.Image.Archs)...)
+	p.images = append(p.images, planOperands(in.Images, p.chart.Parameters, p.overrides, t.Members[0].Options.Image.Archs)...)
 	for _, img := range p.images {
 		for _, warning := range img.warnings {
 			in.Progress.Warnf("%s: %s", img, warning)

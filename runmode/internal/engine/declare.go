@@ -9,7 +9,9 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/wire"
@@ -34,6 +36,9 @@ type declarer struct {
 }
 
 func declare(in *Input, settings Settings, dir string, cs *clusters, collector *telemetry.Collector) (members, error) {
+	if err := imagename.CheckPrefix(settings.Registry); settings.Registry != "" && err != nil {
+		return nil, console.UsageError{Err: fmt.Errorf("--registry: %w", err)}
+	}
 	values, err := launch.NewValues(in.App, launch.Sources{Parameter: in.Value, Kubeconfig: cs.kubeconfig})
 	if err != nil {
 		return nil, err
@@ -94,7 +99,8 @@ func (d declarer) destination(environment string) *images.Destination {
 	checker, ok := d.in.Connector.Provider(environment).(environments.DeployChecker)
 	return &images.Destination{
 		Cluster: d.clusters.named(environment), NoNodes: ok && checker.CheckDeploy(environment) != nil,
-		Connect: func(ctx context.Context) error { return d.clusters.connect(ctx, environment) },
+		Registry: d.settings.Registry,
+		Connect:  func(ctx context.Context) error { return d.clusters.connect(ctx, environment) },
 	}
 }
 

@@ -50,6 +50,8 @@ type Settings struct {
 	ClusterNetwork, NoClusterNetwork                          bool
 	// InPod runs every operator in its own pod.
 	InPod bool
+	// Registry replaces the environments' ways of delivering images.
+	Registry string
 	// NoPodFiles is runmode.WithoutPodFiles for every operator.
 	NoPodFiles bool
 	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.

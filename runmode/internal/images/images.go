@@ -27,6 +27,8 @@ type Destination struct {
 	Connect func(context.Context) error
 	// NoNodes says that the environment never runs a container.
 	NoNodes bool
+	// Registry, if set, is a prefix that replaces the cluster's way of taking images.
+	Registry string
 
 	mu        sync.Mutex
 	archs     []string
@@ -41,7 +43,7 @@ func (d *Destination) Accepts(ctx context.Context) (bool, error) {
 	if err := d.Connect(ctx); err != nil {
 		return false, err
 	}
-	return d.Cluster.Registry != nil || d.Cluster.LoadImage != nil, nil
+	return d.Pushes() || d.Cluster.LoadImage != nil, nil
 }
 
 // Architectures returns those of the nodes. It fails for a cluster that takes no images.
@@ -52,7 +54,7 @@ func (d *Destination) Architectures(ctx context.Context) ([]string, error) {
 	}
 	if !accepts {
 		return nil, fmt.Errorf("environment %q gets its images from a registry, and none is named: "+
-			"give the environment environments.WithRegistry", d.Cluster.Name)
+			"pass --registry registry.example.com/team, or give the environment environments.WithRegistry", d.Cluster.Name)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -66,14 +68,21 @@ func (d *Destination) Architectures(ctx context.Context) ([]string, error) {
 	case len(archs) == 0:
 		return nil, fmt.Errorf("%s has no Linux nodes: add one", d.Cluster.Description)
 	case len(archs) > 1 && !d.Pushes():
-		return nil, fmt.Errorf("the nodes have several architectures (%s), and only one can be loaded into them: name a registry", strings.Join(archs, ", "))
+		return nil, fmt.Errorf("the nodes have several architectures (%s), and only one can be loaded into them: pass --registry", strings.Join(archs, ", "))
 	}
 	d.archs = archs
 	return archs, nil
 }
 
 // Pushes reports whether images go through a registry. The cluster must be connected.
-func (d *Destination) Pushes() bool { return d.Cluster.Registry != nil }
+func (d *Destination) Pushes() bool { return d.prefix() != "" }
+
+func (d *Destination) prefix() string {
+	if d.Registry == "" && d.Cluster.Registry != nil {
+		return d.Cluster.Registry.Prefix
+	}
+	return d.Registry
+}
 
 // Build assembles an image for the nodes, unless the spec names some of their architectures.
 func (d *Destination) Build(ctx context.Context, repository string, spec image.Spec) (_ Built, err error) {
@@ -104,7 +113,7 @@ func (d *Destination) Take(ctx context.Context, repository, ref, dir string) (Bu
 }
 
 func (d *Destination) named(repository string, content *image.Image) Built {
-	return Built{Name: content.NameIn(d.access().Prefix, repository), content: content}
+	return Built{Name: content.NameIn(d.prefix(), repository), content: content}
 }
 
 func (d *Destination) access() image.Access {

@@ -60,7 +60,8 @@ func (plan certificatePlan) addVolume(p *project.Project) {
 	}
 	const name = "apphost-certificate"
 	spec, c := &p.Deployment.Spec.Template.Spec, p.Container()
-	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: plan.secrets[0]}}})
+	secret := &corev1.SecretVolumeSource{SecretName: plan.secrets[0]}
+	spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: secret}})
 	c.VolumeMounts = append(c.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: defaultCertDir, ReadOnly: true})
 }
 
