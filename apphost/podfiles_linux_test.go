@@ -3,6 +3,7 @@ package apphost_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/mountns"
@@ -84,4 +85,28 @@ func TestWithoutThePodsFilesARunNamesTheWayOut(t *testing.T) {
 
 	h, _ = hostFor(t, widget.New(t), runmode.WithoutPodFiles(), runmode.WithFileText(accountDir+"/namespace", "mine"))
 	testenv.Contains(t, fmt.Sprint(h.execute("run", "--", "true")), "runmode.WithFile cannot give it "+accountDir+"/namespace", "turned off")
+}
+
+func TestAnImagesFileIsAtItsFixedPathAndReadOnly(t *testing.T) {
+	requireMounts(t)
+	p := widget.New(t)
+	p.Write("assets/page.txt", "kept")
+	p.Write("Dockerfile", "FROM golang AS builder\nCOPY . .\nRUN go build -o /manager .\n"+
+		"FROM scratch\nCOPY --from=builder /manager /manager\nCOPY assets /widget-assets\nENTRYPOINT [\"/manager\"]\n")
+	p.Write("assets.go", `package main
+
+import ("fmt"; "os")
+
+func init() {
+	const page = "/widget-assets/page.txt"
+	text, _ := os.ReadFile(page)
+	fmt.Println("page:", string(text), os.WriteFile(page, nil, 0o600))
+}
+`)
+	h, _ := hostFor(t, p)
+	h.run().mustStop()
+	testenv.Contains(t, h.log.String(), "page: kept open /widget-assets/page.txt: read-only file system")
+	if strings.Contains(h.log.String(), "only its image has") {
+		t.Error("the run warns of a file that the process has")
+	}
 }
