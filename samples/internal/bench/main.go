@@ -32,6 +32,7 @@ var comparisons = []comparison{
 	{"cluster", []string{"etcd", "kube-apiserver"}, (*bench).cluster},
 	{"run", []string{"etcd", "kube-apiserver"}, (*bench).runToExit},
 	{"reload", []string{"etcd", "kube-apiserver", "kubectl"}, (*bench).reload},
+	{"network", []string{"docker"}, (*bench).network},
 	{"publish", nil, (*bench).publish},
 	{"reconcile", []string{"docker", "kind", "kubectl"}, (*bench).firstReconcile},
 	{"deploy", []string{"docker", "kind", "helm"}, (*bench).deploy},
