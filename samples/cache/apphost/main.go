@@ -17,7 +17,7 @@ func main() {
 func declare(app *apphost.App, cluster *environments.Environment, redisImage string) {
 	redis := app.AddLocalImage("redis", redisImage)
 	app.AddOperator("cache", "..").
-		WithArgs("--redis-image=" + redis.Name()).
+		WithArgs("--redis-image="+redis.Name()).
 		RunWithKubernetes(cluster, runmode.WithSeed("examples")).
 		PublishAsKubernetesOperator(cluster)
 }
