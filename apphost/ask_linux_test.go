@@ -53,8 +53,12 @@ func TestOnATerminalARunAsksBeforeItDeletesOtherPeoplesInstances(t *testing.T) {
 				return
 			}
 			testenv.Contains(t, h.log.String(), "you chose to keep it")
-			testenv.Must(t, h.execute("run", "--yes", "--", "true"))
+			again := h.run("--yes")
 			in.AwaitSeen("theirs", "first:1")
+			again.mustStop()
+			if in.CRD() == nil {
+				t.Error("the next run deleted the CRD that was kept")
+			}
 		})
 	}
 }
