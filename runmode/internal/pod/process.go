@@ -31,20 +31,39 @@ type Process struct {
 	err     error
 }
 
+// Sender remembers the program that a pod has, so that the next is sent as a patch.
+type Sender struct {
+	pod     string
+	program []byte
+}
+
 // Start sends a program, and returns once it runs. The process outlives ctx.
-func (c *Container) Start(ctx context.Context, program string, request protocol.Request, output io.Writer) (*Process, error) {
-	data, err := os.ReadFile(program)
+func (s *Sender) Start(ctx context.Context, c *Container, path string, request protocol.Request, output io.Writer) (*Process, error) {
+	program, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	request.Size = int64(len(data))
+	if s.pod != c.pod {
+		s.program = nil
+	}
+	patch := protocol.Diff(s.program, program)
+	// After a failure the pod may have either program.
+	*s = Sender{}
+	p, err := c.start(ctx, patch, request, output)
+	if err == nil {
+		*s = Sender{pod: c.pod, program: program}
+	}
+	return p, err
+}
+
+func (c *Container) start(ctx context.Context, patch []byte, request protocol.Request, output io.Writer) (*Process, error) {
 	header, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
 	streamCtx, cut := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Process{commands: make(chan byte, 2), cut: cut, started: make(chan struct{}), done: make(chan struct{})}
-	input := io.MultiReader(bytes.NewReader(append(header, '\n')), bytes.NewReader(data), commandReader{p})
+	input := io.MultiReader(bytes.NewReader(append(header, '\n')), bytes.NewReader(patch), commandReader{p})
 	go p.stream(func(reports io.Writer) error { return c.exec(streamCtx, input, output, reports, protocol.Run) })
 	select {
 	case <-p.started:

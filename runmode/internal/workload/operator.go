@@ -16,6 +16,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/install"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/runmode/internal/pod"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
@@ -42,6 +43,7 @@ type Operator struct {
 	launcher  *launcher
 	// lastInPod is the last process of an operator that runs in its pod.
 	lastInPod *podProcess
+	sender    pod.Sender
 	// newest is the last version that was loaded.
 	newest atomic.Pointer[source.Version]
 }

@@ -49,7 +49,7 @@ func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 	}
 	seconds := ptr.Deref(project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.child = child{output: report.Output(p.leader.observe), grace: time.Duration(seconds) * time.Second, report: report}
-	if p.process, err = container.Start(ctx, v.source.Program.Path, request, p.output); err != nil {
+	if p.process, err = v.operator.sender.Start(ctx, container, v.source.Program.Path, request, p.output); err != nil {
 		p.closeDebugger()
 		return nil, err
 	}

@@ -5,9 +5,7 @@ package main
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -41,24 +39,6 @@ func run() error {
 	go watch(request.Checks, results)
 	supervise(p, commands, signals, results)
 	return nil
-}
-
-func receive(input *bufio.Reader) (request protocol.Request, err error) {
-	line, err := input.ReadBytes('\n')
-	if err != nil {
-		return request, err
-	}
-	if err := json.Unmarshal(line, &request); err != nil {
-		return request, err
-	}
-	// A file cannot be written while a process runs it.
-	_ = os.Remove(programFile)
-	file, err := os.OpenFile(programFile, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o700)
-	if err != nil {
-		return request, err
-	}
-	_, err = io.CopyN(file, input, request.Size)
-	return request, errors.Join(err, file.Close())
 }
 
 // readCommands takes the end of the stream for a kill, so the program does not outlive its run.

@@ -1,7 +1,7 @@
 // Package protocol is what a run and the agent in its pod say to each other, over one pods/exec stream.
 //
-// The run writes a Request as a line of JSON, then the program, then single bytes. The agent writes the program's
-// output to its standard output, and each Report as a line of JSON to its standard error. A run builds its own
+// The run writes a Request as a line of JSON, then the program as a patch, then single bytes. The agent writes the
+// program's output to its standard output, and each Report as a line of JSON to its standard error. A run builds its own
 // agent, so the two always agree. This package and the agent import only the standard library.
 package protocol
 
@@ -38,7 +38,6 @@ const Silence = time.Minute
 
 // Request says how to start a program, and how to tell that it is ready.
 type Request struct {
-	Size   int64
 	Debug  bool
 	Checks []Check
 }
