@@ -59,7 +59,7 @@ func Diff(last, next []byte) []byte {
 func findAnchors(program []byte) []uint32 {
 	anchors := make([]uint32, 1<<anchorBits)
 	for at := 0; at+anchorSize <= len(program); at += anchorStride {
-		anchors[anchorOf(program[at:])] = uint32(at) //nolint:gosec // A wrong offset only matches nothing.
+		anchors[anchorOf(program[at:])] = uint32(at)
 	}
 	return anchors
 }
