@@ -7,8 +7,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/deploy"
 	"github.com/operatorhost/operatorhost/publish/internal/destroy"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/output"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
 // Input is what the apphost package hands to each command. An AppHost has no use for it.
@@ -20,7 +20,7 @@ type Input struct {
 }
 
 // Connector reaches the clusters of an AppHost's environments. The apphost package implements it.
-type Connector = release.Connector
+type Connector = helmrelease.Connector
 
 type (
 	// WriteSettings is the command line of publish.

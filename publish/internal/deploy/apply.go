@@ -12,13 +12,13 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
 // installer is the only step that changes the release's objects.
 type installer struct {
-	release  *release.Release
+	release  *helmrelease.Release
 	ledger   ledger.Ledger
 	progress *progress.Reporter
 	saved    backup.Store

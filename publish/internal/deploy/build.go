@@ -9,7 +9,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // builtImages are a plan's images, ready for one cluster.
@@ -36,7 +36,7 @@ func (b builtImages) names() map[string]string {
 }
 
 // build makes the plan's images for a release, which is nil if there is no cluster yet. It reuses those of an earlier build that fit.
-func build(ctx context.Context, reporter *progress.Reporter, p *plan, r *release.Release, earlier builtImages) (builtImages, error) {
+func build(ctx context.Context, reporter *progress.Reporter, p *plan, r *helmrelease.Release, earlier builtImages) (builtImages, error) {
 	to, err := chooseDelivery(ctx, p, r)
 	if err != nil {
 		return builtImages{}, err

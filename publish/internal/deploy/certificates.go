@@ -11,7 +11,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // unissued explains each Certificate that has no Secret. Deploy takes cert-manager's CRDs for cert-manager, and they outlive it.
@@ -30,7 +30,7 @@ func unissued(ctx context.Context, clients *kube.Clients, objects []*manifest.Ob
 
 // checkNotReissued refuses to adopt a Secret that a Certificate outside the release still renews.
 // The webhooks would work until the next renewal, and then present a certificate that their caBundle does not trust.
-func checkNotReissued(ctx context.Context, r *release.Release, live *unstructured.Unstructured, ours []*manifest.Object) error {
+func checkNotReissued(ctx context.Context, r *helmrelease.Release, live *unstructured.Unstructured, ours []*manifest.Object) error {
 	name := live.GetAnnotations()["cert-manager.io/certificate-name"]
 	if name == "" || !wrap(live).Is(manifest.Secret) {
 		return nil

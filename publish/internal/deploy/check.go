@@ -13,7 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // change is an install or an upgrade, and how the cluster stands before it.
@@ -36,7 +36,7 @@ type change struct {
 }
 
 // check returns the change if nothing in the cluster stands in its way. It writes nothing.
-func check(ctx context.Context, in Input, p *plan, r *release.Release, built builtImages) (*change, error) {
+func check(ctx context.Context, in Input, p *plan, r *helmrelease.Release, built builtImages) (*change, error) {
 	values, err := installValues(ctx, in.Progress, p, r, built)
 	if err != nil {
 		return nil, err
@@ -82,7 +82,7 @@ func leftBehind(p *plan) string {
 
 func isCertManager(group string) bool { return strings.HasSuffix(group, manifest.Certificate.Group) }
 
-func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
+func (c *change) observe(ctx context.Context, r *helmrelease.Release) (err error) {
 	if c.Restore != nil {
 		c.objects, err = r.Helm.Objects(ctx, c.Restore)
 	} else {
@@ -109,7 +109,7 @@ func (c *change) observe(ctx context.Context, r *release.Release) (err error) {
 }
 
 // isOthers reports whether the i-th object exists, and is not the release's to change.
-func (c *change) isOthers(r *release.Release, i int) bool {
+func (c *change) isOthers(r *helmrelease.Release, i int) bool {
 	o, live := c.objects[i], c.live[i]
 	switch {
 	case live == nil || r.Helm.ID().Owns(live):
@@ -121,7 +121,7 @@ func (c *change) isOthers(r *release.Release, i int) bool {
 }
 
 // conflicts reports, all at once, the objects that are not the release's to change. The owner is the AppHost's.
-func (c *change) conflicts(ctx context.Context, r *release.Release, owner string, takeOwnership bool) error {
+func (c *change) conflicts(ctx context.Context, r *helmrelease.Release, owner string, takeOwnership bool) error {
 	var errs []error
 	for i, o := range c.objects {
 		var err error

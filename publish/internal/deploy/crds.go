@@ -14,11 +14,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // crdConflict returns why not even its owner could replace a live CRD by the wanted one, or nil.
-func crdConflict(ctx context.Context, r *release.Release, owner string, wanted *manifest.Object, live *unstructured.Unstructured) error {
+func crdConflict(ctx context.Context, r *helmrelease.Release, owner string, wanted *manifest.Object, live *unstructured.Unstructured) error {
 	ref := ownership.CRD(live.GetName())
 	_, redirected := live.GetAnnotations()[ownership.RedirectAnnotation]
 	switch {
@@ -75,7 +75,7 @@ func adoptable(crd metav1.Object) bool {
 }
 
 // adopt hands a CRD over to the release. Its label goes, so that no other release takes it.
-func adopt(ctx context.Context, r *release.Release, name string) error {
+func adopt(ctx context.Context, r *helmrelease.Release, name string) error {
 	// The dynamic client keeps fields that are newer than our types.
 	crds := r.Kube.Dynamic.Resource(ownership.CRDs)
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {

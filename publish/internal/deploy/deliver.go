@@ -13,7 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // delivery is how images get to a cluster.
@@ -29,7 +29,7 @@ type delivery struct {
 
 // chooseDelivery refuses a cluster that no build could be deployed to. With r nil,
 // the cluster is yet to be made, and most likely has this machine's architecture.
-func chooseDelivery(ctx context.Context, p *plan, r *release.Release) (to delivery, err error) {
+func chooseDelivery(ctx context.Context, p *plan, r *helmrelease.Release) (to delivery, err error) {
 	to.registry = p.settings.Registry
 	if r == nil {
 		to.nodeArchs = []string{runtime.GOARCH}
@@ -71,7 +71,7 @@ func accessTo(registry *environments.Registry) image.Access {
 	}}
 }
 
-func nodeArchitectures(ctx context.Context, r *release.Release) ([]string, error) {
+func nodeArchitectures(ctx context.Context, r *helmrelease.Release) ([]string, error) {
 	found, err := image.NodeArchitectures(ctx, r.Kube.Typed)
 	if err != nil {
 		return nil, fmt.Errorf("listing the nodes of %s, to learn their architecture: %w\n"+

@@ -11,7 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 const defaultTimeout = 5 * time.Minute
@@ -20,7 +20,7 @@ const defaultTimeout = 5 * time.Minute
 type Input struct {
 	*model.App
 	*console.Console
-	Connector release.Connector
+	Connector helmrelease.Connector
 }
 
 // Settings is the command line of deploy.
@@ -45,7 +45,7 @@ type Settings struct {
 
 // Result is what a deploy installed.
 type Result struct {
-	release.Location
+	helmrelease.Location
 	Revision int `json:"revision"`
 	// Images are by operator or Go app.
 	Images map[string]string `json:"images"`

@@ -11,12 +11,12 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/diff"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // DryRunResult is what a deploy would do.
 type DryRunResult struct {
-	release.Location
+	helmrelease.Location
 	// Provisioning is what would be created in a cloud.
 	Provisioning  []string          `json:"provisioning,omitempty"`
 	Images        map[string]string `json:"images"`
@@ -51,7 +51,7 @@ func DryRun(ctx context.Context, in Input, settings Settings) (*DryRunResult, er
 		result.Prerequisites = append(result.Prerequisites, resource.Name)
 	}
 	if r == nil {
-		result.Location = release.Locate(p.target.Chart, p.bundle.Namespace)
+		result.Location = helmrelease.Locate(p.target.Chart, p.bundle.Namespace)
 		result.Changes, err = changesInNewCluster(ctx, in.Progress, p, built)
 	} else {
 		result.Location = r.Location
@@ -73,7 +73,7 @@ func DryRun(ctx context.Context, in Input, settings Settings) (*DryRunResult, er
 }
 
 // provisioning returns what a deploy would create in a cloud.
-func provisioning(ctx context.Context, connector release.Connector, p *plan) ([]string, error) {
+func provisioning(ctx context.Context, connector helmrelease.Connector, p *plan) ([]string, error) {
 	cloud, ok := connector.Provider(p.target.Name).(environments.Provisioner)
 	if !ok {
 		return nil, nil
@@ -104,7 +104,7 @@ func changesInNewCluster(ctx context.Context, reporter *progress.Reporter, p *pl
 	return changes, err
 }
 
-func changesInCluster(ctx context.Context, in Input, p *plan, r *release.Release, built builtImages) (diff.Changes, error) {
+func changesInCluster(ctx context.Context, in Input, p *plan, r *helmrelease.Release, built builtImages) (diff.Changes, error) {
 	c, err := check(ctx, in, p, r, built)
 	if err != nil {
 		return nil, err
@@ -116,7 +116,7 @@ func changesInCluster(ctx context.Context, in Input, p *plan, r *release.Release
 }
 
 // diff has the API server say what each update would give.
-func (c *change) diff(ctx context.Context, r *release.Release) (changes diff.Changes, err error) {
+func (c *change) diff(ctx context.Context, r *helmrelease.Release) (changes diff.Changes, err error) {
 	changes = diff.Changes{}
 	for i, o := range c.objects {
 		after := &o.Unstructured

@@ -17,8 +17,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
 	"github.com/operatorhost/operatorhost/publish/internal/target"
 )
 
@@ -107,12 +107,12 @@ func (p *plan) workloads() []environments.Workload {
 }
 
 // connect returns nil if req asks for an existing cluster and there is none. It refuses a release that is busy.
-func (p *plan) connect(ctx context.Context, connector release.Connector, req environments.Request) (*release.Release, error) {
+func (p *plan) connect(ctx context.Context, connector helmrelease.Connector, req environments.Request) (*helmrelease.Release, error) {
 	req.Workloads = p.workloads()
 	for _, op := range p.bundle.Operators {
 		req.CRDs = append(req.CRDs, op.CRDNames...)
 	}
-	r, err := release.Connect(ctx, connector, req, p.target.Chart, p.bundle.Namespace, p.settings.TakeOwnership)
+	r, err := helmrelease.Connect(ctx, connector, req, p.target.Chart, p.bundle.Namespace, p.settings.TakeOwnership)
 	switch {
 	case req.Purpose == environments.ForExisting && errors.Is(err, environments.ErrNoCluster):
 		return nil, nil

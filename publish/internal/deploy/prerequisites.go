@@ -7,11 +7,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/prerequisite"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // installPrerequisites reads them all first, so that a mistake in the last leaves the cluster as it was.
-func installPrerequisites(ctx context.Context, user *console.Console, p *plan, r *release.Release) error {
+func installPrerequisites(ctx context.Context, user *console.Console, p *plan, r *helmrelease.Release) error {
 	resolve := p.bundle.Resolver(p.bundle.Namespace, func(declared *model.Parameter) (string, error) {
 		return parameters{user: user, overrides: p.overrides}.value(ctx, declared)
 	})

@@ -14,7 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // readiness follows a new revision until its pods are ready, its operators work and its webhooks answer.
@@ -26,7 +26,7 @@ type readiness struct {
 	progress *progress.Reporter
 }
 
-func newReadiness(r *release.Release, c *change, reporter *progress.Reporter) readiness {
+func newReadiness(r *helmrelease.Release, c *change, reporter *progress.Reporter) readiness {
 	ready := readiness{clients: r.Kube, pods: r.Rollout(c.objects), webhooks: r.Webhooks(slices.Concat(c.objects, c.converted)), progress: reporter}
 	var stopped []string
 	if c.takeover != nil {
@@ -35,7 +35,7 @@ func newReadiness(r *release.Release, c *change, reporter *progress.Reporter) re
 		}
 	}
 	for _, o := range c.objects {
-		if release.Followed(o) && o.GetLabels()[bundle.ResourceLabel] == "" {
+		if helmrelease.Followed(o) && o.GetLabels()[bundle.ResourceLabel] == "" {
 			ready.leaders = append(ready.leaders, &rollout.Leader{
 				Client: r.Kube.Typed, Workload: rollout.WorkloadOf(o), Predecessors: stopped,
 				OwnKinds: c.ownKinds, Warn: func(warning string) { reporter.Warnf("%s", warning) },
@@ -51,7 +51,7 @@ func (r readiness) wait(ctx context.Context, objects []*manifest.Object) error {
 		return err
 	}
 	// These have passed a stricter check than Helm's.
-	others := slices.DeleteFunc(objects, release.Followed)
+	others := slices.DeleteFunc(objects, helmrelease.Followed)
 	return helm.AwaitReady(ctx, r.clients, others)
 }
 

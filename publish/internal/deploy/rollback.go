@@ -10,8 +10,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 	"github.com/operatorhost/operatorhost/publish/internal/deployed"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
 )
 
 // RollbackSettings is the command line of rollback. Its fields mean what those of Settings do.
@@ -23,7 +23,7 @@ type RollbackSettings struct {
 
 // RollbackResult is what a rollback restored.
 type RollbackResult struct {
-	release.Location
+	helmrelease.Location
 	// Revision is the new one, which is a copy of Restored.
 	Revision int `json:"revision"`
 	Restored int `json:"restored"`
@@ -67,7 +67,7 @@ func Rollback(ctx context.Context, in Input, settings RollbackSettings) (*Rollba
 	return &RollbackResult{Location: r.Location, Revision: revision, Restored: previous.Number, SchemaChanges: breaking}, nil
 }
 
-func previousRevision(ctx context.Context, r *release.Release) (*helm.Revision, error) {
+func previousRevision(ctx context.Context, r *helmrelease.Release) (*helm.Revision, error) {
 	if r.Last.Busy() {
 		return nil, fmt.Errorf(`%s is %s, at revision %d: wait for that deploy, or if it was killed, run "apphost deploy --recover"`,
 			r, r.Last.Status, r.Last.Number)
@@ -85,7 +85,7 @@ func previousRevision(ctx context.Context, r *release.Release) (*helm.Revision, 
 	return previous, nil
 }
 
-func (c *change) checkRestore(ctx context.Context, r *release.Release, owner string) (err error) {
+func (c *change) checkRestore(ctx context.Context, r *helmrelease.Release, owner string) (err error) {
 	if err := c.observe(ctx, r); err != nil {
 		return err
 	}

@@ -11,16 +11,16 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // schemas keeps a deploy from harming stored objects by a change to their CRD.
 type schemas struct {
-	release *release.Release
+	release *helmrelease.Release
 	guard   crdlifecycle.Guard
 }
 
-func newSchemas(in Input, p *plan, r *release.Release) schemas {
+func newSchemas(in Input, p *plan, r *helmrelease.Release) schemas {
 	return schemas{release: r, guard: crdlifecycle.Guard{Saved: r.Saved(in.App, in.Console), Allow: p.settings.AllowBreaking}}
 }
 

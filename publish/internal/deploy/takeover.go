@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // takeover is what adopting somebody else's installation involves. Each list holds the cluster's copies.
@@ -36,7 +36,7 @@ type takeover struct {
 var replaceable = []string{"Deployment", "DaemonSet", "Job", "Service", "RoleBinding", "ClusterRoleBinding", "ConfigMap", "Secret"}
 
 // planTakeover returns nil if there is nothing to take. It writes nothing.
-func planTakeover(ctx context.Context, p *plan, r *release.Release, c *change) (*takeover, error) {
+func planTakeover(ctx context.Context, p *plan, r *helmrelease.Release, c *change) (*takeover, error) {
 	t := &takeover{}
 	var errs []error
 	releases := map[helmmark.Release]bool{}
@@ -85,7 +85,7 @@ func wrap(live *unstructured.Unstructured) *manifest.Object {
 }
 
 // addRelease notes what another release has beyond the objects of ours.
-func (t *takeover) addRelease(ctx context.Context, r *release.Release, id helmmark.Release, ours []*manifest.Object) error {
+func (t *takeover) addRelease(ctx context.Context, r *helmrelease.Release, id helmmark.Release, ours []*manifest.Object) error {
 	other := helm.Client{Cluster: r.Kube, Name: id.Name, Namespace: id.Namespace}
 	last, err := other.Last(ctx)
 	if err != nil {

@@ -14,11 +14,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/kube/rollout"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // confirmTakeover shows what changes, and asks.
-func confirmTakeover(ctx context.Context, user *console.Console, r *release.Release, c *change) error {
+func confirmTakeover(ctx context.Context, user *console.Console, r *helmrelease.Release, c *change) error {
 	changes, err := c.diff(ctx, r)
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func confirmTakeover(ctx context.Context, user *console.Console, r *release.Rele
 // handover carries a takeover out, around the install.
 type handover struct {
 	*takeover
-	release *release.Release
+	release *helmrelease.Release
 	store   backup.Store
 	file    *backup.File
 }
@@ -89,7 +89,7 @@ func (h *handover) removeReplacements(ctx context.Context) error {
 }
 
 // finishTakeover is for a release that is ready.
-func finishTakeover(ctx context.Context, r *release.Release, obsolete []*manifest.Object) error {
+func finishTakeover(ctx context.Context, r *helmrelease.Release, obsolete []*manifest.Object) error {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	if err := removeAll(ctx, r, obsolete); err != nil {
@@ -98,7 +98,7 @@ func finishTakeover(ctx context.Context, r *release.Release, obsolete []*manifes
 	return nil
 }
 
-func removeAll(ctx context.Context, r *release.Release, objects []*manifest.Object) error {
+func removeAll(ctx context.Context, r *helmrelease.Release, objects []*manifest.Object) error {
 	for _, o := range objects {
 		options := metav1.NewPreconditionDeleteOptions(string(o.GetUID()))
 		options.PropagationPolicy = new(metav1.DeletePropagationBackground)

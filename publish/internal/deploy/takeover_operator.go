@@ -17,11 +17,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // findOldOperator finds the workloads and webhooks that would otherwise go on beside the release's.
-func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *plan, ours []*manifest.Object) error {
+func (t *takeover) findOldOperator(ctx context.Context, r *helmrelease.Release, p *plan, ours []*manifest.Object) error {
 	all, err := listWorkloads(ctx, r.Kube, p.bundle.Operators)
 	if err != nil {
 		return err
@@ -40,7 +40,7 @@ func (t *takeover) findOldOperator(ctx context.Context, r *release.Release, p *p
 		switch inOldRelease := counterpart(t.leftovers, o) != nil; {
 		case counterpart(ours, o) != nil:
 			old = append(old, d)
-			if release.Followed(counterpart(ours, o)) {
+			if helmrelease.Followed(counterpart(ours, o)) {
 				t.operators = append(t.operators, o)
 			}
 		case same, inOldRelease && kube.Stopped(d):

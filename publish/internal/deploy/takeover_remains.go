@@ -15,7 +15,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // replacedLabel marks what a takeover removes once its release is ready. After a kill, the adopted objects
@@ -23,12 +23,12 @@ import (
 const replacedLabel = "operatorhost.dev/replaced-by"
 
 // replacedBy is a hash, since a release's namespace and name may be too long for a label.
-func replacedBy(r *release.Release) string {
+func replacedBy(r *helmrelease.Release) string {
 	sum := sha256.Sum256([]byte(r.Helm.Namespace + "/" + r.Helm.Name))
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-func markReplaced(ctx context.Context, r *release.Release, objects []*manifest.Object) error {
+func markReplaced(ctx context.Context, r *helmrelease.Release, objects []*manifest.Object) error {
 	patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:%q}}}`, replacedLabel, replacedBy(r))
 	for _, o := range objects {
 		client, err := r.Kube.For(ctx, o)
@@ -43,7 +43,7 @@ func markReplaced(ctx context.Context, r *release.Release, objects []*manifest.O
 }
 
 // findReplaced returns the webhook configurations and Helm records that a takeover by this release has marked.
-func findReplaced(ctx context.Context, r *release.Release) (found []*manifest.Object, err error) {
+func findReplaced(ctx context.Context, r *helmrelease.Release) (found []*manifest.Object, err error) {
 	for _, resource := range []schema.GroupVersionResource{
 		admissionv1.SchemeGroupVersion.WithResource("mutatingwebhookconfigurations"),
 		admissionv1.SchemeGroupVersion.WithResource("validatingwebhookconfigurations"),

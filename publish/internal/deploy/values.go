@@ -13,7 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // checkOverrides renders the chart with the user's values, so that a mistake in them shows before anything is built.
@@ -45,7 +45,7 @@ func checkOverrides(reporter *progress.Reporter, p *plan) error {
 }
 
 // installValues are those to install with. With r nil, the cluster is yet to be made.
-func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r *release.Release, built builtImages) (chart.Values, error) {
+func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r *helmrelease.Release, built builtImages) (chart.Values, error) {
 	values := chart.Values{}
 	helm.MergeValues(values, p.chart.Withheld)
 	for _, fallback := range []struct {
@@ -112,7 +112,7 @@ func leavesOpen(chosen, values map[string]any) bool {
 }
 
 // serves reports whether the cluster has an add-on's API. One that is yet to be made has no add-ons.
-func serves(ctx context.Context, r *release.Release, groupVersion string) (bool, error) {
+func serves(ctx context.Context, r *helmrelease.Release, groupVersion string) (bool, error) {
 	if r == nil {
 		return false, nil
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube/rollout"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/target"
 )
 
@@ -22,12 +22,12 @@ import (
 type Input struct {
 	*model.App
 	*console.Console
-	Connector release.Connector
+	Connector helmrelease.Connector
 }
 
 // Release is one that is installed.
 type Release struct {
-	*release.Release
+	*helmrelease.Release
 	// Operators are as the manifests have them now. There are none if those cannot be read.
 	Operators []*bundle.Operator
 }
@@ -49,7 +49,7 @@ func Open(ctx context.Context, in Input, environment string) (*Release, error) {
 	default:
 		in.Progress.Warnf("going by the release alone: %v", err)
 	}
-	found.Release, err = release.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace, false)
+	found.Release, err = helmrelease.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace, false)
 	if errors.Is(err, environments.ErrNoCluster) {
 		return nil, fmt.Errorf(`nothing is deployed, as environment %q has no cluster: "apphost deploy" creates it`, t.Name)
 	}
@@ -76,7 +76,7 @@ func (r *Release) workloads(ctx context.Context) ([]workload, error) {
 	}
 	var all []workload
 	for _, o := range objects {
-		if !release.Followed(o) {
+		if !helmrelease.Followed(o) {
 			continue
 		}
 		w := workload{Workload: rollout.WorkloadOf(o), name: o.GetName()}

@@ -8,12 +8,12 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // Status is a release's last revision, and its workloads as they are now.
 type Status struct {
-	release.Location
+	helmrelease.Location
 	Revision int `json:"revision"`
 	// State is Helm's word, such as "deployed" or "failed".
 	State     string           `json:"state"`

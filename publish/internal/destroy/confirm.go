@@ -8,12 +8,12 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/console"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // confirm shows the survey and asks. The answer may take a while, so it then counts the
 // instances again, and asks once more if there are new ones. It returns the later survey.
-func confirm(ctx context.Context, user *console.Console, r *release.Release, first survey) (survey, error) {
+func confirm(ctx context.Context, user *console.Console, r *helmrelease.Release, first survey) (survey, error) {
 	user.Progress.Infof("This removes %s:\n  %s", r, strings.Join(first.removed(), "\n  "))
 	user.Progress.Infof("It keeps:\n  %s", strings.Join(append([]string{"Namespace " + r.Location.Namespace}, first.staying...), "\n  "))
 	unsaved := backup.Unsaved(ctx, r.Kube, first.instances())
@@ -42,7 +42,7 @@ func confirm(ctx context.Context, user *console.Console, r *release.Release, fir
 	return second, ask(ctx, user, r, second, warnings)
 }
 
-func ask(ctx context.Context, user *console.Console, r *release.Release, s survey, warnings []string) error {
+func ask(ctx context.Context, user *console.Console, r *helmrelease.Release, s survey, warnings []string) error {
 	if s.operatorRunning && len(s.instances()) > 0 {
 		user.Progress.Infof("The instances go first, so the operator runs their finalizers, which may delete things outside the cluster.")
 	}

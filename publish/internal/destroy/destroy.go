@@ -13,8 +13,8 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/ledger"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
 	"github.com/operatorhost/operatorhost/publish/internal/target"
 )
 
@@ -24,7 +24,7 @@ const defaultTimeout = 5 * time.Minute
 type Input struct {
 	*model.App
 	*console.Console
-	Connector release.Connector
+	Connector helmrelease.Connector
 }
 
 // Settings is the command line of destroy.
@@ -52,7 +52,7 @@ func Run(ctx context.Context, in Input, settings Settings) (*Result, error) {
 	if settings.Deprovision && !provisions {
 		return nil, console.UsageError{Err: fmt.Errorf("--deprovision: environment %q creates nothing in a cloud", environment)}
 	}
-	result := newResult(release.Location{Environment: environment})
+	result := newResult(helmrelease.Location{Environment: environment})
 	if t != nil {
 		if result, err = destroyRelease(ctx, in, t, settings); err != nil {
 			return nil, err
@@ -77,9 +77,9 @@ func destroyRelease(ctx context.Context, in Input, t *target.Deployable, setting
 	if err != nil {
 		return nil, err
 	}
-	r, err := release.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace, false)
+	r, err := helmrelease.Connect(ctx, in.Connector, in.Connector.Request(ctx, t.Name, environments.ForExisting), t.Chart, namespace, false)
 	if errors.Is(err, environments.ErrNoCluster) {
-		return newResult(release.Locate(t.Chart, namespace)), nil
+		return newResult(helmrelease.Locate(t.Chart, namespace)), nil
 	}
 	if err != nil {
 		return nil, err
@@ -127,7 +127,7 @@ func readManifests(ctx context.Context, in Input, t *target.Deployable) (namespa
 }
 
 // recognize refuses a cluster other than those that were deployed to from here, if there are any.
-func recognize(ctx context.Context, r *release.Release, deployments ledger.Ledger) (ledger.Entry, error) {
+func recognize(ctx context.Context, r *helmrelease.Release, deployments ledger.Ledger) (ledger.Entry, error) {
 	here, err := r.Entry(ctx)
 	if err != nil {
 		return here, err

@@ -11,11 +11,11 @@ import (
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // remove deletes the instances while the operator can finalize them, then the release, then the CRDs.
-func remove(ctx context.Context, saved backup.Store, r *release.Release, s survey, timeout time.Duration) (result *Result, err error) {
+func remove(ctx context.Context, saved backup.Store, r *helmrelease.Release, s survey, timeout time.Duration) (result *Result, err error) {
 	reporter, deletion := saved.Progress, saved.NewDeletion(backup.Destroy)
 	defer func() { err = errors.Join(err, deletion.Close()) }()
 	var crds []*kube.CRD

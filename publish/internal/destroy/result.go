@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // Result is what a destroy did. Its Release is empty if the environment has no publish target.
 type Result struct {
-	release.Location
+	helmrelease.Location
 	Removed []string `json:"removed"`
 	Kept    []string `json:"kept"`
 	// Instances counts those that were deleted with their CRDs.
@@ -27,7 +27,7 @@ type Result struct {
 }
 
 // newResult has lists that are empty, and not null, in JSON.
-func newResult(location release.Location) *Result {
+func newResult(location helmrelease.Location) *Result {
 	return &Result{Location: location, Removed: []string{}, Kept: []string{}, Stranded: []string{}}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
-	"github.com/operatorhost/operatorhost/publish/internal/release"
+	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 )
 
 // survey is what a destroy would do.
@@ -25,11 +25,11 @@ type survey struct {
 	operatorRunning bool
 	// strandedOnKept describes what depends on the operator, among the CRDs that stay.
 	strandedOnKept []string
-	dropped        release.Dropped
+	dropped        helmrelease.Dropped
 }
 
 // takeSurvey changes nothing. It is given the names of the operators' CRDs.
-func takeSurvey(ctx context.Context, r *release.Release, operatorCRDs []string, deleteCRDs bool) (s survey, err error) {
+func takeSurvey(ctx context.Context, r *helmrelease.Release, operatorCRDs []string, deleteCRDs bool) (s survey, err error) {
 	if deleteCRDs {
 		if s.crds, err = releaseCRDs(ctx, r); err != nil {
 			return s, err
@@ -123,7 +123,7 @@ func (c crdToDelete) String() string {
 }
 
 // releaseCRDs goes by the CRDs' own marks, since they outlast the release and its rollbacks.
-func releaseCRDs(ctx context.Context, r *release.Release) ([]crdToDelete, error) {
+func releaseCRDs(ctx context.Context, r *helmrelease.Release) ([]crdToDelete, error) {
 	list, err := r.Kube.CRDs.List(ctx, metav1.ListOptions{LabelSelector: helmmark.Selector})
 	if err != nil {
 		return nil, fmt.Errorf("listing the CRDs of %s: %w", r.Cluster.Description, err)

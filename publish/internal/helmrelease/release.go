@@ -1,5 +1,5 @@
-// Package release finds an environment's Helm release in its cluster, for deploy and destroy.
-package release
+// Package helmrelease finds an environment's Helm release in its cluster, for deploy and destroy.
+package helmrelease
 
 import (
 	"context"
