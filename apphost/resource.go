@@ -151,6 +151,17 @@ func (r *Resource) WithExplicitStart() *Resource {
 	return r
 }
 
+// WithImage sets the image that a chart names for a Go app. A deploy still builds its own.
+func (r *Resource) WithImage(image string) *Resource {
+	if r.spec.Kind != model.GoApp {
+		r.note(errors.New("WithImage applies only to a Go app"))
+		return r
+	}
+	r.note(checkImage(image))
+	r.spec.Image = image
+	return r
+}
+
 // RunOnly keeps the resource, and the variables that refer to it, out of every chart.
 func (r *Resource) RunOnly() *Resource {
 	r.spec.RunOnly = true

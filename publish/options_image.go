@@ -38,8 +38,8 @@ func WithBaseImage(image string) Option {
 	return imageOption("WithBaseImage", image, func(i *model.Image) { i.Base = image })
 }
 
-// WithPrebuiltImage makes deploy install an image that the nodes can already
-// get, and build nothing.
+// WithPrebuiltImage names an image that the nodes can already get. The published
+// output has it as the operator's, and deploy installs it and builds nothing.
 func WithPrebuiltImage(image string) Option {
 	return imageOption("WithPrebuiltImage", image, func(i *model.Image) { i.Prebuilt = image })
 }

@@ -47,6 +47,15 @@ func Split(image string) Image {
 	return parsed
 }
 
+// Host returns the registry that the name spells out, or "".
+func (i Image) Host() string {
+	host, _, found := strings.Cut(i.Repository, "/")
+	if found && (host == "localhost" || strings.ContainsAny(host, ".:")) {
+		return host
+	}
+	return ""
+}
+
 func (i Image) String() string {
 	text := i.Repository
 	if i.Tag != "" {

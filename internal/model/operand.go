@@ -17,7 +17,7 @@ func (i *OperandImage) Parameter() *Parameter {
 	if name == "" {
 		name = i.Name + ":latest"
 	}
-	return &Parameter{Name: i.Name + "-image", Default: &name}
+	return &Parameter{Name: i.Name + "-image", Default: &name, Image: true}
 }
 
 // Image returns the operands' image of a name, or nil.

@@ -31,6 +31,7 @@ type Resource struct {
 	// Env does not include what References or Endpoints set.
 	Env []corev1.EnvVar
 
+	// Image is a container's, or the one that published output names for a Go app.
 	Image string
 
 	// URL is an external service's. It has one endpoint, named "http" or "https" after the scheme if that is known, else "http".
@@ -90,4 +91,6 @@ type Parameter struct {
 	Name    string
 	Secret  bool
 	Default *string
+	// Image marks one that stands for an operands' image.
+	Image bool
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,6 +20,9 @@ func LoadOperator(ctx context.Context, o *model.Operator) (*Project, error) {
 	p, err := Load(ctx, o.Source)
 	if err == nil {
 		merge(p, o)
+		err = p.SetImage(cmp.Or(o.Image, p.Container().Image))
+	}
+	if err == nil {
 		err = customize(p, o)
 	}
 	if err != nil {
@@ -46,9 +50,6 @@ func merge(p *Project, o *model.Operator) {
 		}
 	}
 	c.Args = mergeArgs(c.Args, o.Args)
-	if o.Image != "" {
-		replaceImage(&p.Deployment.Spec.Template.Spec, c.Image, o.Image)
-	}
 	if o.Resources != nil {
 		c.Resources.Requests = mergeResources(c.Resources.Requests, o.Resources.Requests)
 		c.Resources.Limits = mergeResources(c.Resources.Limits, o.Resources.Limits)
@@ -58,26 +59,6 @@ func merge(p *Project, o *model.Operator) {
 	}
 	if o.GracePeriod != nil {
 		p.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds = ptr.To(int64(math.Ceil(o.GracePeriod.Seconds())))
-	}
-}
-
-// replaceImage takes along the other containers, variables and arguments that hold the operator's own image.
-func replaceImage(pod *corev1.PodSpec, old, image string) {
-	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
-		for i := range containers {
-			c := &containers[i]
-			if c.Image == old {
-				c.Image = image
-			}
-			for _, text := range ImageUses(c, old) {
-				*text = strings.TrimSuffix(*text, old) + image
-			}
-			for j := range c.Env {
-				if old != "" && c.Env[j].Value == old {
-					c.Env[j].Value = image
-				}
-			}
-		}
 	}
 }
 

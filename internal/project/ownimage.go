@@ -1,10 +1,43 @@
 package project
 
 import (
+	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/operatorhost/operatorhost/internal/imageuse"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 )
+
+// SetImage gives the operator another image, wherever the workload and the other objects name the present one.
+func (p *Project) SetImage(image string) error {
+	old := p.Container().Image
+	if image == old {
+		return nil
+	}
+	workload, err := manifest.From(p.Deployment, "its manifests")
+	if err != nil {
+		return err
+	}
+	for _, o := range append(slices.Clone(p.Objects), workload) {
+		imageuse.Rewrite(o, func(use imageuse.Use) string {
+			if use.Is(old) {
+				return image
+			}
+			return use.Image
+		})
+	}
+	changed := &appsv1.Deployment{}
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(workload.Object, changed); err != nil {
+		return err
+	}
+	p.Deployment.Spec = changed.Spec
+	p.Container().Image = image
+	return nil
+}
 
 // ImageUses returns a container's variables and arguments that hold an image's name, and no more than a flag before it.
 func ImageUses(c *corev1.Container, image string) (uses []*string) {
@@ -16,7 +49,7 @@ func ImageUses(c *corev1.Container, image string) (uses []*string) {
 	for _, words := range [][]string{c.Command, c.Args} {
 		previous := ""
 		for i, word := range words {
-			if ArgumentHolds(previous, word, image) {
+			if argumentHolds(previous, word, image) {
 				uses = append(uses, &words[i])
 			}
 			previous = word
@@ -25,8 +58,8 @@ func ImageUses(c *corev1.Container, image string) (uses []*string) {
 	return uses
 }
 
-// ArgumentHolds reports whether an argument is --flag=IMAGE, or the image after a flag.
-func ArgumentHolds(previous, argument, image string) bool {
+// argumentHolds reports whether an argument is --flag=IMAGE, or the image after a flag.
+func argumentHolds(previous, argument, image string) bool {
 	flag, value, joined := strings.Cut(argument, "=")
 	if !joined {
 		flag, value = previous, argument

@@ -83,6 +83,9 @@ func Load(ctx context.Context, members []Member, namespace string) (*Bundle, err
 
 func (b *Bundle) add(member Member, p *project.Project) error {
 	op := &Operator{Project: p, Declared: member.Operator}
+	if err := p.SetImage(cmp.Or(member.Options.Image.Prebuilt, p.Container().Image)); err != nil {
+		return fmt.Errorf("operator %q: %w", p.Name, err)
+	}
 	b.Namespace = cmp.Or(b.Namespace, p.Namespace)
 	for _, warning := range p.Warnings {
 		b.warn(op, "%s", warning)

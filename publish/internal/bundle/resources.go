@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -129,7 +130,7 @@ func hardenedPod(r *model.Resource) corev1.PodSpec {
 		c.SecurityContext.Capabilities.Add = []corev1.Capability{"CHOWN", "DAC_OVERRIDE", "FOWNER", "NET_BIND_SERVICE", "SETGID", "SETUID"}
 		return pod
 	}
-	c.Image = r.Name + ":latest"
+	c.Image = cmp.Or(r.Image, r.Name+":latest")
 	pod.SecurityContext.RunAsNonRoot, c.SecurityContext.ReadOnlyRootFilesystem = ptr.To(true), ptr.To(true)
 	pod.Volumes = []corev1.Volume{{Name: "tmp", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	c.VolumeMounts = []corev1.VolumeMount{{Name: "tmp", MountPath: "/tmp"}}

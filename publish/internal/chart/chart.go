@@ -7,7 +7,6 @@ package chart
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"strings"
 
@@ -27,9 +26,6 @@ const (
 	// maxFile is the size at which Helm refuses a chart's file.
 	maxFile = 5 << 20
 )
-
-//go:embed static/helpers.tpl
-var helpers string
 
 // Chart is a chart in memory.
 type Chart struct {
@@ -52,16 +48,15 @@ func (c *Chart) GeneratedCertificates() map[string]any { return c.generated.clon
 // ServiceMonitors, for a cluster without that kind, or nil if there are none.
 func (c *Chart) NoServiceMonitors() map[string]any { return c.unmonitored.clone() }
 
+// builder runs the features. Each needs only some of its parts.
 type builder struct {
 	*Chart
-	name      string
-	settings  model.Helm
-	bundle    *bundle.Bundle
-	templates []*template
-	byName    map[identity]*template
-	fileNames bundle.FileNames
-	values    section
-	notes     []string
+	helpers
+	*chartValues
+	*templateSet
+	settings model.Helm
+	bundle   *bundle.Bundle
+	notes    []string
 	// issued are the Secrets that the chart can generate, by issued.id.
 	issued map[string]*issued
 }
@@ -73,9 +68,10 @@ func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
 		return nil, err
 	}
 	b := &builder{
-		Chart: &Chart{Files: map[string][]byte{}, Withheld: Values{}, Warnings: warnings, generated: Values{}, unmonitored: Values{}},
-		name:  settings.ChartName, settings: settings,
-		bundle: from, fileNames: bundle.FileNames{}, issued: map[string]*issued{}, byName: map[identity]*template{},
+		Chart:   &Chart{Files: map[string][]byte{}, Withheld: Values{}, Warnings: warnings, generated: Values{}, unmonitored: Values{}},
+		helpers: helpers{name: settings.ChartName}, chartValues: &chartValues{namespace: from.Namespace},
+		templateSet: &templateSet{fileNames: bundle.FileNames{}, byName: map[identity]*template{}},
+		settings:    settings, bundle: from, issued: map[string]*issued{},
 	}
 	for _, item := range items {
 		b.fileNames[item.File] = 1
@@ -135,18 +131,13 @@ func (b *builder) write() error {
 	b.Files["values.yaml"] = yamlgen.Plain(b.values.fields())
 	b.Files["values.schema.json"] = schema
 	b.Files["README.md"] = b.readme()
-	b.Files["templates/_helpers.tpl"] = []byte(b.named(helpers))
+	b.Files["templates/_helpers.tpl"] = []byte(b.named(generalHelpers))
 	b.Files["templates/NOTES.txt"] = b.notesFile()
 	b.Files[".helmignore"] = []byte(".apphost-output\n.DS_Store\n.git/\n")
 	if len(b.issued) > 0 {
 		b.Files["templates/_certificates.tpl"] = b.certificateHelpers()
 	}
 	return nil
-}
-
-// named gives static helpers the chart's name, and the same line ends on every checkout.
-func (b *builder) named(text string) string {
-	return strings.NewReplacer("CHART", b.name, "\r\n", "\n").Replace(text)
 }
 
 func (b *builder) version() string { return cmp.Or(b.settings.ChartVersion, defaultVersion) }
@@ -178,22 +169,4 @@ func (b *builder) metadata() yamlgen.Fields {
 		}})
 	}
 	return fields
-}
-
-// include calls one of the helpers.
-func (b *builder) include(helper, argument string) string {
-	return fmt.Sprintf("include %q %s", b.name+"."+helper, argument)
-}
-
-// call is include for a helper that takes a list.
-func (b *builder) call(helper string, arguments ...string) string {
-	return b.include(helper, "(list "+strings.Join(arguments, " ")+")")
-}
-
-// text is the node for a value that must be a string.
-func (b *builder) text(term string) yamlgen.Expr { return yamlgen.Expr(b.include("string", term)) }
-
-// structure is the node for a mapping or a list from the values, which is left out when empty.
-func (b *builder) structure(term string) yamlgen.Optional {
-	return yamlgen.Optional{If: term, Value: yamlgen.Block(b.include("yaml", term))}
 }

@@ -1,10 +1,6 @@
 package chart
 
 import (
-	"maps"
-	"slices"
-	"strconv"
-
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -30,23 +26,4 @@ func (b *builder) labels() {
 			b.more(child(metadata, "annotations"), valuesOf(t.Owners[0], "annotations").ref())
 		}
 	}
-}
-
-// strings is the node for a mapping of strings from the values, which is left out when empty.
-func (b *builder) strings(term string) yamlgen.Optional {
-	return yamlgen.Optional{If: term, Value: yamlgen.Block(b.include("strings", term) + " | trim")}
-}
-
-// more adds the strings from the values whose keys the mapping does not have.
-func (b *builder) more(mapping object, term string) {
-	delete(mapping, yamlgen.More)
-	if len(mapping) == 0 {
-		mapping[yamlgen.More] = b.strings(term)
-		return
-	}
-	arguments := []string{term}
-	for _, key := range slices.Sorted(maps.Keys(mapping)) {
-		arguments = append(arguments, strconv.Quote(key))
-	}
-	mapping[yamlgen.More] = yamlgen.Optional{If: term, Value: yamlgen.Block(b.call("stringsExcept", arguments...) + " | trim")}
 }

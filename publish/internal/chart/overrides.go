@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/imagename"
@@ -30,4 +32,12 @@ func IdentityValues(operator string, podLabels, accountAnnotations map[string]st
 		values.set(path{Key(operator), "serviceAccount", "annotations", key}, value)
 	}
 	return values
+}
+
+// KeepFromMirror adds a repository to those that the values' mirror does not move, if they name a mirror.
+func (v Values) KeepFromMirror(repository string) {
+	if mirror := v.get(mirrorValue); mirror != nil && mirror != "" {
+		kept, _ := v.get(unmirroredValue).(list)
+		v.set(unmirroredValue, append(slices.Clone(kept), repository+":", repository+"@"))
+	}
 }

@@ -63,6 +63,9 @@ func (s parameters) Text(declared *model.Parameter, in *bundle.Item, inContainer
 		p.inSecrets, s.holds[in] = true, append(s.holds[in], p)
 	}
 	pipeline := s.call("parameter", p.value().ref(), strconv.Quote(p.value().flag()))
+	if p.Image {
+		pipeline = s.call("mirrored", ".", "("+pipeline+")")
+	}
 	if inContainer {
 		pipeline += ` | replace "$" "$$"`
 	}

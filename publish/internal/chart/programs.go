@@ -27,7 +27,7 @@ func (b *builder) env(op *bundle.Operator, reasons ...string) {
 	env, _ := container["env"].(list)
 	always := len(env) > 0
 
-	b.group(path{"global"}, "What holds for the whole chart, and what it shares with its CRDs.")
+	declareMirror(b.chartValues)
 	endpoint := b.declare(path{"global", "otlp", "endpoint"}, "", aText,
 		"An OpenTelemetry collector, such as http://collector.observability:4318.\n"+
 			"It sets OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_SERVICE_NAME in each workload that does not set them itself.")

@@ -23,17 +23,19 @@ type schema struct {
 
 var (
 	// aText admits what --set makes of 7 or true, but no fraction: 1.10 would arrive as 1.1.
-	aText      = &schema{Type: []string{"string", "integer", "boolean", "null"}}
-	aLabel     = &schema{Type: []string{"string", "integer", "boolean"}, Pattern: `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`}
-	aPrefix    = &schema{Type: aText.Type, Pattern: `^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`}
-	aSwitch    = &schema{Type: []string{"boolean"}}
-	aCount     = &schema{Type: []string{"integer", "null"}, Minimum: new(int)}
-	aShare     = &schema{Type: []string{"integer", "string", "null"}, Minimum: new(int), Pattern: `^\d+%$`}
-	aMapping   = &schema{Type: []string{"object", "null"}}
-	aTextMap   = &schema{Type: aMapping.Type, Others: aText}
-	aList      = listOf(&schema{Type: []string{"object"}})
-	aTextList  = listOf(aText)
-	aNamedList = listOf(&schema{Type: []string{"object"}, Required: []string{"name"}, Properties: map[string]*schema{"value": aText}})
+	aText     = &schema{Type: []string{"string", "integer", "boolean", "null"}}
+	aLabel    = &schema{Type: []string{"string", "integer", "boolean"}, Pattern: `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$`}
+	aPrefix   = &schema{Type: aText.Type, Pattern: `^([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)?$`}
+	aSwitch   = &schema{Type: []string{"boolean"}}
+	aCount    = &schema{Type: []string{"integer", "null"}, Minimum: new(int)}
+	aShare    = &schema{Type: []string{"integer", "string", "null"}, Minimum: new(int), Pattern: `^\d+%$`}
+	aMapping  = &schema{Type: []string{"object", "null"}}
+	aTextMap  = &schema{Type: aMapping.Type, Others: aText}
+	aList     = listOf(&schema{Type: []string{"object"}})
+	aTextList = listOf(aText)
+	// aPullSecretList takes names, and also the references that other charts expect under the same key.
+	aPullSecretList = listOf(&schema{Type: []string{"string", "integer", "object"}, Required: []string{"name"}})
+	aNamedList      = listOf(&schema{Type: []string{"object"}, Required: []string{"name"}, Properties: map[string]*schema{"value": aText}})
 )
 
 func listOf(item *schema) *schema { return &schema{Type: []string{"array", "null"}, Items: item} }

@@ -65,10 +65,17 @@ func (t *template) text() []byte {
 		t.condition, t.namespaces, yamlgen.Template(t.fields, ""))
 }
 
+// templateSet has a chart's templates, in the order in which they were made.
+type templateSet struct {
+	templates []*template
+	byName    map[identity]*template
+	fileNames bundle.FileNames
+}
+
 // owned returns the templates that the operator is the first to bring, of any of the kinds or of all.
-func (b *builder) owned(op *bundle.Operator, of ...kinds.GroupKind) []*template {
+func (s *templateSet) owned(op *bundle.Operator, of ...kinds.GroupKind) []*template {
 	var found []*template
-	for _, t := range b.templates {
+	for _, t := range s.templates {
 		if t.Owners[0] == op && (len(of) == 0 || t.Is(of...)) {
 			found = append(found, t)
 		}
@@ -79,23 +86,23 @@ func (b *builder) owned(op *bundle.Operator, of ...kinds.GroupKind) []*template 
 // identity is an object's, as the manifests or the chart named it.
 type identity struct{ kind, namespace, name string }
 
-// anywhere is the namespace under which builder.byName also has every object.
+// anywhere is the namespace under which templateSet.byName also has every object.
 const anywhere = "*"
 
-func (b *builder) keep(t *template) {
-	b.templates = append(b.templates, t)
+func (s *templateSet) keep(t *template) {
+	s.templates = append(s.templates, t)
 	for _, namespace := range []string{t.namespace, anywhere} {
-		b.byName[identity{t.GetKind(), namespace, t.name}] = t
+		s.byName[identity{t.GetKind(), namespace, t.name}] = t
 	}
 }
 
 // find returns the template of that kind and name, or nil.
-func (b *builder) find(kind, namespace, name string) *template {
-	return b.byName[identity{kind, namespace, name}]
+func (s *templateSet) find(kind, namespace, name string) *template {
+	return s.byName[identity{kind, namespace, name}]
 }
 
 // add makes a template for an object, in the release's namespace, that the manifests do not have.
-func (b *builder) add(op *bundle.Operator, apiVersion, kind, name, condition string, fields object) *template {
+func (s *templateSet) add(op *bundle.Operator, apiVersion, kind, name, condition string, fields object) *template {
 	fields["apiVersion"], fields["kind"] = apiVersion, kind
 	metadata := child(fields, "metadata")
 	metadata["name"] = name
@@ -104,20 +111,20 @@ func (b *builder) add(op *bundle.Operator, apiVersion, kind, name, condition str
 	}
 	t := newTemplate(&bundle.Item{
 		Object: &manifest.Object{Unstructured: unstructured.Unstructured{Object: fields}, Source: "the chart"},
-		Owners: []*bundle.Operator{op}, File: b.fileNames.Take(kind, name),
+		Owners: []*bundle.Operator{op}, File: s.fileNames.Take(kind, name),
 	})
 	t.condition, t.added = condition, true
-	b.keep(t)
+	s.keep(t)
 	return t
 }
 
 // freeName returns stem-suffix, or a name like it, that is valid even for a Service and that no object of the kind has.
-func (b *builder) freeName(kind, stem, suffix string) string {
+func (s *templateSet) freeName(kind, stem, suffix string) string {
 	name := stem + "-" + suffix
 	if name[0] >= '0' && name[0] <= '9' {
 		name = suffix + "-" + stem
 	}
-	for len(name) > 63 || b.find(kind, anywhere, name) != nil {
+	for len(name) > 63 || s.find(kind, anywhere, name) != nil {
 		sum := sha256.Sum256([]byte(name))
 		name = fmt.Sprintf("%s-%x", strings.TrimRight(name[:min(len(name), 54)], "-."), sum[:4])
 	}
@@ -154,6 +161,11 @@ func textsAt(mapping object, key string) []string {
 	}
 	return texts
 }
+
+// mapsAt returns the mappings in a list.
+func mapsAt(mapping object, key string) []object { return manifest.Maps(mapping, key, "*") }
+
+func containersOf(pod object) []object { return mapsAt(pod, "containers") }
 
 // extend appends to a list, and makes it if need be.
 func extend(holder object, key string, items ...any) {

@@ -94,16 +94,32 @@ func (s *section) at(p path) *section {
 	return s
 }
 
+// chartValues are all of a chart's values.
+type chartValues struct {
+	values section
+	// namespace stands for the release's in defaults.
+	namespace string
+}
+
 // declare adds a value and returns the term that reads it.
-func (b *builder) declare(p path, value any, accepts *schema, comment string) string {
-	s := b.values.at(p)
+func (v *chartValues) declare(p path, value any, accepts *schema, comment string) string {
+	s := v.values.at(p)
 	s.schema, s.comment = accepts, comment
-	s.value, s.term = followRelease(value, p.ref(), b.bundle.Namespace)
+	s.value, s.term = followRelease(value, p.ref(), v.namespace)
 	return s.term
 }
 
 // group gives a group of values its comment and its place.
-func (b *builder) group(p path, comment string) { b.values.at(p).comment = comment }
+func (v *chartValues) group(p path, comment string) { v.values.at(p).comment = comment }
+
+// freePath returns the path of a key that the group does not have yet: stem, or stem with a number.
+func (v *chartValues) freePath(group path, stem string) path {
+	key := stem
+	for n := 2; v.values.at(group).byKey[key] != nil; n++ {
+		key = fmt.Sprintf("%s-%d", stem, n)
+	}
+	return group.to(key)
+}
 
 // checkDefaults refuses a default that only a template could give.
 func (s *section) checkDefaults(p path) error {

@@ -2,13 +2,9 @@ package chart
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
-	"strings"
 
-	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
@@ -17,8 +13,7 @@ import (
 func (b *builder) workload(op *bundle.Operator) {
 	t, pod, container := b.deployment(op)
 	b.group(valuesOf(op), fmt.Sprintf("The %s %q, which runs as %s.", op.Noun(), op.Name, t.Object))
-	b.image(op)
-	b.pullSecrets(op, pod)
+	declareImages(b.helpers, b.chartValues, op, b.bundle.Operators, b.owned(op))
 
 	if t.Is(manifest.StatefulSet, manifest.DaemonSet) {
 		child(t.fields, "metadata", "annotations")[bundle.OperatorAnnotation] = op.Name
@@ -74,77 +69,4 @@ func (b *builder) deployment(op *bundle.Operator) (t *template, pod, container m
 	t = b.templates[slices.IndexFunc(b.templates, func(t *template) bool { return t.Workload && t.Owners[0] == op })]
 	pod = child(t.fields, "spec", "template", "spec")
 	return t, pod, manifest.Maps(pod, "containers", "*")[op.ContainerIndex]
-}
-
-// pullSecrets reaches the operator's other pods too, where they run its image and name the same Secrets.
-func (b *builder) pullSecrets(op *bundle.Operator, own map[string]any) {
-	names := []any{}
-	for _, secret := range op.Deployment.Spec.Template.Spec.ImagePullSecrets {
-		names = append(names, secret.Name)
-	}
-	term := b.declare(valuesOf(op, "image", "pullSecrets"), names, aTextList, "Names of Secrets with the registry's credentials.")
-	node := yamlgen.Optional{If: term, Value: yamlgen.Block(b.include("names", term) + " | trim")}
-	before := own["imagePullSecrets"]
-	for _, t := range b.owned(op) {
-		for _, pod := range bundle.PodSpecs(t.Object) {
-			follows := slices.ContainsFunc(manifest.Maps(pod, "containers", "*"), func(c map[string]any) bool {
-				_, ok := c["image"].(yamlgen.Expr)
-				return ok
-			})
-			if follows && reflect.DeepEqual(pod["imagePullSecrets"], before) {
-				pod["imagePullSecrets"] = node
-			}
-		}
-	}
-}
-
-// image puts the values wherever the operator's objects use its image.
-func (b *builder) image(op *bundle.Operator) {
-	own := op.Container()
-	values := valuesOf(op, "image")
-	name := imagename.Split(own.Image)
-	b.declare(values.to("repository"), name.Repository, aText, "The image, without its tag.")
-	b.declare(values.to("tag"), name.Tag, aText, "The tag. Quote one such as 1.10 in a file.")
-	b.declare(values.to("digest"), name.Digest, aText, "Such as sha256:...; it takes precedence over the tag.")
-	policy := b.declare(values.to("pullPolicy"), string(own.ImagePullPolicy), oneOf("", "Always", "IfNotPresent", "Never"),
-		"Always, IfNotPresent or Never. Empty leaves it to Kubernetes.")
-	image := yamlgen.Expr(b.include("image", values.ref()))
-
-	for _, t := range b.owned(op) {
-		for _, pod := range bundle.PodSpecs(t.Object) {
-			for _, c := range slices.Concat(manifest.Maps(pod, "initContainers", "*"), manifest.Maps(pod, "containers", "*")) {
-				for _, env := range manifest.Maps(c, "env", "*") {
-					if own.Image != "" && env["value"] == own.Image {
-						env["value"] = image
-					}
-				}
-				spliceImage(c, own.Image, b.include("image", values.ref()))
-				if name, _ := c["image"].(string); name != own.Image {
-					continue
-				}
-				term := policy
-				if theirs, _ := c["imagePullPolicy"].(string); theirs != string(own.ImagePullPolicy) {
-					// Another container keeps its own policy until the value is changed.
-					term = fmt.Sprintf("(ternary %q %s (eq %s %q))", theirs, policy, policy, own.ImagePullPolicy)
-				}
-				c["image"] = image
-				c["imagePullPolicy"] = yamlgen.Optional{If: term, Value: yamlgen.Expr(term + " | quote")}
-			}
-		}
-	}
-}
-
-// spliceImage puts a pipeline, which gives a quoted name, into the container's arguments that hold an image.
-func spliceImage(container map[string]any, image, pipeline string) {
-	for _, key := range []string{"command", "args"} {
-		words, _ := container[key].(list)
-		previous := ""
-		for i := range words {
-			word, _ := words[i].(string)
-			if project.ArgumentHolds(previous, word, image) {
-				words[i] = strings.TrimSuffix(word, image) + yamlgen.Splice(pipeline+` | trimAll "\""`)
-			}
-			previous = word
-		}
-	}
 }

@@ -86,6 +86,10 @@ func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r 
 	}
 	helm.MergeValues(values, p.overrides)
 	for _, img := range built.images {
+		if img.prebuilt == nil {
+			// No mirror has an image that was just built.
+			values.KeepFromMirror(img.name.Repository)
+		}
 		if img.value != nil {
 			helm.MergeValues(values, img.value.Values(img.name.String()))
 			continue

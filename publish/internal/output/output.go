@@ -165,7 +165,7 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range slices.Concat(b.Warnings, built.Warnings) {
+	for _, warning := range slices.Concat(b.Warnings, built.Warnings, b.ImageWarnings()) {
 		reporter.Warnf("%s", warning)
 	}
 	out := &Output{

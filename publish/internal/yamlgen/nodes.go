@@ -45,5 +45,11 @@ const spliceStart, spliceEnd = "\x00splice\x00", "\x00end\x00"
 // template holds it. The output must be fit to stand between double quotes.
 func Splice(pipeline string) string { return spliceStart + pipeline + spliceEnd }
 
+// Word is Splice for a pipeline whose output needs no escape, such as a number or an image's name.
+// Text of several lines keeps its form around one.
+func Word(pipeline string) string { return Splice(wordMark + pipeline) }
+
+const wordMark = "\x00word\x00"
+
 // Spliced reports whether any string in a JSON value holds a Splice.
 func Spliced(value any) bool { return strings.Contains(fmt.Sprint(value), spliceStart) }

@@ -13,7 +13,9 @@ const noValue = "<no value>"
 
 var (
 	// bare leaves out all that could read as a number, a date or YAML syntax.
-	bare     = regexp.MustCompile(`^(--?[A-Za-z]|[A-Za-z/])([\w./=@,()' -]|:[\w/:])*$`)
+	bare = regexp.MustCompile(`^(--?[A-Za-z]|[A-Za-z/])([\w./=@,()' -]|:[\w/:])*$`)
+	// word matches a Word or the release's namespace, and captures its pipeline.
+	word     = regexp.MustCompile(spliceStart + `(?:` + wordMark + `([^\x00]*)|(\.Release\.Namespace))` + spliceEnd)
 	keywords = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null|-?inf|-?infinity|nan)$`)
 )
 
@@ -62,7 +64,7 @@ func (w *writer) oneLine(text string) string {
 			if head, found := strings.CutSuffix(part, "{"); found {
 				part = head + `\x7b`
 			}
-			part += "{{ " + pipeline + " }}"
+			part += "{{ " + strings.TrimPrefix(pipeline, wordMark) + " }}"
 		}
 		out.WriteString(part)
 		text = rest
@@ -73,9 +75,9 @@ func (w *writer) oneLine(text string) string {
 // fitsLiteral reports whether text has several lines, and survives both a block
 // scalar and the trimming that Helm does around documents.
 func (w *writer) fitsLiteral(text string) bool {
-	// A namespace's name needs no escape, so a file that holds it stays readable. A brace must not run into those of the action.
-	if w.template && !strings.Contains(text, "{"+ReleaseNamespace) {
-		text = strings.ReplaceAll(text, ReleaseNamespace, "namespace")
+	// A word needs no escape, so a file that holds one stays readable. A brace must not run into those of the action.
+	if w.template && !strings.Contains(text, "{"+spliceStart) {
+		text = word.ReplaceAllString(text, "word")
 	}
 	body := strings.TrimSuffix(text, "\n")
 	return strings.Contains(body, "\n") && body == strings.TrimSpace(body) &&
@@ -93,7 +95,7 @@ func (w *writer) literal(text string, indent int) string {
 	for line := range strings.SplitSeq(body, "\n") {
 		out.WriteByte('\n')
 		if line != "" {
-			out.WriteString(strings.Repeat(" ", indent) + strings.ReplaceAll(w.escape(line), ReleaseNamespace, "{{ .Release.Namespace }}"))
+			out.WriteString(strings.Repeat(" ", indent) + word.ReplaceAllString(w.escape(line), "{{ $1$2 }}"))
 		}
 	}
 	return out.String()

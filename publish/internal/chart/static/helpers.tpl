@@ -20,17 +20,39 @@
 {{- end }}
 {{- end }}
 
-{{/* An image reference, from an operator's image values. */}}
-{{- define "CHART.image" -}}
-{{ $tag := include "CHART.text" .tag -}}
-{{ print .repository (ternary "" (print ":" $tag) (empty $tag)) (ternary "" (print "@" .digest) (empty .digest)) | quote }}
-{{- end }}
-
 {{/* The same from (list MAPPING KEY...), without those keys. */}}
 {{- define "CHART.stringsExcept" -}}
 {{ $rest := deepCopy (first .) -}}
 {{ range rest . }}{{ $_ := unset $rest . }}{{ end -}}
 {{ include "CHART.strings" $rest }}
+{{- end }}
+
+{{/* An image's name, from (list . VALUES), for a place between double quotes. */}}
+{{- define "CHART.image" -}}
+{{- $image := last . }}
+{{- $name := include "CHART.text" $image.repository }}
+{{- with include "CHART.text" $image.tag }}{{ $name = print $name ":" . }}{{ end }}
+{{- with $image.digest }}{{ $name = print $name "@" . }}{{ end }}
+{{- include "CHART.inner" (include "CHART.mirrored" (list (first .) $name)) }}
+{{- end }}
+
+{{/* An image's name in the mirror, if there is one, from (list . NAME). */}}
+{{- define "CHART.mirrored" -}}
+{{- $global := (first .).Values.global }}
+{{- $name := last . }}
+{{- $mirror := include "CHART.text" $global.imageRegistry | trimSuffix "/" }}
+{{- range append (default (list) $global.imageRegistryExcept) (print $mirror "/") }}
+  {{- if hasPrefix (toString .) $name }}{{ $mirror = "" }}{{ end }}
+{{- end }}
+{{- if $mirror }}
+  {{- $host := regexFind `^(localhost|[^/]*[.:][^/]*)/` $name }}
+  {{- $name = trimPrefix $host $name }}
+  {{- if and (has $host (list "" "docker.io/" "index.docker.io/")) (not (contains "/" $name)) }}
+    {{- $name = print "library/" $name }}
+  {{- end }}
+  {{- $name = print $mirror "/" $name }}
+{{- end }}
+{{- $name }}
 {{- end }}
 
 {{/* A list whose items must be strings, such as arguments. */}}
@@ -40,9 +62,15 @@
 {{- end }}
 {{- end }}
 
-{{/* A list of names, as references to objects. */}}
+{{/* References to objects, each once, from (list NAMES...). */}}
 {{- define "CHART.names" -}}
-{{ range . }}
+{{- $names := list }}
+{{- range . }}
+  {{- range . }}
+    {{- if kindIs "map" . }}{{ $names = append $names .name }}{{ else }}{{ $names = append $names . }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- range uniq $names }}
 - name: {{ include "CHART.string" . }}
 {{- end }}
 {{- end }}
