@@ -96,6 +96,7 @@ func TestSwitchesPassServerSideValidation(t *testing.T) {
 // installed is the scaffold under another name, managed by the Helm program.
 type installed struct {
 	kubernetes.Interface
+	host    *host
 	upgrade func(args ...string)
 	crd     dynamic.ResourceInterface
 }
@@ -107,12 +108,19 @@ func installScaffold(t *testing.T, name, manifests string, args ...string) insta
 	h.add(name, strings.ReplaceAll(manifests, "scaffold", name), offline("prod"))
 	h.publish("prod")
 	run("lint", "--strict", "--with-subcharts", h.output("prod"))
-	i := installed{Interface: clientWithNamespaces(t, name), crd: must(dynamic.NewForConfig(testenv.Config(t)))(t).Resource(crdResource)}
+	i := installed{host: h, Interface: clientWithNamespaces(t, name), crd: must(dynamic.NewForConfig(testenv.Config(t)))(t).Resource(crdResource)}
 	i.upgrade = func(args ...string) {
 		run(append([]string{"upgrade", "--install", name, h.output("prod"), "--namespace", name}, args...)...)
 	}
 	i.upgrade(args...)
 	return i
+}
+
+// republish writes the chart again, from other manifests.
+func (i installed) republish(manifests string) {
+	op := i.host.Operators[0]
+	i.host.edit(op, "all.yaml", strings.ReplaceAll(manifests, "scaffold", op.Name))
+	i.host.publish("prod")
 }
 
 // certificates returns the key, the certificate, and the caBundles of admission and conversion.

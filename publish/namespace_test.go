@@ -65,7 +65,9 @@ func TestTheNamespaceFollowsTheRelease(t *testing.T) {
 		for _, metadata := range got.at("Deployment acme", "spec.template.metadata") {
 			delete(metadata.(values)["annotations"].(values), "operatorhost.dev/config-checksum")
 		}
-		equal(t, "the objects from "+home, got, parse(t, strings.ReplaceAll(referring, "HOME", "there")))
+		_, job, _ := strings.Cut(got.ofKind("Job")[0], " ")
+		want := strings.NewReplacer("HOME", "there", "name: setup", "name: "+job).Replace(referring)
+		equal(t, "the objects from "+home, got, parse(t, want))
 		mentions(t, string(chart["templates/configmap-settings.yaml"]), "\n    leaseNamespace: {{ .Release.Namespace }}\n")
 		equal(t, "the doubtful argument is named", strings.Contains(h.notes.String(), "Deployment acme: containers.args --class"), home == "acme")
 

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -75,6 +76,19 @@ func WithNamespace(name string) Option {
 			p.Namespace = name
 			choose(p, "Namespace", call)
 		}
+	}
+}
+
+// WithChartExtras adds the files of a folder, such as templates/dashboard.yaml, to the chart. Its
+// README.md, values.yaml and templates/NOTES.txt join the chart's own. A relative dir starts at the project's folder.
+func WithChartExtras(dir string) Option {
+	return func(p *model.PublishOptions) {
+		if dir == "" || p.Environment == "" {
+			p.Mistakes = append(p.Mistakes, errors.New("publish.WithChartExtras: name a folder, in a call of PublishAsKubernetesOperator"))
+			return
+		}
+		p.ChartExtras = dir
+		choose(p, "ChartExtras", fmt.Sprintf("WithChartExtras(%q)", dir))
 	}
 }
 

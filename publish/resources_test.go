@@ -112,6 +112,8 @@ func TestResourcesInTheChart(t *testing.T) {
 	for _, absent := range []string{"Deployment mock", "Deployment elsewhere", "Deployment billing", "Deployment migrate", "Secret parameter-api-token"} {
 		equal(t, absent, got[absent], nil)
 	}
+	// With another name, an upgrade from a released chart would run the task again.
+	equal(t, "the Job's name", got.jobs(), []string{"Job migrate-4c9389e0"})
 	equal(t, "the Job's restarts", got.at(got.jobs()[0], "spec.template.spec.restartPolicy"), []any{"Never"})
 
 	given := parameters(values{"region": tricky, "api-token": values{"value": "hi"}})

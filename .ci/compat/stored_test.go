@@ -3,6 +3,7 @@
 package compat_test
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -30,8 +31,9 @@ func TestWhatTheReleaseStored(t *testing.T) {
 	w := newWorkspace(t)
 	custom := func(args ...string) *exec.Cmd { return w.apphost(append([]string{"--apphost", "custom"}, args...)...) }
 
+	testenv.Must(t, os.CopyFS(w.path("released-chart"), os.DirFS(w.path("output/full"))))
 	t.Run("an output folder, and its chart's values", func(t *testing.T) {
-		old := testenv.ReadFolder(t, w.path("output/full"))
+		old := testenv.ReadFolder(t, w.path("released-chart"))
 		// Publish refuses a folder that it does not know for its own.
 		run(t, custom("publish", "-o", w.path("output")))
 		run(t, custom("publish", "-o", w.path("output"), "--check"))
@@ -54,6 +56,10 @@ func TestWhatTheReleaseStored(t *testing.T) {
 		if err != nil || string(secret.Data["key"]) != "value" {
 			t.Errorf("the user's Secret: %v, %v", secret.Data, err)
 		}
+	})
+
+	t.Run("a release of the released chart, upgraded with its own values", func(t *testing.T) {
+		upgradeInPlace(t, w, kubeconfig, cluster)
 	})
 
 	t.Run("a Helm release, and the record of where it is", func(t *testing.T) {

@@ -26,7 +26,7 @@ import (
 // implicit is the AppHost of a project that has none, declared by flags.
 type implicit struct {
 	clusterFlags
-	workload, container                     string
+	workload, container, chartExtras        string
 	project, namespace, crds, main, ldflags string
 	manifests, seeds, env, args, tags       []string
 	chartValues, chartSet                   []string
@@ -42,6 +42,7 @@ func (i *implicit) declarationFlags() *pflag.FlagSet {
 	flags.StringArrayVar(&i.manifests, "manifests", nil, "with no AppHost: a `PATH` of the operator's manifests")
 	flags.StringArrayVar(&i.chartValues, "chart-values", nil, "with no AppHost: a `FILE` of values for the project's own chart")
 	flags.StringArrayVar(&i.chartSet, "chart-set", nil, "with no AppHost: `KEY=VALUE` for the project's own chart")
+	flags.StringVar(&i.chartExtras, "chart-extras", "", "with no AppHost: a `DIR` of templates and README text to add to the published chart")
 	flags.StringVar(&i.workload, "workload", "", "with no AppHost: the `NAME` of the operator's Deployment, StatefulSet or DaemonSet")
 	flags.StringVar(&i.container, "container", "", "with no AppHost: the `NAME` of the operator's container")
 	flags.StringArrayVar(&i.seeds, "seed", nil, "with no AppHost: a `PATH` of resources for a run to create once it is ready")
@@ -106,6 +107,10 @@ func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 	name := scaffold.OperatorName(dir)
 	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}
 	dev, chart := i.clusterFlags.declare(app)
+	published := []publish.Option{publish.KeepServiceAccount()}
+	if i.chartExtras != "" {
+		published = append(published, publish.WithChartExtras(typedPaths([]string{i.chartExtras}, dir)[0]))
+	}
 	operator := app.AddOperator(name, ".").
 		WithMain(i.main).
 		WithManifests(typedPaths(i.manifests, dir)...).
@@ -117,7 +122,7 @@ func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).
 		RunWithKubernetes(dev.WithHelm(helm), policies[policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
-		PublishAsKubernetesOperator(chart.WithHelm(helm), publish.KeepServiceAccount())
+		PublishAsKubernetesOperator(chart.WithHelm(helm), published...)
 	for _, assignment := range i.env {
 		name, value, found := strings.Cut(assignment, "=")
 		if !found || model.CheckEnvName(name) != nil {

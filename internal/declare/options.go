@@ -3,6 +3,7 @@ package declare
 // Options has, for each flag that declares something in a project with no AppHost, what an AppHost's code uses in its place.
 var Options = map[string]string{
 	"arg":            "WithArgs",
+	"chart-extras":   "publish.WithChartExtras",
 	"chart-set":      "WithChartSet",
 	"chart-values":   "WithChartValues",
 	"cluster":        "embedded.AddCluster, kind.AddCluster or k3s.AddCluster",

@@ -21,7 +21,9 @@ type Revision struct {
 	ChartAnnotations map[string]string
 	// Manifest is the YAML of the objects, without hooks.
 	Manifest string
-	Notes    string
+	// Hooks is the YAML of the hooks.
+	Hooks string
+	Notes string
 }
 
 // Installed is false for nil, and for a release of which only the history is left.
@@ -52,6 +54,9 @@ func ReleaseName(name string) string {
 func describe(r *release.Release) *Revision {
 	described := &Revision{
 		Number: r.Version, Status: Status(r.Info.Status), Started: r.Info.LastDeployed.Time, Manifest: r.Manifest, Notes: r.Info.Notes,
+	}
+	for _, hook := range r.Hooks {
+		described.Hooks += "---\n" + hook.Manifest + "\n"
 	}
 	if r.Chart != nil && r.Chart.Metadata != nil {
 		described.Chart, described.ChartAnnotations = r.Chart.Name(), r.Chart.Metadata.Annotations

@@ -11,6 +11,8 @@ type Publish struct {
 	// KeepServiceAccount makes the manifests' name the default.
 	KeepServiceAccount bool
 	Namespace          string
+	// ChartExtras is a folder of files for the chart, which may be relative to the project's. It is empty for none.
+	ChartExtras string
 
 	Image Image
 }

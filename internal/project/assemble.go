@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/internal/project/internal/brief"
 )
 
 const nameNamespace = "--namespace or Helm.Namespace"
@@ -19,7 +18,7 @@ func defaultNamespace(operator string) string { return operator + "-system" }
 func (r *reader) assemble() (*Project, error) {
 	p := &Project{Name: r.spec.Name, Overlay: r.generated.Overlay}
 	scopes := manifest.ScopesOf(r.objects)
-	r.dropInstances(scopes)
+	instances := r.takeInstances(scopes)
 
 	found, err := r.chooseWorkload()
 	if err != nil {
@@ -58,26 +57,12 @@ func (r *reader) assemble() (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.keepConfiguration(p, instances, scopes)
 	slices.SortStableFunc(p.Objects, func(a, b *manifest.Object) int {
 		return cmp.Or(cmp.Compare(a.GetKind(), b.GetKind()), cmp.Compare(a.GetName(), b.GetName()))
 	})
 	p.Inputs, p.Warnings, p.Inferences = r.inputs, r.warnings, r.inferences
 	return p, nil
-}
-
-// dropInstances leaves out samples, which Helm cannot install along with their CRD.
-func (r *reader) dropInstances(own manifest.Scopes) {
-	var dropped []string
-	r.objects = slices.DeleteFunc(r.objects, func(o *manifest.Object) bool {
-		_, isInstance := own[o.GroupKind()]
-		if isInstance {
-			dropped = append(dropped, fmt.Sprintf("%s: %s", o.Source, o))
-		}
-		return isInstance
-	})
-	if len(dropped) > 0 {
-		r.warnf("%s is left out, as it is an instance of one of the operator's own CRDs", brief.List(dropped))
-	}
 }
 
 func (r *reader) ownNamespace(workload *manifest.Object) (name, evidence string) {

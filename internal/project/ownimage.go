@@ -22,7 +22,7 @@ func (p *Project) SetImage(image string) error {
 	if err != nil {
 		return err
 	}
-	for _, o := range append(slices.Clone(p.Objects), workload) {
+	for _, o := range append(slices.Concat(p.Objects, p.Configuration), workload) {
 		imageuse.Rewrite(o, func(use imageuse.Use) string {
 			if use.Is(old) {
 				return image

@@ -32,6 +32,8 @@ type Project struct {
 	ContainerIndex int
 	// Objects are all the others, in a stable order.
 	Objects []*manifest.Object
+	// Configuration are the instances of the operator's own CRDs that its container names. They are not among Objects.
+	Configuration []*manifest.Object
 	// Overlay is a file for "go build -overlay", set when generated code differs from the committed code.
 	Overlay string
 	// Inputs are the files and folders that the manifests were read from.
@@ -62,6 +64,10 @@ func (p *Project) Clone() *Project {
 	clone.Objects = make([]*manifest.Object, len(p.Objects))
 	for i, o := range p.Objects {
 		clone.Objects[i] = o.Clone()
+	}
+	clone.Configuration = nil
+	for _, o := range p.Configuration {
+		clone.Configuration = append(clone.Configuration, o.Clone())
 	}
 	return &clone
 }

@@ -72,8 +72,16 @@ func dryRunLines(result *publish.DryRunResult) (lines []string) {
 	for _, step := range result.Provisioning {
 		lines = append(lines, "In the cloud: "+step)
 	}
+	relabelled := 0
 	for _, change := range result.Changes {
+		if change.OnlyVersionLabels {
+			relabelled++
+			continue
+		}
 		lines = append(lines, strings.TrimSuffix(change.Diff, "\n"))
+	}
+	if relabelled > 0 {
+		lines = append(lines, fmt.Sprintf("Not shown: %d whose only change is the version in their labels. --json has every difference", relabelled))
 	}
 	where := result.Describe()
 	if result.NoCluster {

@@ -56,6 +56,8 @@ type Operator struct {
 	CRDNames []string
 	// ClusterCRDNames are those among them whose instances have no namespace.
 	ClusterCRDNames []string
+	// ChartExtras are the files that its maintainers add to a chart, by slash-separated path.
+	ChartExtras map[string][]byte
 }
 
 // Noun is what messages call it.
@@ -115,6 +117,11 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	if warning != "" {
 		b.warn(op, "%s", warning)
 	}
+	if dir := member.Options.ChartExtras; dir != "" {
+		if op.ChartExtras, err = readChartExtras(model.Abs(member.Operator.Source.Dir, dir)); err != nil {
+			return fmt.Errorf("operator %q: %w", p.Name, err)
+		}
+	}
 	for _, other := range b.Operators {
 		if selects(op, other) || selects(other, op) {
 			b.warn(op, "one selector matches both its pods and those of %q, so a Service may reach the wrong one: "+
@@ -123,6 +130,19 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	}
 	b.Operators = append(b.Operators, op)
 	return nil
+}
+
+// WithConfiguration returns a bundle in which the operators' configuration objects are among their other objects.
+func (b *Bundle) WithConfiguration() *Bundle {
+	whole := *b
+	whole.Operators = nil
+	for _, op := range b.Operators {
+		configured, p := *op, *op.Project
+		p.Objects = slices.Concat(p.Objects, p.Configuration)
+		configured.Project = &p
+		whole.Operators = append(whole.Operators, &configured)
+	}
+	return &whole
 }
 
 func selects(a, b *Operator) bool {

@@ -38,6 +38,7 @@ type Chart struct {
 	Parameters []*Parameter
 
 	generated, unmonitored Values
+	configurationHooks     []path
 }
 
 // GeneratedCertificates returns the values that switch every operator that would
@@ -54,15 +55,18 @@ type builder struct {
 	helpers
 	*chartValues
 	*templateSet
-	settings model.Helm
-	bundle   *bundle.Bundle
-	notes    []string
+	settings  model.Helm
+	bundle    *bundle.Bundle
+	workloads []*workload
+	ports     map[*workload]*ports
+	notes     []string
 	// issued are the Secrets that the chart can generate, by issued.id.
 	issued map[string]*issued
 }
 
 // Build makes the chart, which the settings must name. The same bundle always gives the same bytes.
 func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
+	from = from.WithConfiguration()
 	items, warnings, err := from.Items(yamlgen.ReleaseNamespace)
 	if err != nil {
 		return nil, err
@@ -71,7 +75,7 @@ func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
 		Chart:   &Chart{Files: map[string][]byte{}, Withheld: Values{}, Warnings: warnings, generated: Values{}, unmonitored: Values{}},
 		helpers: helpers{name: settings.ChartName}, chartValues: &chartValues{namespace: from.Namespace},
 		templateSet: &templateSet{fileNames: bundle.FileNames{}, byName: map[identity]*template{}},
-		settings:    settings, bundle: from, issued: map[string]*issued{},
+		settings:    settings, bundle: from, issued: map[string]*issued{}, ports: map[*workload]*ports{},
 	}
 	for _, item := range items {
 		b.fileNames[item.File] = 1
@@ -81,34 +85,55 @@ func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
 	if err := cmp.Or(from.Wire(items, yamlgen.ReleaseNamespace, used), used.checkNames()); err != nil {
 		return nil, err
 	}
-	// Order matters: a feature cannot read a field that an earlier one has made a template.
-	for _, feature := range []func(){
-		b.all(b.workload), b.secrets, used.declareAll, b.all(b.checksum), b.othersFields, b.each(b.certificates), b.each(b.watch), b.programs,
-		b.accounts, b.rbac, b.each(b.network), b.each(b.disruptionBudget), b.prefixes, b.labels, b.crds, b.jobs,
-	} {
-		feature()
-	}
+	b.runFeatures(used)
 	if err := b.write(); err != nil {
 		return nil, err
 	}
 	return b.Chart, nil
 }
 
-// each runs a feature for every operator.
-func (b *builder) each(feature func(*bundle.Operator)) func() {
-	return func() {
-		for _, op := range b.bundle.Operators {
-			feature(op)
+// runFeatures keeps to an order, since a feature cannot read a field that an earlier one has made a template.
+func (b *builder) runFeatures(used parameters) {
+	webhooks := findOwnWebhooks(b.templates, b.namespace)
+	jobs, warnings := renewableJobs(b.templates)
+	b.Warnings = append(b.Warnings, warnings...)
+	each(b.bundle.Workloads(), b.pods)
+	for _, w := range webhooks {
+		if warning := w.unblock(b.chartValues, b.workloadOf(w.in.Owners[0]).podLabels); warning != "" {
+			b.Warnings = append(b.Warnings, warning)
 		}
 	}
+	b.secrets()
+	used.declareAll()
+	each(b.bundle.Workloads(), b.checksum)
+	b.othersFields()
+	each(b.bundle.Operators, b.certificates)
+	each(b.bundle.Operators, b.watch)
+	b.programs()
+	b.accounts()
+	b.rbac()
+	each(b.bundle.Operators, b.network)
+	each(b.bundle.Operators, b.disruptionBudget)
+	for _, w := range b.workloads {
+		b.ports[w].moveInOthers(b.templates)
+	}
+	custom := &customObjects{helpers: b.helpers, chartValues: b.chartValues, chart: b.Chart, blocking: webhooks}
+	custom.declareAll(b.templates)
+	b.notes = append(b.notes, custom.notes...)
+	b.prefixes()
+	b.Files["templates/_labels.tpl"] = addLabels(b.helpers, b.templateSet, b.bundle.Workloads())
+	b.crds()
+	for _, w := range b.workloads {
+		if jobs[w.t] {
+			nameAfterPod(w)
+		}
+	}
+	b.declare(path{"extraObjects"}, list{}, anObjectList, "Further objects, which are installed as they are written here.")
 }
 
-// all runs a feature for every operator and program.
-func (b *builder) all(feature func(*bundle.Operator)) func() {
-	return func() {
-		for _, op := range b.bundle.Workloads() {
-			feature(op)
-		}
+func each[T any](all []T, feature func(T)) {
+	for _, one := range all {
+		feature(one)
 	}
 }
 
@@ -117,11 +142,18 @@ func (b *builder) write() error {
 		return err
 	}
 	for _, t := range b.templates {
-		text := t.text()
+		text := t.text(b.helpers)
 		if len(text) > maxFile {
 			return fmt.Errorf("%s: %s %s is larger than the 5 MiB that Helm allows a file, and than a cluster stores: make it smaller", t.Source, t.GetKind(), t.name)
 		}
 		b.Files[t.path()] = text
+	}
+	own, err := readExtras(b.bundle.Operators, &b.values)
+	if err != nil {
+		return err
+	}
+	if b.Files[defaultsPath], err = b.seal(own.defaults); err != nil {
+		return err
 	}
 	schema, err := b.values.schemaFile()
 	if err != nil {
@@ -130,14 +162,16 @@ func (b *builder) write() error {
 	b.Files["Chart.yaml"] = yamlgen.Plain(b.metadata())
 	b.Files["values.yaml"] = yamlgen.Plain(b.values.fields())
 	b.Files["values.schema.json"] = schema
-	b.Files["README.md"] = b.readme()
-	b.Files["templates/_helpers.tpl"] = []byte(b.named(generalHelpers))
+	b.Files["README.md"] = b.readme(own.readme)
+	b.Files["templates/_helpers.tpl"] = []byte(b.named(strings.Replace(generalHelpers, "DIGEST", b.values.digest(), 1)))
+	b.Files["templates/_pods.tpl"] = []byte(b.named(podHelpers))
+	b.Files["templates/extra-objects.yaml"] = []byte(b.named(extraObjects))
 	b.Files["templates/NOTES.txt"] = b.notesFile()
 	b.Files[".helmignore"] = []byte(".apphost-output\n.DS_Store\n.git/\n")
 	if len(b.issued) > 0 {
 		b.Files["templates/_certificates.tpl"] = b.certificateHelpers()
 	}
-	return nil
+	return own.addTo(b.Files)
 }
 
 func (b *builder) version() string { return cmp.Or(b.settings.ChartVersion, defaultVersion) }

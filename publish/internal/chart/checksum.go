@@ -9,9 +9,8 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
-// checksum rolls the pod when a ConfigMap or a Secret that it reads changes.
-func (b *builder) checksum(op *bundle.Operator) {
-	deployment, pod, _ := b.deployment(op)
+// configurationOf returns the kinds and names of the ConfigMaps and Secrets that a pod reads.
+func configurationOf(pod object) map[[2]string]bool {
 	read := map[[2]string]bool{}
 	note := func(kind, key string, path ...string) {
 		for _, ref := range manifest.Maps(pod, path...) {
@@ -27,16 +26,22 @@ func (b *builder) checksum(op *bundle.Operator) {
 			note(kind, "name", containers, "*", "env", "*", "valueFrom", key+"KeyRef")
 		}
 	}
+	return read
+}
+
+// checksum rolls the pod when a ConfigMap or a Secret that it reads changes.
+func (b *builder) checksum(op *bundle.Operator) {
+	w := b.workloadOf(op)
 	arguments := []string{"."}
 	for _, t := range b.templates {
 		// An empty Secret is filled by someone else.
-		if t.namespace == yamlgen.ReleaseNamespace && read[[2]string{t.GetKind(), cmp.Or(t.alias, t.name)}] &&
+		if t.namespace == yamlgen.ReleaseNamespace && w.reads[[2]string{t.GetKind(), cmp.Or(t.alias, t.name)}] &&
 			(t.Is(manifest.ConfigMap) || len(t.SecretValues()) > 0) {
 			arguments = append(arguments, strconv.Quote(t.File))
 		}
 	}
 	if len(arguments) > 1 {
-		annotations := child(deployment.fields, "spec", "template", "metadata", "annotations")
+		annotations := child(w.podTemplate, "metadata", "annotations")
 		annotations["operatorhost.dev/config-checksum"] = yamlgen.Expr(b.call("checksum", arguments...))
 		b.more(annotations, b.values.at(valuesOf(op, "podAnnotations")).term)
 	}

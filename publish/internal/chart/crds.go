@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
@@ -34,7 +35,7 @@ func (b *builder) crds() {
 	alone := object{}
 	for _, op := range b.values.at(path{"global"}).children {
 		if op.byKey["certificates"] != nil {
-			alone[op.key] = object{"certificates": byOperator}
+			alone[op.key] = object{"certificates": ""}
 		}
 	}
 	if len(alone) > 0 {
@@ -57,6 +58,9 @@ func (b *builder) crds() {
 		}
 		annotations := child(t.fields, "metadata", "annotations")
 		annotations[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
+		if len(clients(t)) > 0 {
+			t.preamble = certificatesByDefault(b.values.at(path{"global"}), t.Owners[0])
+		}
 		var text []byte
 		spec := child(t.fields, "spec")
 		if versions, _ := spec["versions"].([]any); len(versions) > 0 {
@@ -65,6 +69,18 @@ func (b *builder) crds() {
 		}
 		addSyncOptions(annotations, len(text))
 	}
+}
+
+// certificatesByDefault is the subchart's part of the helper "defaults": Helm renders it before the chart, and with values of its own.
+func certificatesByDefault(global *section, op *bundle.Operator) string {
+	own := global.byKey[Key(op.Name)]
+	if own == nil || own.byKey["certificates"] == nil {
+		return ""
+	}
+	group := path{"global", own.key}
+	return fmt.Sprintf("{{- /* With --reuse-values, a release that had no webhooks lacks this value. */}}\n"+
+		"{{- if and (contains \"/charts/\" .Template.BasePath) (not %s) }}{{ $_ := set %s \"certificates\" %q }}{{ end }}\n",
+		group.to("certificates").ref(), group.ref(), own.byKey["certificates"].value)
 }
 
 // store puts text in the subchart, in as many files as Helm's limit asks for,

@@ -11,8 +11,14 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
-//go:embed static/helpers.tpl
-var generalHelpers string
+var (
+	//go:embed static/helpers.tpl
+	generalHelpers string
+	//go:embed static/pods.tpl
+	podHelpers string
+	//go:embed static/extra-objects.tpl
+	extraObjects string
+)
 
 // helpers writes calls of a chart's named templates.
 type helpers struct {
@@ -39,6 +45,9 @@ func (h helpers) call(helper string, arguments ...string) string {
 func (h helpers) define(helper string, body []byte) string {
 	return fmt.Sprintf("{{- define %q }}\n%s{{- end }}\n", h.name+"."+helper, body)
 }
+
+// withDefaults starts each template that reads the chart's values.
+func (h helpers) withDefaults() string { return "{{- " + h.include("defaults", ".") + " -}}\n" }
 
 // text is the node for a value that must be a string.
 func (h helpers) text(term string) yamlgen.Expr { return yamlgen.Expr(h.include("string", term)) }

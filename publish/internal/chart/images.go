@@ -4,9 +4,7 @@ import (
 	"fmt"
 	slashpath "path"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/imageuse"
@@ -108,12 +106,9 @@ func (im *images) replace(use imageuse.Use) string {
 	return yamlgen.Word(im.call("image", ".", image.at.ref()))
 }
 
-var notInKey = regexp.MustCompile(`[^a-z0-9]+`)
-
 // freeKey names an image after the end of its repository, which a new tag or registry does not change.
 func (im *images) freeKey(image string) path {
-	stem := notInKey.ReplaceAllString(strings.ToLower(slashpath.Base(imagename.Split(image).Repository)), "-")
-	return im.freePath(valuesOf(im.op, "images"), stem)
+	return im.freePath(valuesOf(im.op, "images"), keyOf(slashpath.Base(imagename.Split(image).Repository)))
 }
 
 func (im *images) followPolicy(image *imageValues, container object) {

@@ -29,7 +29,12 @@ func (b *builder) metrics(op *bundle.Operator, webhooks map[*template]bool) any 
 
 	if service == nil {
 		enabled := b.declare(values.to("service", "enabled"), false, aSwitch, "Adds a Service for the operator's metrics.")
-		term := b.declare(values.to("port"), number, aCount, "The pod's metrics port. If the operator serves none by default, switch that on in extraArgs.")
+		term := b.declare(values.to("port"), number, aCount.implied(),
+			"The pod's metrics port. If the operator serves none by default, switch that on in extraArgs.")
+		if p := b.ports[b.workloadOf(op)].movable(number); p != nil {
+			// It follows the pod's port until it is changed.
+			term = fmt.Sprintf("(ternary (%s) %s (eq (int %[2]s) %d))", p.term, term, number)
+		}
 		if len(monitors) == 0 {
 			enabled = anyOf(enabled, monitored.ref())
 		}

@@ -32,5 +32,5 @@ func (b *builder) notesFile() []byte {
 		lines = append(lines, "", "The manifests label their namespace, and a webhook or a policy may depend on that.",
 			"The chart does not manage the namespace. To label it:", "", command)
 	}
-	return []byte(strings.Join(append(lines, b.notes...), "\n") + "\n")
+	return []byte(b.withDefaults() + strings.Join(append(lines, b.notes...), "\n") + "\n")
 }

@@ -91,7 +91,7 @@ func (s parameters) declareAll() {
 		case p.Default == nil:
 			s.declare(p.value(), nil, aText, "A parameter, which is required.")
 		default:
-			s.declare(p.value(), *p.Default, aText, "A parameter.")
+			s.declare(p.value(), *p.Default, aText.implied(), "A parameter.")
 		}
 	}
 	for _, t := range s.templates {

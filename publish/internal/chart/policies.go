@@ -17,8 +17,7 @@ func (b *builder) ownPolicies(op *bundle.Operator, kind, selector string) []*tem
 }
 
 func (b *builder) podSelector(op *bundle.Operator) any {
-	t, _, _ := b.deployment(op)
-	return child(t.fields, "spec")["selector"]
+	return child(b.workloadOf(op).t.fields, "spec")["selector"]
 }
 
 // network covers the metrics and the NetworkPolicy. Webhook ports are open to

@@ -39,6 +39,13 @@ func (b *builder) prefixes() {
 			holder[key] = name
 		}
 	}
+	for _, w := range b.workloads {
+		if name, ok := renamed[identity{"PriorityClass", "", w.priorityClass}]; ok {
+			term := w.at.to("priorityClassName").ref()
+			w.pod["priorityClassName"] = yamlgen.Optional{If: term, Value: yamlgen.Expr(
+				fmt.Sprintf("ternary (%s) (%s) (eq (toString %s) %q)", name, b.text(term), term, w.priorityClass))}
+		}
+	}
 	for _, t := range b.templates {
 		for _, ref := range slices.Concat(manifest.Maps(t.fields, "roleRef"), manifest.Maps(t.fields, "spec", "issuerRef")) {
 			if kind := textAt(ref, "kind"); kind == "Role" {
@@ -54,12 +61,6 @@ func (b *builder) prefixes() {
 		}
 		for _, pod := range bundle.PodSpecs(t.Object) {
 			follow(pod, "priorityClassName", "PriorityClass", "")
-			class := t.Owners[0].Deployment.Spec.Template.Spec.PriorityClassName
-			if name, ok := renamed[identity{"PriorityClass", "", class}]; ok && t.Workload {
-				term := valuesOf(t.Owners[0], "priorityClassName").ref()
-				pod["priorityClassName"] = yamlgen.Optional{If: term, Value: yamlgen.Expr(
-					fmt.Sprintf("ternary (%s) (%s) (eq (toString %s) %q)", name, b.text(term), term, class))}
-			}
 		}
 		if !t.IsRBAC() {
 			continue

@@ -2,13 +2,33 @@ package chart
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
+	"slices"
 
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
+
+// pods declares the values of an operator's or a program's images and workloads.
+func (b *builder) pods(op *bundle.Operator) {
+	owned := b.owned(op)
+	found := findWorkloads(b.helpers, b.chartValues, op, owned)
+	b.workloads = append(b.workloads, found...)
+	b.group(valuesOf(op), fmt.Sprintf("The %s %q, which runs as %s.", op.Noun(), op.Name, found[0].t.Object))
+	declareImages(b.helpers, b.chartValues, op, b.bundle.Operators, owned)
+	for _, w := range found {
+		w.declareAll()
+		b.ports[w] = declarePorts(w, found, b.templateSet)
+		if !w.t.Workload {
+			w.mergeEnv()
+		}
+	}
+}
+
+// workloadOf returns an operator's or a program's own workload.
+func (b *builder) workloadOf(op *bundle.Operator) *workload {
+	return b.workloads[slices.IndexFunc(b.workloads, func(w *workload) bool { return w.op == op && w.t.Workload })]
+}
 
 // programs gives Go apps and containers those of the operators' later features that apply to them.
 func (b *builder) programs() {
@@ -20,44 +40,17 @@ func (b *builder) programs() {
 	}
 }
 
-// env merges a container's own variables with those from the values. Each of reasons is a pipeline that adds some.
+// env adds the variables for telemetry, and those from the values. Each of reasons is a pipeline that adds some.
 func (b *builder) env(op *bundle.Operator, reasons ...string) {
-	t, _, container := b.deployment(op)
-	values := valuesOf(op)
-	env, _ := container["env"].(list)
-	always := len(env) > 0
-
+	w := b.workloadOf(op)
 	declareMirror(b.chartValues)
 	endpoint := b.declare(path{"global", "otlp", "endpoint"}, "", aText,
 		"An OpenTelemetry collector, such as http://collector.observability:4318.\n"+
 			"It sets OTEL_EXPORTER_OTLP_ENDPOINT and OTEL_SERVICE_NAME in each workload that does not set them itself.")
 	for _, v := range []object{{"name": "OTEL_EXPORTER_OTLP_ENDPOINT", "value": b.text(endpoint)}, {"name": "OTEL_SERVICE_NAME", "value": op.Name}} {
 		if !model.HasEnv(op.Container().Env, textAt(v, "name")) {
-			env = append(env, yamlgen.Optional{If: endpoint, Value: v})
+			extend(w.container, "env", yamlgen.Optional{If: endpoint, Value: v})
 		}
 	}
-
-	define := strconv.Quote(b.name + ".env." + op.Name)
-	t.preamble = fmt.Sprintf("{{- /* The container's own variables. */}}\n{{- define %s }}\n%s{{- end }}\n%s", define, yamlgen.Template(env, ""), t.preamble)
-	merged := yamlgen.Block(b.call("env", "(include "+define+" .)", values.ref()))
-	container["env"] = merged
-	if !always {
-		container["env"] = yamlgen.Optional{If: anyOf(append(reasons, values.to("extraEnv").ref(), endpoint)...), Value: merged}
-	}
-}
-
-// jobs names each task after its pod. A Job cannot be changed, so another takes its place, and runs, when the pod does.
-// A hook would not do: before an install nothing that it calls is there, and after one, what needs it has been waited for.
-func (b *builder) jobs() {
-	for _, program := range b.bundle.Programs {
-		if !program.Task {
-			continue
-		}
-		t, _, _ := b.deployment(program)
-		spec, define := child(t.fields, "spec"), strconv.Quote(b.name+".pod."+program.Name)
-		t.preamble += fmt.Sprintf("{{- define %s }}\n%s{{- end }}\n", define, yamlgen.Template(spec["template"], ""))
-		spec["template"] = yamlgen.Block("include " + define + " . | trim")
-		stem := strings.TrimRight(program.Name[:min(len(program.Name), 54)], "-")
-		child(t.fields, "metadata")["name"] = stem + "-" + yamlgen.Splice("include "+define+" . | sha256sum | trunc 8")
-	}
+	w.mergeEnv(append(reasons, endpoint)...)
 }

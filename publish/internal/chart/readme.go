@@ -8,13 +8,15 @@ import (
 	"strings"
 )
 
-func (b *builder) readme() []byte {
+// readme puts the maintainers' own text before the values.
+func (b *builder) readme(own []byte) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "# %s\n\n%s\n\n", b.name, b.description())
 	fmt.Fprintf(&out, "```sh\nhelm install %s . --namespace %s --create-namespace\n```\n\n",
 		strings.TrimRight(b.name[:min(len(b.name), 53)], "-."), b.bundle.Namespace)
-	out.WriteString("`apphost publish` writes this chart and replaces any edit. Change the operator's manifests or the AppHost.\n\n")
-	out.WriteString("## Values\n\n| Key | Default | Meaning |\n|---|---|---|\n")
+	out.WriteString("<!-- apphost publish writes this chart and replaces any edit. Add text with WithChartExtras or --chart-extras. -->\n")
+	out.Write(own)
+	out.WriteString("\n## Values\n\n| Key | Default | Meaning |\n|---|---|---|\n")
 	b.values.rows(&out, nil, "")
 	return out.Bytes()
 }

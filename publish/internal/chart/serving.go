@@ -98,7 +98,8 @@ func (b *builder) mount(op *bundle.Operator, s serving, mode modes) {
 	if s.inVolume {
 		return
 	}
-	_, pod, container := b.deployment(op)
+	w := b.workloadOf(op)
+	pod, container := w.pod, w.container
 	name := cmp.Or(s.volume, "chart-webhook-cert")
 	volumes, _ := pod["volumes"].(list)
 	for i, volume := range volumes {

@@ -33,6 +33,8 @@ type template struct {
 	namespaces string
 	// preamble comes before the object.
 	preamble string
+	// podPatch is the term of the value that is merged into its pod, if it has one.
+	podPatch string
 	// added marks an object that the chart brings, and the manifests do not have.
 	added bool
 }
@@ -57,12 +59,21 @@ func (t *template) path() string {
 	return "templates/" + t.File
 }
 
-func (t *template) text() []byte {
-	if t.namespaces == "" {
-		return append([]byte(t.preamble), yamlgen.Template(t.fields, t.condition)...)
+func (t *template) text(h helpers) []byte {
+	preamble := t.preamble
+	if !t.Is(manifest.CRD) {
+		preamble = h.withDefaults() + preamble
 	}
-	return fmt.Appendf(nil, "{{- if %s }}\n{{- range $namespace := %s }}\n{{- with $ }}\n---\n%s{{- end }}\n{{- end }}\n{{- end }}\n",
-		t.condition, t.namespaces, yamlgen.Template(t.fields, ""))
+	switch {
+	case t.podPatch != "":
+		helper := strings.TrimSuffix(t.File, ".yaml")
+		return fmt.Appendf(nil, "%s%s{{- %s }}\n", preamble, h.define(helper, yamlgen.Template(t.fields, t.condition)),
+			h.call("patchPod", "("+h.include(helper, ".")+")", t.podPatch))
+	case t.namespaces != "":
+		return fmt.Appendf(nil, "%s{{- if %s }}\n{{- range $namespace := %s }}\n{{- with $ }}\n---\n%s{{- end }}\n{{- end }}\n{{- end }}\n",
+			preamble, t.condition, t.namespaces, yamlgen.Template(t.fields, ""))
+	}
+	return append([]byte(preamble), yamlgen.Template(t.fields, t.condition)...)
 }
 
 // templateSet has a chart's templates, in the order in which they were made.

@@ -41,6 +41,13 @@ func Key(operator string) string {
 	return operator
 }
 
+var notInKey = regexp.MustCompile(`[^a-z0-9]+`)
+
+// keyOf makes a key of a name, which --set takes with no escape.
+func keyOf(name string) string {
+	return strings.Trim(notInKey.ReplaceAllString(strings.ToLower(name), "-"), "-")
+}
+
 // path leads to a value.
 type path []string
 

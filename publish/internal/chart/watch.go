@@ -18,7 +18,8 @@ var (
 
 // watch lets one value narrow both what the operator watches and what it may do.
 func (b *builder) watch(op *bundle.Operator) {
-	t, _, container := b.deployment(op)
+	w := b.workloadOf(op)
+	t, container := w.t, w.container
 	values := valuesOf(op)
 	watched := b.declare(values.to("watchNamespaces"), list{}, listOf(aLabel),
 		"Namespaces to watch. The operator is told of them, and has its namespaced permissions only there\n"+

@@ -27,6 +27,8 @@ type change struct {
 	live []*unstructured.Unstructured
 	// converted are CRDs outside the release whose conversion webhook it serves.
 	converted []*manifest.Object
+	// configuration is created during the wait, where it is missing.
+	configuration []*manifest.Object
 	// ownKinds are the names of the operators' CRDs.
 	ownKinds []string
 	// takeover is nil unless the release adopts another installation.
@@ -48,6 +50,9 @@ func check(ctx context.Context, in Input, p *plan, r *helmrelease.Release, built
 	}
 	for _, op := range p.bundle.Operators {
 		c.ownKinds = append(c.ownKinds, op.CRDNames...)
+	}
+	if c.configuration, err = configuration(p, values); err != nil {
+		return nil, err
 	}
 	step := in.Progress.Step("Checking the chart against the cluster")
 	err = c.observe(ctx, r)

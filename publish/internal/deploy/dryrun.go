@@ -50,6 +50,11 @@ func DryRun(ctx context.Context, in Input, settings Settings) (*DryRunResult, er
 		in.Progress.Infof("A deploy would first install what is missing of the prerequisite %q", resource.Name)
 		result.Prerequisites = append(result.Prerequisites, resource.Name)
 	}
+	for _, op := range p.bundle.Operators {
+		for _, o := range op.Configuration {
+			in.Progress.Infof("A deploy would also create %s, if it is missing and not switched off", o)
+		}
+	}
 	if r == nil {
 		result.Location = helmrelease.Locate(p.target.Chart, p.bundle.Namespace)
 		result.Changes, err = changesInNewCluster(ctx, in.Progress, p, built)

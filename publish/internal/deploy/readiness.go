@@ -24,10 +24,13 @@ type readiness struct {
 	webhooks *rollout.Webhooks
 	leaders  []*rollout.Leader
 	progress *progress.Reporter
+	// configuration is what the operators may need to get ready.
+	configuration []*manifest.Object
 }
 
 func newReadiness(r *helmrelease.Release, c *change, reporter *progress.Reporter) readiness {
 	ready := readiness{clients: r.Kube, pods: r.Rollout(c.objects), webhooks: r.Webhooks(slices.Concat(c.objects, c.converted)), progress: reporter}
+	ready.configuration = c.configuration
 	var stopped []string
 	if c.takeover != nil {
 		for _, o := range c.takeover.stopped {
@@ -56,7 +59,8 @@ func (r readiness) wait(ctx context.Context, objects []*manifest.Object) error {
 }
 
 func (r readiness) serving(ctx context.Context) error {
-	if err := r.pods.Advance(ctx); err != nil {
+	unconfigured := createMissing(ctx, r.clients, r.configuration)
+	if err := cmp.Or(r.pods.Advance(ctx), unconfigured); err != nil {
 		return err
 	}
 	// All are asked each time, so that their times run side by side.

@@ -58,7 +58,7 @@ func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r 
 		},
 		{
 			groupVersion: "monitoring.coreos.com/v1", values: p.chart.NoServiceMonitors(),
-			note: "The cluster has no Prometheus Operator, so the ServiceMonitors are left out",
+			note: "The cluster has no Prometheus Operator, so the ServiceMonitors and its other objects are left out",
 		},
 	} {
 		if !leavesOpen(p.overrides, fallback.values) {
@@ -85,6 +85,7 @@ func installValues(ctx context.Context, reporter *progress.Reporter, p *plan, r 
 		}
 	}
 	helm.MergeValues(values, p.overrides)
+	helm.MergeValues(values, p.chart.ConfigurationHooks(false))
 	for _, img := range built.images {
 		if img.prebuilt == nil {
 			// No mirror has an image that was just built.

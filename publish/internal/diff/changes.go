@@ -2,6 +2,7 @@ package diff
 
 import (
 	"path"
+	"reflect"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -23,6 +24,8 @@ type Change struct {
 	Object string `json:"object"`
 	Action Action `json:"action"`
 	Diff   string `json:"diff"`
+	// OnlyVersionLabels marks an update of nothing but the labels that name the chart's or the program's version.
+	OnlyVersionLabels bool `json:"onlyVersionLabels,omitempty"`
 }
 
 // Changes are those of a release.
@@ -41,8 +44,17 @@ func (cs *Changes) Add(o *manifest.Object, before, after *unstructured.Unstructu
 	} else if after == nil {
 		action = Delete
 	}
-	*cs = append(*cs, Change{Object: name, Action: action, Diff: text})
+	relabelled := action == Update && reflect.DeepEqual(withoutVersion(before), withoutVersion(after))
+	*cs = append(*cs, Change{Object: name, Action: action, Diff: text, OnlyVersionLabels: relabelled})
 	return nil
+}
+
+func withoutVersion(o *object) *object {
+	o = clean(o)
+	for _, label := range []string{"helm.sh/chart", "app.kubernetes.io/version"} {
+		unstructured.RemoveNestedField(o.Object, "metadata", "labels", label)
+	}
+	return o
 }
 
 // Count returns how many objects are created, updated and deleted.

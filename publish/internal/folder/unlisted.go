@@ -14,6 +14,8 @@ import (
 type unlisted struct{ dir string }
 
 var (
+	// firstLine starts each of a chart's templates.
+	firstLine        = regexp.MustCompile(`^\{\{- include "[^"]*\.defaults" \. -?\}\}`)
 	kindLine         = regexp.MustCompile(`(?m)^kind: (\w+)$`)
 	nameLine         = regexp.MustCompile(`(?m)^metadata:\n(?:  .*\n)*?  name: "?([^"\n]+)"?$`)
 	unsafeInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
@@ -36,7 +38,7 @@ func (u unlisted) looksGenerated(name, text string) bool {
 	case !namedAfterObject(name, text):
 		return false
 	case dir == "templates":
-		return strings.Contains(text, `helm.sh/chart: {{ include "`) && strings.Contains(text, `.stringsExcept" (list `)
+		return firstLine.MatchString(text) || strings.Contains(text, `helm.sh/chart: {{ include "`) && strings.Contains(text, `.stringsExcept" (list `)
 	case dir == "charts/crds/templates":
 		return strings.Contains(text, `.Files.Get "versions/`+path.Base(name))
 	case dir == ".":
@@ -60,8 +62,10 @@ func (u unlisted) isUsers(name string, found, wanted []byte) bool {
 	if path.Dir(name) == "." {
 		return strings.HasPrefix(string(wanted), "---\n") && !strings.Contains(u.read("kustomization.yaml"), "- "+name)
 	}
-	const mark = "app.kubernetes.io/managed-by: {{ .Release.Service }}"
-	return strings.Contains(string(wanted), mark) && !strings.Contains(string(found), mark)
+	marked := func(text []byte) bool {
+		return firstLine.Match(text) || strings.Contains(string(text), "app.kubernetes.io/managed-by: {{ .Release.Service }}")
+	}
+	return path.Ext(name) == ".yaml" && marked(wanted) && !marked(found)
 }
 
 // sort divides the files that are not wanted into those that publish wrote and those that it cannot tell. Hidden ones are the user's.

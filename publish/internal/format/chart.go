@@ -55,7 +55,23 @@ func (c Chart) BuildChart(b *bundle.Bundle) (*chart.Chart, error) {
 	if err != nil {
 		return nil, fmt.Errorf("environment %q: %w", c.Environment, err)
 	}
+	if slices.ContainsFunc(b.Operators, func(op *bundle.Operator) bool { return len(op.ChartExtras) > 0 }) {
+		// It is no error, since a template may require a value.
+		if _, err := helm.Render(built.Files, c.Helm.ReleaseName, b.Namespace, trialValues(built)); err != nil {
+			built.Warnings = append(built.Warnings, fmt.Sprintf("with its extras, the chart does not install with its default values: %v", err))
+		}
+	}
 	return built, nil
+}
+
+// trialValues fill in what a chart leaves to its user.
+func trialValues(c *chart.Chart) map[string]any {
+	values := map[string]any{}
+	helm.MergeValues(values, c.Withheld)
+	for _, p := range c.Parameters {
+		helm.MergeValues(values, p.Values(p.Name))
+	}
+	return values
 }
 
 const (
@@ -74,12 +90,7 @@ func checkSize(c *chart.Chart, releaseName, namespace string) error {
 	if total < certainToFit {
 		return nil
 	}
-	values := map[string]any{}
-	helm.MergeValues(values, c.Withheld)
-	for _, p := range c.Parameters {
-		helm.MergeValues(values, p.Values(p.Name))
-	}
-	size, err := helm.RecordSize(c.Files, releaseName, namespace, values)
+	size, err := helm.RecordSize(c.Files, releaseName, namespace, trialValues(c))
 	if err != nil || size <= helm.MaxRecord-recordReserve {
 		return err
 	}

@@ -25,7 +25,10 @@ type Expr string
 // that value, and as an item of a list it gives further items.
 type Block string
 
-// More is the key of a Block that gives a mapping further fields.
+// Lines is a pipeline that prints whole lines, each after a line break and its indentation, or nothing. It can only be under More.
+type Lines string
+
+// More is the key of a Block, or of Lines, that gives a mapping further fields.
 const More = "\x00more\x00"
 
 // Optional is a field or a list item that is there only when a pipeline is true.

@@ -24,6 +24,13 @@ func Template(object any, condition string) []byte {
 	return w.Bytes()
 }
 
+// Indented is Template for lines that go within a mapping.
+func Indented(object any, indent int) []byte {
+	w := writer{template: true}
+	w.collection(object, indent)
+	return w.Bytes()
+}
+
 type writer struct {
 	bytes.Buffer
 	template bool
@@ -69,6 +76,10 @@ func (w *writer) collection(node any, indent int) {
 			w.comment(field.Comment, indent, i == 0)
 			value, condition := unwrap(field.Value)
 			w.guarded(condition, indent, func() {
+				if lines, ok := value.(Lines); ok {
+					w.line(indent, "{{- "+string(lines)+" }}")
+					return
+				}
 				if block, ok := value.(Block); ok && field.Key == More {
 					w.collection(block, indent)
 					return

@@ -75,16 +75,21 @@
 {{- end }}
 {{- end }}
 
-{{/* Part of an object, from the values. Text that toYaml or Helm might change goes as JSON. */}}
+{{/* Part of a pod, from the values. */}}
 {{- define "CHART.yaml" -}}
 {{- $copy := deepCopy (default (dict) .) }}
 {{- include "CHART.retype" $copy }}
-{{- if not (regexMatch `\\[nrtu]|[^ -~]` (toJson $copy)) }}
-  {{- toYaml $copy }}
-{{- else if kindIs "map" $copy }}
-  {{- include "CHART.json" $copy }}
+{{- include "CHART.verbatim" $copy }}
+{{- end }}
+
+{{/* A mapping or a list as YAML. Text that toYaml or Helm might change goes as JSON. */}}
+{{- define "CHART.verbatim" -}}
+{{- if not (regexMatch `\\[nrtu]|[^ -~]` (toJson .)) }}
+  {{- toYaml . }}
+{{- else if kindIs "map" . }}
+  {{- include "CHART.json" . }}
 {{- else }}
-  {{- range $i, $item := $copy }}{{ if $i }}{{ "\n" }}{{ end }}- {{ include "CHART.json" $item }}{{ end }}
+  {{- range $i, $item := . }}{{ if $i }}{{ "\n" }}{{ end }}- {{ include "CHART.json" $item }}{{ end }}
 {{- end }}
 {{- end }}
 
@@ -134,7 +139,7 @@
 {{- if $extra }}
   {{- $names := list }}
   {{- $byName := dict }}
-  {{- range concat (fromYamlArray (first .)) $extra }}
+  {{- range concat (fromYamlArray (print (first .) "\n")) $extra }}
     {{- $names = append $names (toString .name) }}
     {{- $_ := set $byName (toString .name) . }}
   {{- end }}
@@ -188,4 +193,65 @@
 {{/* Its key there, from the parameter's values. */}}
 {{- define "CHART.secretKey" -}}
 {{ if .existingSecret }}{{ include "CHART.inner" .existingKey }}{{ else }}value{{ end }}
+{{- end }}
+
+{{/* Helm's labels and the user's, from (list . LABELS KEYS). An object's own keys are left out. */}}
+{{- define "CHART.standardLabels" -}}
+{{- $root := first . }}
+{{- $own := concat (last .) (list "app.kubernetes.io/instance" "app.kubernetes.io/managed-by" "helm.sh/chart") }}
+{{- if not (has "app.kubernetes.io/instance" (last .)) -}}
+app.kubernetes.io/instance: {{ $root.Release.Name | quote }}
+{{ end -}}
+app.kubernetes.io/managed-by: {{ $root.Release.Service }}
+helm.sh/chart: {{ include "CHART.chart" $root }}
+{{- with index . 1 }}{{ include "CHART.stringsExcept" (prepend $own .) }}{{ end }}
+{{- end }}
+
+{{/*
+Adds the values that this version of the chart has and the given ones lack. With --reuse-values,
+Helm puts the last release's values in the place of values.yaml.
+*/}}
+{{- define "CHART.defaults" -}}
+{{- $digest := "DIGEST" }}
+{{- if ne (toString .Values.valuesDigest) $digest }}
+  {{- $newGroups := dict }}
+  {{- range .Files.Get "files/defaults.json" | fromJsonArray }}
+    {{- $holder := $.Values }}
+    {{- $group := "" }}
+    {{- range initial .path }}
+      {{- $group = print $group "/" . }}
+      {{- if not (kindIs "map" (get $holder .)) }}
+        {{- $_ := set $holder . (dict) }}
+        {{- $_ := set $newGroups $group true }}
+      {{- end }}
+      {{- $holder = get $holder . }}
+    {{- end }}
+    {{- if and (not (hasKey $holder (last .path))) (or (not .removable) (hasKey $newGroups $group)) }}
+      {{- $_ := set $holder (last .path) .default }}
+    {{- end }}
+  {{- end }}
+  {{- $_ := set .Values "valuesDigest" $digest }}
+{{- end }}
+{{- end }}
+
+{{/*
+Whether to render an instance of one of the chart's CRDs, from (list . HOOK INSTANCE WORKLOAD RECORD).
+One that someone else has made is left to them. The workload's annotation RECORD says that the release has it.
+*/}}
+{{- define "CHART.installsInstance" -}}
+{{- $root := first . }}
+{{- $render := index . 1 }}
+{{- $it := index . 2 }}
+{{- $workload := index . 3 }}
+{{- $record := last . }}
+{{- if $root.Capabilities.APIVersions.Has (print (index $it 0) "/" (index $it 1)) }}
+  {{- $render = or $render $root.Release.IsUpgrade }}
+  {{- with lookup (index $it 0) (index $it 1) (index $it 2) (index $it 3) }}
+    {{- $name := dig "metadata" "annotations" "meta.helm.sh/release-name" "" . }}
+    {{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" . }}
+    {{- $recorded := lookup (index $workload 0) (index $workload 1) (index $workload 2) (index $workload 3) | dig "metadata" "annotations" $record "" }}
+    {{- $render = or $recorded (and (eq $name $root.Release.Name) (eq $namespace $root.Release.Namespace)) }}
+  {{- end }}
+{{- end }}
+{{- if $render }}true{{ end }}
 {{- end }}

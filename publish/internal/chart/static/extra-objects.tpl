@@ -1,0 +1,5 @@
+{{- include "CHART.defaults" . }}
+{{- range .Values.extraObjects }}
+---
+{{ include "CHART.verbatim" . }}
+{{- end }}
