@@ -27,9 +27,12 @@ func TestMistakesInImages(t *testing.T) {
 	h := newHost(t)
 	image := h.AddLocalImage("redis", "Not An Image")
 	h.AddParameter("redis-image")
+	h.AddExecutable("other", "true").WithImage("registry.test/other")
+	h.AddGoApp("api", ".").WithImage("Not Valid")
 	h.AddExecutable("tool", "true", image.Name())
 	h.AddOperator("widget", ".").WithEnv("A", "${apphost:absent.image}")
-	testenv.ErrorContains(t, h.execute("run"), `image "redis"`, `the parameter "redis-image" has the name`, "only an operator can be given", `no image "absent"`)
+	testenv.ErrorContains(t, h.execute("run"), `image "redis"`, `the parameter "redis-image" has the name`, "only an operator can be given", `no image "absent"`,
+		"WithImage applies only to a Go app", `"Not Valid" is not an image`)
 }
 
 // withImages is an operator that prints the names of its own image, a built one and a local one.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
@@ -105,7 +106,17 @@ func onlySetting(t *testing.T, client dynamic.ResourceInterface) *unstructured.U
 
 func TestTheChartInstallsTheOperatorsConfiguration(t *testing.T) {
 	i := installScaffold(t, "configured", configured)
+	files := readFolder(t, i.host.output("prod"))
+	mentions(t, must(helm.Render(files, "release", "there", nil))(t).Notes, "reads Setting main", "helm upgrade")
+	hook := values{"configured": values{"objects": values{"setting-main": values{"hook": true}}}}
+	mentions(t, must(helm.Render(files, "release", "there", hook))(t).Hooks, "kind: Setting", "post-install")
+
 	client := settings(t, "configured", "configured")
+	testenv.Eventually(t, "an upgrade to find the kind served", func() error {
+		i.upgrade()
+		_, err := client.Get(t.Context(), "main", get)
+		return err
+	})
 	first := onlySetting(t, client)
 	i.republish(strings.Replace(configured, "level: one", "level: two", 1))
 	i.upgrade()

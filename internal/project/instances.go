@@ -36,8 +36,8 @@ func (r *reader) keepConfiguration(p *Project, instances []*manifest.Object, sco
 			o.SetNamespace(p.Namespace)
 		}
 		p.Configuration = append(p.Configuration, o)
-		r.warnf("%s: %s is the operator's configuration, since %s names it. Only the chart installs it: "+
-			"in a run, seed it, and with plain YAML, apply it after its CRD", o.Source, o, setting)
+		r.warnf("%s: %s is the operator's configuration, since %s names it. A deploy installs it, and so does the first "+
+			"upgrade of the chart. In a run, seed it, and with plain YAML, apply it after its CRD", o.Source, o, setting)
 	}
 	if len(samples) > 0 {
 		r.warnf("%s is left out, as it is an instance of one of the operator's own CRDs", brief.List(samples))

@@ -52,20 +52,22 @@ func builtIn(group string) bool {
 	return scheme.Scheme.IsGroupRegistered(group) || group == manifest.CRD.Group || group == manifest.APIService.Group
 }
 
-// configuration installs an instance of one of the chart's own CRDs. Helm refuses one whose kind the cluster does not serve yet,
-// so until then it is a hook, with the marks by which the next upgrade adopts it.
+// configuration installs an instance of one of the chart's own CRDs, once the cluster serves its kind. Before that only a hook can,
+// with the marks by which the next upgrade adopts it. The hook is off by default, since it races with the CRD unless Helm waits.
 func (c *customObjects) configuration(t, workload *template, at path) {
 	guarded := slices.ContainsFunc(c.blocking, func(w ownWebhook) bool { return w.coversGroup(t.GroupKind().Group) })
-	hook := c.declare(at.to("hook"), !guarded, aSwitch, "Creates it at the end of the first install. With false, the first upgrade does.\n"+
-		"Where the operator's own webhook checks it, the hook needs helm's --wait.")
+	hook := c.declare(at.to("hook"), false, aSwitch, "Helm cannot create it along with its CRD, so the first upgrade does. With true, a hook of the install does.\n"+
+		"That needs helm's --wait, and an operator that gets ready without it.")
 	c.chart.configurationHooks = append(c.chart.configurationHooks, at.to("hook"))
 	// Helm deletes what leaves a release, so the workload records the object, whose own marks an edit may remove.
 	record := fmt.Sprintf("%s-%.4x", configurationAnnotation, sha256.Sum256([]byte(t.File)))
 	helper := "installs." + strings.TrimSuffix(t.File, ".yaml")
-	t.preamble += c.define(helper, []byte("{{- "+c.call("installsInstance", ".", hook, lookupOf(t), lookupOf(workload), strconv.Quote(record))+" }}\n"))
-	c.notes = append(c.notes, fmt.Sprintf("{{- if and %s (not %s) .Release.IsInstall }}\n\n%s\n{{- end }}", t.condition, hook, yamlgen.Escape(
-		fmt.Sprintf("The operator reads %s %s, which cannot be created before the operator is up.\n"+
-			"To create it, run helm upgrade with the same values once the operator is ready.", t.GetKind(), t.name))))
+	installs := c.call("installsInstance", ".", hook, lookupOf(t), lookupOf(workload), strconv.FormatBool(guarded), strconv.Quote(record))
+	t.preamble += c.define(helper, []byte("{{- "+installs+" }}\n"))
+	c.notes = append(c.notes, fmt.Sprintf("{{- if and %s (not (%s)) .Release.IsInstall }}\n\n%s\n{{- end }}",
+		t.condition, c.include(helper, "."), yamlgen.Escape(fmt.Sprintf(
+			"ONE MORE STEP: the operator reads %s %s, which this install could not create.\n"+
+				"Unless you have made it yourself, run helm upgrade with the same chart and values, which creates it.", t.GetKind(), t.name))))
 	t.require(c.include(helper, "."))
 	served := fmt.Sprintf(".Capabilities.APIVersions.Has %q", t.GetAPIVersion()+"/"+t.GetKind())
 	child(workload.fields, "metadata", "annotations")[record] = yamlgen.Optional{

@@ -14,8 +14,8 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/chart"
 )
 
-// configuration returns the instances of the operators' own CRDs that the chart has hooks for. A deploy creates
-// them itself, since Helm runs those hooks after the wait, and an operator may not get ready without its configuration.
+// configuration returns the instances of the operators' own CRDs that configure them. A deploy creates
+// them itself, since Helm runs the chart's hooks for them after the wait, and an operator may not get ready without its configuration.
 func configuration(p *plan, values chart.Values) ([]*manifest.Object, error) {
 	hooks := p.chart.ConfigurationHooks(true)
 	if hooks == nil {

@@ -235,7 +235,8 @@ Helm puts the last release's values in the place of values.yaml.
 {{- end }}
 
 {{/*
-Whether to render an instance of one of the chart's CRDs, from (list . HOOK INSTANCE WORKLOAD RECORD).
+Whether to render an instance of one of the chart's CRDs, from (list . HOOK INSTANCE WORKLOAD GUARDED RECORD).
+GUARDED says that the operator's webhook checks it, which cannot answer during an install.
 One that someone else has made is left to them. The workload's annotation RECORD says that the release has it.
 */}}
 {{- define "CHART.installsInstance" -}}
@@ -245,7 +246,7 @@ One that someone else has made is left to them. The workload's annotation RECORD
 {{- $workload := index . 3 }}
 {{- $record := last . }}
 {{- if $root.Capabilities.APIVersions.Has (print (index $it 0) "/" (index $it 1)) }}
-  {{- $render = or $render $root.Release.IsUpgrade }}
+  {{- $render = or (not (index . 4)) $root.Release.IsUpgrade }}
   {{- with lookup (index $it 0) (index $it 1) (index $it 2) (index $it 3) }}
     {{- $name := dig "metadata" "annotations" "meta.helm.sh/release-name" "" . }}
     {{- $namespace := dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" . }}
