@@ -56,7 +56,8 @@ func builtIn(group string) bool {
 // with the marks by which the next upgrade adopts it. The hook is off by default, since it races with the CRD unless Helm waits.
 func (c *customObjects) configuration(t, workload *template, at path) {
 	guarded := slices.ContainsFunc(c.blocking, func(w ownWebhook) bool { return w.coversGroup(t.GroupKind().Group) })
-	hook := c.declare(at.to("hook"), false, aSwitch, "Helm cannot create it along with its CRD, so the first upgrade does. With true, a hook of the install does.\n"+
+	hook := c.declare(at.to("hook"), false, aSwitch,
+		"Helm cannot create it along with its CRD, so the first upgrade does. With true, a hook of the install does.\n"+
 		"That needs helm's --wait, and an operator that gets ready without it.")
 	c.chart.configurationHooks = append(c.chart.configurationHooks, at.to("hook"))
 	// Helm deletes what leaves a release, so the workload records the object, whose own marks an edit may remove.
