@@ -19,6 +19,10 @@ type Run struct {
 	Restart func(ctx context.Context, name string) error
 	// Stop with no name begins the end of the run.
 	Stop func(ctx context.Context, name string) error
+	// Timeline returns what happened to one object, with secrets masked.
+	Timeline func(context.Context, Query) (Timeline, error)
+	// Rights has an entry for each operator that runs.
+	Rights func() []Rights
 }
 
 // Line is a line of a process's output, as "logs --json" prints it.

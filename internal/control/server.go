@@ -24,6 +24,11 @@ func (r Run) Handler() http.Handler {
 		}
 		return out.Encode(Line{Source: e.Resource, Text: e.Text, Time: e.Time})
 	}))
+	mux.HandleFunc("GET /v1/findings", r.findings)
+	if r.Timeline != nil {
+		mux.HandleFunc("GET /v1/timeline", r.timeline)
+		mux.HandleFunc("GET /v1/rights", r.rights)
+	}
 	mux.HandleFunc("POST /v1/restart", r.action(r.Restart))
 	mux.HandleFunc("POST /v1/stop", r.action(r.Stop))
 	return mux
@@ -34,8 +39,7 @@ func (r Run) status(w http.ResponseWriter, req *http.Request) {
 	defer cancel()
 	after, _ := strconv.Atoi(req.FormValue("after"))
 	status, _ := r.Journal.Await(ctx, func(s event.Status) bool { return after == 0 || s.Seq > after })
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(status)
+	writeJSON(w, status)
 }
 
 // stream answers with the events that are kept and, to follow, with those that come until the run has ended.

@@ -26,10 +26,9 @@ const (
 	TypeWarning Type = "warning"
 	// TypeObject sets Object: something in a cluster was changed, or kept.
 	TypeObject Type = "object"
-	// TypeDenial sets Denial: RBAC refused a request of an operator.
-	TypeDenial Type = "denial"
-	// TypeDenialsCleared says that an operator's RBAC or process is new, so its earlier denials may no longer hold.
-	TypeDenialsCleared Type = "denials-cleared"
+	// TypeFinding and TypeFindingCleared set Finding: an operator does something wrong, or no longer does.
+	TypeFinding        Type = "finding"
+	TypeFindingCleared Type = "finding-cleared"
 )
 
 // Event is one thing that happened. The journal sets Version, Seq and Time.
@@ -44,11 +43,11 @@ type Event struct {
 	// Text is free text, in which secrets are masked.
 	Text string `json:"text,omitempty"`
 
-	Run    *Run      `json:"run,omitempty"`
-	Status *Resource `json:"status,omitempty"`
-	Step   *Step     `json:"step,omitempty"`
-	Object *Object   `json:"object,omitempty"`
-	Denial *Denial   `json:"denial,omitempty"`
+	Run     *Run      `json:"run,omitempty"`
+	Status  *Resource `json:"status,omitempty"`
+	Step    *Step     `json:"step,omitempty"`
+	Object  *Object   `json:"object,omitempty"`
+	Finding *Finding  `json:"finding,omitempty"`
 }
 
 // Phase is where a run is in its life.
@@ -113,16 +112,4 @@ type Object struct {
 	Name   string `json:"name"`
 	// Policy is set for a CRD that was applied.
 	Policy string `json:"policy,omitempty"`
-}
-
-// Denial is a request that RBAC refused.
-type Denial struct {
-	Operator  string `json:"operator"`
-	Verb      string `json:"verb"`
-	Group     string `json:"group"`
-	Resource  string `json:"resource"`
-	Namespace string `json:"namespace"`
-	Purpose   string `json:"purpose"`
-	// Marker is the kubebuilder marker that would allow the request.
-	Marker string `json:"marker"`
 }

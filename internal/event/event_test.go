@@ -71,9 +71,9 @@ func TestStatusIsTheSumOfEvents(t *testing.T) {
 		}
 	}
 	for _, operator := range []string{"a", "b"} {
-		j.Add(Event{Type: TypeDenial, Denial: &Denial{Operator: operator}})
+		j.Add(Event{Type: TypeFinding, Finding: &Finding{Operator: operator, Refused: true, Denial: &Denial{Operator: operator}}})
 	}
-	j.Add(Event{Type: TypeDenialsCleared, Resource: "a"})
+	j.Add(Event{Type: TypeFindingCleared, Finding: &Finding{Operator: "a"}})
 	status, _ := j.Status()
 	if len(status.Resources) != 3 || len(status.Environments) != 1 || !slices.Equal(status.Denials, []Denial{{Operator: "b"}}) {
 		t.Errorf("the status is %+v", status)

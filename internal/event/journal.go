@@ -3,7 +3,6 @@ package event
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 )
@@ -34,7 +33,7 @@ type Journal struct {
 func NewJournal() *Journal {
 	return &Journal{
 		lanes:  map[string]*lane{"": {}},
-		status: Status{Environments: []Environment{}, Resources: []Resource{}, Denials: []Denial{}},
+		status: Status{Environments: []Environment{}, Resources: []Resource{}, Findings: []Finding{}, Denials: []Denial{}},
 	}
 }
 
@@ -49,6 +48,9 @@ func (j *Journal) Add(e Event) int {
 	defer j.mu.Unlock()
 	j.last++
 	e.Version, e.Seq, e.Time = Version, j.last, time.Now()
+	if e.Finding != nil {
+		e.Finding = j.status.dated(e)
+	}
 	if j.lanes[name] == nil {
 		j.lanes[name] = &lane{}
 	}
@@ -69,14 +71,8 @@ func (j *Journal) masked(e Event) Event {
 		status.Message = j.Secrets.Mask(status.Message)
 		e.Status = &status
 	}
-	if e.Denial != nil {
-		// A path that is no resource's may hold anything.
-		denial := *e.Denial
-		denial.Marker = j.Secrets.Mask(denial.Marker)
-		if strings.HasPrefix(denial.Resource, "/") {
-			denial.Resource = j.Secrets.Mask(denial.Resource)
-		}
-		e.Denial = &denial
+	if e.Finding != nil {
+		e.Finding = e.Finding.masked(&j.Secrets)
 	}
 	if e.Step != nil {
 		step := *e.Step
@@ -168,6 +164,9 @@ func (l *lane) since(seq int) []Event {
 func size(e Event) int {
 	if e.Status != nil {
 		return len(e.Status.Message)
+	}
+	if e.Finding != nil {
+		return len(e.Finding.String())
 	}
 	return len(e.Text)
 }

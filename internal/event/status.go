@@ -50,7 +50,10 @@ type Status struct {
 	Environments []Environment `json:"environments"`
 	// Resources has the clusters last.
 	Resources []Resource `json:"resources"`
-	Denials   []Denial   `json:"denials"`
+	// Findings has those that hold and the last that were cleared, in the order of their last change.
+	Findings []Finding `json:"findings"`
+	// Denials repeats the findings that hold and that are requests which the API server refused.
+	Denials []Denial `json:"denials"`
 }
 
 // Environment is a connected cluster.
@@ -121,10 +124,9 @@ func (s Status) with(e Event) Status {
 		s.Run = *e.Run
 	case TypeState:
 		s.Resources = withResource(s.Resources, *e.Status)
-	case TypeDenial:
-		s.Denials = append(slices.Clip(s.Denials), *e.Denial)
-	case TypeDenialsCleared:
-		s.Denials = slices.DeleteFunc(slices.Clone(s.Denials), func(d Denial) bool { return d.Operator == e.Resource })
+	case TypeFinding, TypeFindingCleared:
+		s.Findings = withFinding(s.Findings, *e.Finding)
+		s.Denials = denialsOf(s.Findings)
 	default:
 		return s
 	}

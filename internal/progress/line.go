@@ -46,8 +46,21 @@ func lineOf(e event.Event) (line, bool) {
 		return stepLine(e), true
 	case event.TypeObject:
 		return line{text: objectText(e)}, true
+	case event.TypeFinding, event.TypeFindingCleared:
+		return findingLine(*e.Finding), true
 	}
 	return line{}, false
+}
+
+func findingLine(f event.Finding) line {
+	about := fmt.Sprintf("operator %q: ", f.Operator)
+	switch {
+	case !f.Open():
+		return line{prefix: "cleared: ", color: green, text: about + f.Summary}
+	case f.Refused:
+		return warning(about + f.String())
+	}
+	return line{prefix: "finding: ", color: red, text: about + f.String()}
 }
 
 func title(step event.Event) string { return strings.TrimSpace(step.Text + " " + step.Resource) }
@@ -88,10 +101,6 @@ func Describe(e event.Event) string {
 		return "The run is " + string(e.Run.Phase)
 	case event.TypeState:
 		return strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", e.Resource, e.Status.State, e.Status.Message), ": ")
-	case event.TypeDenial:
-		return fmt.Sprintf("%s was denied: %s", e.Resource, e.Denial.Marker)
-	case event.TypeDenialsCleared:
-		return "The denials of " + e.Resource + " are cleared"
 	}
 	return e.Text
 }

@@ -26,7 +26,8 @@ import (
 func start(t *testing.T) *Server {
 	journal := event.NewJournal()
 	journal.Secrets.Add("s3cret")
-	journal.Add(event.Event{Type: event.TypeDenial, Denial: &event.Denial{Marker: "// +kubebuilder:rbac:urls=/s3cret,verbs=get"}})
+	denial := &event.Denial{Marker: "// +kubebuilder:rbac:urls=/s3cret,verbs=get"}
+	journal.Add(event.Event{Type: event.TypeFinding, Finding: &event.Finding{Refused: true, Denial: denial}})
 	collector, err := telemetry.Start(journal)
 	if err != nil {
 		t.Fatal(err)

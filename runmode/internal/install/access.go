@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -73,19 +74,29 @@ func (a *Access) Proxy(ctx context.Context) (_ *apiproxy.Proxy, err error) {
 }
 
 func (a *Access) denied(d account.Denial) {
-	a.report.Emit(event.Event{Type: event.TypeDenial, Denial: &event.Denial{
-		Operator: a.name, Verb: d.Verb, Group: d.Group, Resource: d.Resource + d.URL, Namespace: d.Namespace,
-		Purpose: d.Purpose, Marker: d.Marker(),
-	}})
-	a.report.WarnOnce(d.String())
+	f := &event.Finding{
+		ID: d.Marker(), Operator: a.name, Kind: event.MissingRight, Refused: true,
+		Denial: &event.Denial{
+			Operator: a.name, Verb: d.Verb, Group: d.Group, Resource: d.Resource + d.URL, Namespace: d.Namespace,
+			Purpose: d.Purpose, Marker: d.Marker(),
+		},
+	}
+	f.Summary, f.Fix, _ = strings.Cut(d.String(), ". ")
+	a.report.Emit(event.Event{Type: event.TypeFinding, Finding: f})
 }
 
 // ForgetDenials is for new rights or a new process. A request that is still refused shows again when it is next made.
 func (a *Access) ForgetDenials() {
-	if a.account != nil {
-		a.report.Emit(event.Event{Type: event.TypeDenialsCleared})
-		a.account.ForgetDenials()
+	if a.account == nil {
+		return
 	}
+	status, _ := a.report.Reporter().Journal().Status()
+	for _, f := range status.Findings {
+		if f.Operator == a.name && f.Open() {
+			a.report.Emit(event.Event{Type: event.TypeFindingCleared, Finding: &f})
+		}
+	}
+	a.account.ForgetDenials()
 }
 
 func (a *Access) close() {

@@ -36,6 +36,14 @@ var (
 
 // Parse understands zap (console and JSON), slog (text, JSON and its default) and klog.
 func Parse(text string) Entry {
+	entry := parse(text)
+	if _, panicked := entry.Panic(); panicked {
+		entry.Level = "error"
+	}
+	return entry
+}
+
+func parse(text string) Entry {
 	if strings.Contains(text, "\x1b") {
 		text = colours.ReplaceAllString(text, "")
 	}
@@ -150,7 +158,8 @@ func level(name string) string {
 	return ""
 }
 
-func (e Entry) field(key string) string {
+// Field returns the first value of a key, or "".
+func (e Entry) Field(key string) string {
 	if i := slices.IndexFunc(e.Fields, func(f Field) bool { return f.Key == key }); i >= 0 {
 		return e.Fields[i].Value
 	}
@@ -159,9 +168,9 @@ func (e Entry) field(key string) string {
 
 // object follows controller-runtime's keys, then those of client-go's controllers.
 func (e Entry) object() string {
-	ref := struct{ Namespace, Name string }{e.field("namespace"), e.field("name")}
-	if ref.Name == "" || ref.Namespace == "" && e.field("controller") == "" {
-		named := cmp.Or(e.field("object"), e.field("objectRef"), e.field("objectName"), e.field("objectReference"))
+	ref := struct{ Namespace, Name string }{e.Field("namespace"), e.Field("name")}
+	if ref.Name == "" || ref.Namespace == "" && e.Field("controller") == "" {
+		named := cmp.Or(e.Field("object"), e.Field("objectRef"), e.Field("objectName"), e.Field("objectReference"))
 		if json.Unmarshal([]byte(named), &ref) != nil {
 			return named
 		}
