@@ -40,7 +40,7 @@ func (a *App) check() error {
 	for _, o := range a.operators {
 		errs = append(append(errs, operatorNames.add("operator", o.spec.Name, o.site)), o.mistakes...)
 		for _, target := range o.spec.Publish {
-			if _, taken := envNames[o.spec.Name]; taken && target.Environment == "" {
+			if _, taken := envNames[o.spec.Name]; taken && target.Environment == "" && !target.OLM {
 				errs = append(errs, o.targets[target].Errorf("operator %q and the environment of that name would be published to one folder: rename either", o.spec.Name))
 			}
 		}

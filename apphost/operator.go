@@ -70,21 +70,26 @@ func (o *Operator) PublishAsKubernetesOperator(env *environments.Environment, op
 		o.note(err)
 		return o
 	}
-	return o.publishTo(environment, fmt.Sprintf("to the environment %q", environment), opts)
+	return o.publishTo(model.Publish{Environment: environment}, fmt.Sprintf("to the environment %q", environment), opts)
 }
 
 // PublishAsKubernetesManifests makes "publish" write the operator as plain YAML with a kustomization.
 func (o *Operator) PublishAsKubernetesManifests(opts ...publish.Option) *Operator {
-	return o.publishTo("", "as plain manifests", opts)
+	return o.publishTo(model.Publish{}, "as plain manifests", opts)
 }
 
-func (o *Operator) publishTo(environment, how string, opts []publish.Option) *Operator {
+// PublishAsOLMBundle makes "publish" write the operator as a bundle for the Operator Lifecycle Manager, and "release" ship one.
+func (o *Operator) PublishAsOLMBundle(opts ...publish.Option) *Operator {
+	return o.publishTo(model.Publish{OLM: true}, "as an OLM bundle", opts)
+}
+
+func (o *Operator) publishTo(where model.Publish, how string, opts []publish.Option) *Operator {
 	for _, earlier := range o.spec.Publish {
-		if earlier.Environment == environment {
+		if earlier.Environment == where.Environment && earlier.OLM == where.OLM {
 			o.note(fmt.Errorf("it is published %s twice: give all options in one call", how))
 		}
 	}
-	target := &model.PublishOptions{Publish: model.Publish{Environment: environment}}
+	target := &model.PublishOptions{Publish: where}
 	for _, opt := range opts {
 		opt(target)
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/destroy"
 	"github.com/operatorhost/operatorhost/publish/internal/helmrelease"
 	"github.com/operatorhost/operatorhost/publish/internal/output"
+	"github.com/operatorhost/operatorhost/publish/internal/since"
 )
 
 // Input is what the apphost package hands to each command. An AppHost has no use for it.
 type Input struct {
 	*model.App
 	*console.Console
-	// Connector is not used by Write.
+	// Connector is not used by Write or Release.
 	Connector Connector
 }
 
@@ -30,6 +31,8 @@ type (
 	// DestroySettings is the command line of destroy.
 	DestroySettings = destroy.Settings
 
+	// Comparison is what has changed since the state that --from names.
+	Comparison = since.Comparison
 	// WriteResult is what publish wrote or checked. Like each result, it encodes as the JSON that --json prints.
 	WriteResult = output.Result
 	// DeployResult is what a deploy installed.

@@ -19,6 +19,12 @@
 // folder. It needs no cluster. It refuses a CRD that an API server would refuse, and
 // can compare the API and the rights with an earlier state.
 //
+// # Release
+//
+// [Release] builds the images, pins the chart, a single install.yaml and any OLM
+// bundle to their digests, and adds the documents that go with a version. Only when
+// all is built, and no registry has the version with other content, does it push.
+//
 // # Deploy
 //
 // [Deploy] is five steps, each of which hands its result to the next:

@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/mod/module"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/operatorhost/operatorhost/apphost"
@@ -17,6 +20,7 @@ import (
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/console"
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/publish"
@@ -26,7 +30,7 @@ import (
 // implicit is the AppHost of a project that has none, declared by flags.
 type implicit struct {
 	clusterFlags
-	workload, container, chartExtras        string
+	name, workload, container, chartExtras  string
 	project, namespace, crds, main, ldflags string
 	manifests, seeds, env, args, tags       []string
 	chartValues, chartSet                   []string
@@ -36,6 +40,7 @@ type implicit struct {
 func (i *implicit) declarationFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	i.addTo(flags)
+	flags.StringVar(&i.name, "name", "", "with no AppHost: the operator's `NAME`, in place of its folder's")
 	flags.StringVar(&i.namespace, "namespace", "", "with no AppHost: the operator's namespace `NAME`")
 	flags.StringVar(&i.crds, "crds", "ephemeral", "with no AppHost: a run's CRD `POLICY`: ephemeral, persistent (with --keep, the default), require or skip")
 	flags.StringVar(&i.main, "main", "", "with no AppHost: the main package's `DIR` in the project")
@@ -104,7 +109,10 @@ func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 		_ = store.WriteFile(usedFile(dir, i.cluster), nil)
 	}
 
-	name := scaffold.OperatorName(dir)
+	name := cmp.Or(i.name, scaffold.OperatorName(dir))
+	if cmd.Name() == "release" && i.name == "" {
+		warnOfFolderName(cmd, dir, name)
+	}
 	helm := environments.Helm{ChartName: name, ReleaseName: name, Namespace: i.namespace}
 	dev, chart := i.clusterFlags.declare(app)
 	published := []publish.Option{publish.KeepServiceAccount()}
@@ -131,6 +139,15 @@ func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 		operator.WithEnv(name, value)
 	}
 	return nil
+}
+
+// warnOfFolderName speaks up where a clone was given another name than its module's, as that would end up in every artifact.
+func warnOfFolderName(cmd *cobra.Command, dir, name string) {
+	prefix, _, _ := module.SplitPathVersion(gobuild.ModulePath(dir))
+	if usual := scaffold.OperatorName(path.Base(prefix)); gobuild.ModuleRoot(dir) == dir && usual != name {
+		cmd.PrintErrf("warning: the release is named %q after its folder, and would differ in a folder named %q like its module: "+
+			"settle the name with --name\n", name, usual)
+	}
 }
 
 // typedPaths reads paths as the shell does, and failing that as paths in the project.

@@ -15,6 +15,7 @@ var Options = map[string]string{
 	"ldflags":        "WithLDFlags",
 	"main":           "WithMain",
 	"manifests":      "WithManifests",
+	"name":           "the name in AddOperator",
 	"namespace":      "the environment's WithHelm, with Helm.Namespace",
 	"seed":           "runmode.WithSeed",
 	"simulate-nodes": "embedded.WithSimulatedNodes",

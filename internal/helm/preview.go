@@ -15,17 +15,22 @@ import (
 
 // Preview returns the objects of a chart with its default values, CRDs and hooks included. A value that the chart requires is left empty.
 func Preview(files Chart, release, namespace string) ([]*manifest.Object, error) {
+	return PreviewWith(files, release, namespace, map[string]any{})
+}
+
+// PreviewWith is Preview with values in place of the defaults.
+func PreviewWith(files Chart, release, namespace string, overrides map[string]any) ([]*manifest.Object, error) {
 	c, err := files.load()
 	if err != nil {
 		return nil, err
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(c, chartutil.Values{}); err != nil {
+	if err := chartutil.ProcessDependenciesWithMerge(c, overrides); err != nil {
 		return nil, err
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
 	capabilities.KubeVersion = chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
 	options := chartutil.ReleaseOptions{Name: release, Namespace: namespace, Revision: 1, IsInstall: true}
-	values, err := chartutil.ToRenderValuesWithSchemaValidation(c, chartutil.Values{}, options, capabilities, true)
+	values, err := chartutil.ToRenderValuesWithSchemaValidation(c, overrides, options, capabilities, true)
 	if err != nil {
 		return nil, err
 	}

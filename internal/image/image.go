@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
@@ -48,6 +50,8 @@ type Spec struct {
 	Files   Files
 	// Uncompressed saves a second, for an image that is only going to be saved.
 	Uncompressed bool
+	// Labels are added to the base's.
+	Labels map[string]string
 }
 
 // Image is an assembled image.
@@ -56,6 +60,8 @@ type Image struct {
 	Tag, Digest string
 	// Platforms has an image for each architecture.
 	Platforms []v1.Image
+	// Programs has the program of each architecture. It is empty for an image that was not compiled here.
+	Programs [][]byte
 	// index is nil for one architecture.
 	index v1.ImageIndex
 	// exported is the archive of an image that came from an engine.
@@ -84,20 +90,34 @@ func ProgramPath(c *corev1.Container, operator string) (string, error) {
 // Build compiles a static program for each architecture and puts it on the
 // base. The same source, base and Go version give the same image.
 func Build(ctx context.Context, spec Spec, access Access) (*Image, error) {
-	built := &Image{}
-	var manifests []mutate.IndexAddendum
-	var ids []string
-	for _, arch := range spec.Archs {
-		img, err := assemble(ctx, spec, arch, access)
+	built := &Image{Platforms: make([]v1.Image, len(spec.Archs))}
+	// The go command uses every core, so only the compression of one architecture goes on beside the next.
+	var packing errgroup.Group
+	for i, arch := range spec.Archs {
+		parts, err := assemble(ctx, spec, arch, access)
 		if err != nil {
+			_ = packing.Wait()
 			return nil, err
 		}
+		built.Programs = append(built.Programs, parts.program)
+		packing.Go(func() (err error) {
+			built.Platforms[i], err = parts.pack(spec.Uncompressed)
+			return err
+		})
+	}
+	if err := packing.Wait(); err != nil {
+		return nil, err
+	}
+	var manifests []mutate.IndexAddendum
+	var ids []string
+	for i, arch := range spec.Archs {
+		img := built.Platforms[i]
 		// The configuration lists the layers uncompressed, so the tag does not depend on gzip.
 		id, err := img.ConfigName()
 		if err != nil {
 			return nil, err
 		}
-		ids, built.Platforms = append(ids, id.Hex), append(built.Platforms, img)
+		ids = append(ids, id.Hex)
 		manifests = append(manifests,
 			mutate.IndexAddendum{Add: img, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arch}}})
 	}
@@ -107,6 +127,8 @@ func Build(ctx context.Context, spec Spec, access Access) (*Image, error) {
 		built.index = mutate.AppendManifests(empty.Index, manifests...)
 		if mediaType, _ := built.Platforms[0].MediaType(); mediaType == types.DockerManifestSchema2 {
 			built.index = mutate.IndexMediaType(built.index, types.DockerManifestList)
+		} else if len(spec.Labels) > 0 {
+			built.index = mutate.Annotations(built.index, spec.Labels).(v1.ImageIndex)
 		}
 		sum := sha256.Sum256([]byte(strings.Join(ids, " ")))
 		digestOf, built.Tag = built.index.Digest, hex.EncodeToString(sum[:8])
@@ -116,7 +138,15 @@ func Build(ctx context.Context, spec Spec, access Access) (*Image, error) {
 	return built, err
 }
 
-func assemble(ctx context.Context, spec Spec, arch string, access Access) (img v1.Image, err error) {
+// parts are an image of one architecture, before its layers are packed.
+type parts struct {
+	base    v1.Image
+	layers  [][]file
+	program []byte
+}
+
+func assemble(ctx context.Context, spec Spec, arch string, access Access) (_ *parts, err error) {
+	var img v1.Image
 	var layers [][]file
 	if spec.Base != "" {
 		if img, err = access.pull(ctx, spec.Base, arch); err != nil {
@@ -154,13 +184,17 @@ func assemble(ctx context.Context, spec Spec, arch string, access Access) (img v
 	if spec.Base == "" {
 		withFolders(layers)
 	}
-	layerType := types.DockerLayer
-	if spec.Uncompressed {
+	return &parts{base: img, layers: layers, program: program}, nil
+}
+
+func (p *parts) pack(uncompressed bool) (v1.Image, error) {
+	img, layerType := p.base, types.DockerLayer
+	if uncompressed {
 		layerType = types.DockerUncompressedLayer
 	} else if mediaType, _ := img.MediaType(); mediaType == types.OCIManifestSchema1 {
 		layerType = types.OCILayer
 	}
-	for _, files := range layers {
+	for _, files := range p.layers {
 		l, err := layer(files, layerType)
 		if err != nil {
 			return nil, err
@@ -190,6 +224,10 @@ func configure(img v1.Image, spec Spec, arch string) (v1.Image, error) {
 		c.Env = []string{"PATH=" + binFolder + ":/usr/bin:/bin", "SSL_CERT_FILE=" + rootsFile}
 	}
 	c.Env = append(c.Env, spec.Env...)
+	if c.Labels == nil && len(spec.Labels) > 0 {
+		c.Labels = map[string]string{}
+	}
+	maps.Copy(c.Labels, spec.Labels)
 	return mutate.ConfigFile(img, file)
 }
 

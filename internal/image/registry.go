@@ -23,8 +23,7 @@ type Access struct {
 	Prefix string
 }
 
-func (a Access) options(ctx context.Context, ref name.Reference) ([]remote.Option, error) {
-	auth := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+func (a Access) authenticator(ctx context.Context, ref name.Reference) (authn.Authenticator, error) {
 	if a.Login != nil {
 		own, err := name.NewRepository(imagename.Repository(a.Prefix, "operator"))
 		if err == nil && own.RegistryStr() == ref.Context().RegistryStr() {
@@ -32,10 +31,15 @@ func (a Access) options(ctx context.Context, ref name.Reference) ([]remote.Optio
 			if err != nil {
 				return nil, fmt.Errorf("logging in to %s: %w", own.RegistryStr(), err)
 			}
-			auth = remote.WithAuth(&login)
+			return &login, nil
 		}
 	}
-	return []remote.Option{auth, remote.WithContext(ctx)}, nil
+	return authn.Resolve(ctx, authn.DefaultKeychain, ref.Context())
+}
+
+func (a Access) options(ctx context.Context, ref name.Reference) ([]remote.Option, error) {
+	auth, err := a.authenticator(ctx, ref)
+	return []remote.Option{remote.WithAuth(auth), remote.WithContext(ctx)}, err
 }
 
 // Push uploads the layers that the repository lacks, and tags the image.
@@ -44,14 +48,52 @@ func (a Access) Push(ctx context.Context, img *Image, repository string) error {
 	if err != nil {
 		return err
 	}
-	options, err := a.options(ctx, tag)
+	return a.write(ctx, img, tag)
+}
+
+// Upload is Push without the tag.
+func (a Access) Upload(ctx context.Context, img *Image, repository string) error {
+	digest, err := name.NewDigest(repository + "@" + img.Digest)
+	if err != nil {
+		return err
+	}
+	return a.write(ctx, img, digest)
+}
+
+func (a Access) write(ctx context.Context, img *Image, ref name.Reference) error {
+	options, err := a.options(ctx, ref)
 	if err != nil {
 		return err
 	}
 	if img.index != nil {
-		return advise(tag, remote.WriteIndex(tag, img.index, options...))
+		return advise(ref, remote.WriteIndex(ref, img.index, options...))
 	}
-	return advise(tag, remote.Write(tag, img.Platforms[0], options...))
+	return advise(ref, remote.Write(ref, img.Platforms[0], options...))
+}
+
+// Tagged returns the digest that a tag has in its registry, or "" if there is no such tag.
+func (a Access) Tagged(ctx context.Context, repository, tag string) (string, error) {
+	ref, err := name.NewTag(repository + ":" + tag)
+	if err != nil {
+		return "", err
+	}
+	auth, err := a.authenticator(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	// Some registries admit that a repository is missing only to a client that may create it.
+	asPusher, err := transport.NewWithContext(ctx, ref.Registry, auth, remote.DefaultTransport, []string{ref.Scope(transport.PushScope)})
+	if err != nil {
+		return "", advise(ref, err)
+	}
+	found, err := remote.Get(ref, remote.WithTransport(asPusher), remote.WithContext(ctx))
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode == http.StatusNotFound {
+		return "", nil
+	}
+	if err != nil {
+		return "", advise(ref, err)
+	}
+	return found.Digest.String(), nil
 }
 
 func (a Access) pull(ctx context.Context, base, arch string) (_ v1.Image, err error) {

@@ -2,8 +2,9 @@ package model
 
 // Publish is how one operator is published to one target.
 type Publish struct {
-	// Environment is empty for plain YAML.
+	// Environment is empty for plain YAML and for an OLM bundle.
 	Environment string
+	OLM         bool
 	SkipCRDs    bool
 	SkipRBAC    bool
 	// ServiceAccount is empty for the default, the operator's name.
@@ -15,6 +16,8 @@ type Publish struct {
 	ChartExtras string
 
 	Image Image
+	// Metadata is nil unless the AppHost gives some.
+	Metadata *Metadata
 }
 
 // PublishOptions is a Publish while its options are applied.

@@ -28,8 +28,9 @@ func printRefusal(out io.Writer, asJSON bool, err error) error {
 }
 
 // comparisonLines is empty without --from.
-func comparisonLines(result *publish.WriteResult) (lines []string) {
-	c := result.Comparison
+func comparisonLines(result *publish.WriteResult) []string { return changeLines(result.Comparison) }
+
+func changeLines(c *publish.Comparison) (lines []string) {
 	if c == nil {
 		return nil
 	}

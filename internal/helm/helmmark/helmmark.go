@@ -4,6 +4,7 @@ package helmmark
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -85,4 +86,20 @@ func ForgetRelease(o metav1.Object) {
 // IsRecord reports whether a Secret is one in which Helm keeps a revision of a release.
 func IsRecord(o metav1.Object) bool {
 	return o.GetLabels()["owner"] == "helm" && strings.HasPrefix(o.GetName(), "sh.helm.release.")
+}
+
+// Strip removes the labels and annotations that would make an object that kubectl applies look like Helm's.
+func Strip(o metav1.Object) {
+	isHelms := func(key, value string) bool {
+		return strings.HasPrefix(key, "helm.sh/") || key == "app.kubernetes.io/managed-by" && value == "Helm"
+	}
+	without := func(all map[string]string) map[string]string {
+		maps.DeleteFunc(all, isHelms)
+		if len(all) == 0 {
+			return nil
+		}
+		return all
+	}
+	o.SetLabels(without(o.GetLabels()))
+	o.SetAnnotations(without(o.GetAnnotations()))
 }

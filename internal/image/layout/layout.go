@@ -61,8 +61,8 @@ func Operator(declared *model.Operator, op *project.Project, options model.Image
 		warnings = append(warnings, main.Doubt)
 	}
 	if layout.UnreadStart != "" {
-		warnings = append(warnings, fmt.Sprintf("%s starts the program through a script or a shell, and the image that deploy builds starts it directly: "+
-			"give what that adds with --arg and --env, or build the image yourself and pass --image", layout.UnreadStart))
+		warnings = append(warnings, fmt.Sprintf("%s starts the program through a script or a shell, and the image that apphost builds starts it directly: "+
+			"give what that adds with --arg and --env, or build the image yourself and name it with --image or WithPrebuiltImage", layout.UnreadStart))
 	}
 	// A base of the user's choice is there to bring those.
 	if options.Base == "" {
@@ -107,6 +107,6 @@ func lacking(missing []program.File, installed []string) []string {
 	if len(all) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the image that deploy builds lacks what only its Dockerfile gives: %s. If the operator needs that, "+
-		"use publish.WithImageFiles or WithBaseImage, or build the image yourself and pass --image", strings.Join(all, "; "))}
+	return []string{fmt.Sprintf("the image that apphost builds lacks what only its Dockerfile gives: %s. If the operator needs that, "+
+		"use publish.WithImageFiles or WithBaseImage, or build the image yourself and name it with --image or WithPrebuiltImage", strings.Join(all, "; "))}
 }

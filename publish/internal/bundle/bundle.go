@@ -14,6 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/publish/internal/about"
 )
 
 // OperatorAnnotation tells the StatefulSet or DaemonSet that is an operator's workload from the others of a release.
@@ -58,6 +59,8 @@ type Operator struct {
 	ClusterCRDNames []string
 	// ChartExtras are the files that its maintainers add to a chart, by slash-separated path.
 	ChartExtras map[string][]byte
+	// Metadata is nil unless the options have some. Its icon is a URL.
+	Metadata *model.Metadata
 }
 
 // Noun is what messages call it.
@@ -87,6 +90,14 @@ func (b *Bundle) add(member Member, p *project.Project) error {
 	op := &Operator{Project: p, Declared: member.Operator}
 	if err := p.SetImage(cmp.Or(member.Options.Image.Prebuilt, p.Container().Image)); err != nil {
 		return fmt.Errorf("operator %q: %w", p.Name, err)
+	}
+	if given := member.Options.Metadata; given != nil {
+		icon, err := about.EmbedIcon(given.Icon, member.Operator.Source.Dir)
+		if err != nil {
+			return fmt.Errorf("operator %q: %w", p.Name, err)
+		}
+		op.Metadata = new(*given)
+		op.Metadata.Icon = icon
 	}
 	b.Namespace = cmp.Or(b.Namespace, p.Namespace)
 	for _, warning := range p.Warnings {

@@ -181,7 +181,7 @@ func (b *builder) description() string {
 	for _, op := range b.bundle.Operators {
 		names = append(names, op.Name)
 	}
-	return cmp.Or(b.settings.Description, "Installs "+strings.Join(names, ", "))
+	return cmp.Or(b.settings.Description, catalogOf(b.bundle).Description, "Installs "+strings.Join(names, ", "))
 }
 
 func (b *builder) metadata() yamlgen.Fields {
@@ -196,7 +196,9 @@ func (b *builder) metadata() yamlgen.Fields {
 	if appVersion := cmp.Or(b.settings.AppVersion, tag); appVersion != "" {
 		fields = append(fields, yamlgen.Field{Key: "appVersion", Value: appVersion})
 	}
-	fields = append(fields, yamlgen.Field{Key: "annotations", Value: map[string]any{FormatAnnotation: Format}})
+	catalog := catalogOf(b.bundle)
+	fields = append(fields, catalog.fields()...)
+	fields = append(fields, yamlgen.Field{Key: "annotations", Value: catalog.annotations(b.version())})
 	if b.hasCRDs() {
 		fields = append(fields, yamlgen.Field{Key: "dependencies", Value: []any{
 			map[string]any{"name": crdChart, "version": b.version(), "condition": crdChart + ".enabled"},

@@ -37,12 +37,12 @@ func (u *Update) apply() error {
 	during, after := u.markers()
 	var moves []move
 	if len(u.write) > 0 {
-		moves = append(moves, move{name: markerName, data: during})
+		moves = append(moves, move{name: u.writer.marker, data: during})
 	}
 	for _, name := range u.write {
 		moves = append(moves, move{name: name, data: u.files[name]})
 	}
-	moves = append(moves, move{name: markerName, data: after})
+	moves = append(moves, move{name: u.writer.marker, data: after})
 	for i := range moves {
 		moves[i].staged = filepath.Join(staging.Path, fmt.Sprint(i))
 		if err := os.WriteFile(moves[i].staged, moves[i].data, 0o644); err != nil {
@@ -83,7 +83,7 @@ func (u *Update) markers() (during, after []byte) {
 	for _, name := range u.write {
 		both = append(both, entry{name: name, digest: digest(u.files[name]), pending: true})
 	}
-	return markerText(both), markerText(final)
+	return u.writer.markerText(both), u.writer.markerText(final)
 }
 
 // removeFile also removes the folders that this leaves empty.

@@ -12,10 +12,22 @@ import (
 // The marker is a stored format. Lines that a release does not know are ignored.
 const (
 	markerName = ".apphost-output"
-	notice     = "# apphost publish wrote the files that are listed here, and changes no others."
+	notice     = "# apphost %s wrote the files that are listed here, and changes no others."
 	formatLine = "format: 1"
 	// filesKey lists what was written. pendingKey lists what an interrupted publish may or may not have written.
 	filesKey, pendingKey = "file:", "pending:"
+)
+
+// writer is a command that keeps a folder. Each has a marker of its own, so neither removes the other's files.
+type writer struct {
+	command, marker string
+	// alwaysLists says that a file which the marker does not list is never the command's.
+	alwaysLists bool
+}
+
+var (
+	byPublish = writer{command: "publish", marker: markerName}
+	byRelease = writer{command: "release", marker: ".apphost-release", alwaysLists: true}
 )
 
 // entry is a file that publish wrote, with a digest of what it wrote.
@@ -58,8 +70,8 @@ func (m marker) listsFiles() bool {
 	return slices.ContainsFunc(m.entries, func(e entry) bool { return !e.pending })
 }
 
-func markerText(entries []entry) []byte {
-	text := fmt.Appendf(nil, "%s\n%s\n", notice, formatLine)
+func (w writer) markerText(entries []entry) []byte {
+	text := fmt.Appendf(nil, notice+"\n%s\n", w.command, formatLine)
 	for _, e := range entries {
 		key := filesKey
 		if e.pending {

@@ -19,6 +19,7 @@ type Update struct {
 	// Warnings name files that stay although they may be left over.
 	Warnings []string
 
+	writer writer
 	dir    string
 	files  map[string][]byte
 	marker marker
@@ -27,12 +28,19 @@ type Update struct {
 }
 
 // Plan compares dir with the files, which are by slash-separated path. It only reads.
-func Plan(dir string, files map[string][]byte) (*Update, error) {
+func Plan(dir string, files map[string][]byte) (*Update, error) { return plan(byPublish, dir, files) }
+
+// PlanRelease is Plan for a release, whose folder may be one that others write to as well.
+func PlanRelease(dir string, files map[string][]byte) (*Update, error) {
+	return plan(byRelease, dir, files)
+}
+
+func plan(by writer, dir string, files map[string][]byte) (*Update, error) {
 	// A link to the folder stays, and what it leads to is updated.
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	u := &Update{dir: dir, files: files}
+	u := &Update{writer: by, dir: dir, files: files}
 	if err := u.plan(); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", dir, err)
 	}
@@ -40,18 +48,21 @@ func Plan(dir string, files map[string][]byte) (*Update, error) {
 		u.Differences = append(u.Differences, name+" would be removed")
 	}
 	for _, name := range u.inTheWay {
-		u.Differences = append(u.Differences, name+" was not written by publish, and is in the way")
+		u.Differences = append(u.Differences, name+" was not written by "+by.command+", and is in the way")
 	}
 	slices.Sort(u.Differences)
 	return u, nil
 }
 
 func (u *Update) plan() error {
-	text, err := os.ReadFile(filepath.Join(u.dir, markerName))
+	text, err := os.ReadFile(filepath.Join(u.dir, u.writer.marker))
 	if ignoreMissing(err) != nil {
 		return err
 	}
 	u.marker = parseMarker(text)
+	if err == nil && u.writer.alwaysLists && !u.marker.knownFormat {
+		return fmt.Errorf("its %s is in a format that this apphost does not write: choose another place with -o", u.writer.marker)
+	}
 	recorded := map[string][]entry{}
 	for _, e := range u.marker.entries {
 		recorded[e.name] = append(recorded[e.name], e)
@@ -62,7 +73,7 @@ func (u *Update) plan() error {
 		}
 		delete(recorded, name)
 	}
-	if len(u.marker.entries) == 0 {
+	if len(u.marker.entries) == 0 && !u.writer.alwaysLists {
 		return u.planUnlisted()
 	}
 	for _, name := range slices.Sorted(maps.Keys(recorded)) {
@@ -99,7 +110,7 @@ func (u *Update) mayOverwrite(name string, data []byte, recorded []entry) bool {
 	if slices.ContainsFunc(recorded, func(e entry) bool { return !e.pending || e.digest == digest(data) }) {
 		return true
 	}
-	return !u.marker.listsFiles() && !unlisted{u.dir}.isUsers(name, data, u.files[name])
+	return !u.writer.alwaysLists && !u.marker.listsFiles() && !unlisted{u.dir}.isUsers(name, data, u.files[name])
 }
 
 func (u *Update) planObsolete(name string, recorded []entry) error {
@@ -131,8 +142,8 @@ func (u *Update) Obstacle() error {
 	if len(u.inTheWay) == 0 {
 		return nil
 	}
-	return fmt.Errorf("publish needs the place of %s in %s, which it did not write, so it changed nothing: "+
-		"move or rename that, or choose another place with -o", strings.Join(u.inTheWay, ", "), u.dir)
+	return fmt.Errorf("%s needs the place of %s in %s, which it did not write, so it changed nothing: "+
+		"move or rename that, or choose another place with -o", u.writer.command, strings.Join(u.inTheWay, ", "), u.dir)
 }
 
 // state is what stands at a file's path.

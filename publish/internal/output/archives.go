@@ -53,6 +53,19 @@ func pack(drafts []*draft) error {
 	return nil
 }
 
+// refuseOverwriting looks for every archive before any is pushed. With no address it does nothing.
+func refuseOverwriting(ctx context.Context, drafts []*draft, pushTo *url.URL) error {
+	for _, d := range drafts {
+		if d.archive == nil || pushTo == nil {
+			continue
+		}
+		if _, err := d.archive.Find(ctx, pushTo); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // write updates the folder, puts any archive beside it, and pushes that if there is an address.
 func (d *draft) write(ctx context.Context, reporter *progress.Reporter, pushTo *url.URL) (err error) {
 	if err := d.update.Apply(); err != nil || d.archive == nil {

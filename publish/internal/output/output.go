@@ -102,6 +102,9 @@ func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, set
 				"put them into a new version of the API, or pass --allow-breaking", settings.From)
 		}
 	}
+	if err := refuseOverwriting(ctx, drafts, pushTo); err != nil {
+		return nil, err
+	}
 	for _, d := range drafts {
 		if settings.Check {
 			d.Stale = d.update.Differences
@@ -117,9 +120,13 @@ func Write(ctx context.Context, app *model.App, reporter *progress.Reporter, set
 }
 
 func compare(ctx context.Context, reporter *progress.Reporter, from string, drafts []*draft) (*since.Comparison, error) {
-	present := make([]since.Present, len(drafts))
-	for i, d := range drafts {
-		present[i] = d.present
+	var present []since.Present
+	for _, d := range drafts {
+		// A bundle's rights are not in roles, and its operator's other output has the same.
+		_, isOLM := d.format.(format.OLM)
+		if !isOLM || len(d.present.Target.Members[0].Operator.Publish) == 1 {
+			present = append(present, d.present)
+		}
 	}
 	step := reporter.Step("Comparing with %s", from)
 	comparison, err := since.Compare(ctx, from, present)
@@ -158,7 +165,7 @@ func build(ctx context.Context, app *model.App, reporter *progress.Reporter, t *
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(validateCRDs(ctx, b), refuseRandom(b)); err != nil {
+	if err := Validate(ctx, b); err != nil {
 		return nil, err
 	}
 	built, err := t.Format.Build(b)

@@ -23,6 +23,11 @@ import (
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 )
 
+// Validate refuses a bundle that must not be published in any format.
+func Validate(ctx context.Context, b *bundle.Bundle) error {
+	return errors.Join(validateCRDs(ctx, b), refuseRandom(b))
+}
+
 // refuseRandom keeps a value of one render from being given to every installation.
 func refuseRandom(b *bundle.Bundle) error {
 	for _, op := range b.Operators {

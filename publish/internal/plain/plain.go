@@ -14,47 +14,66 @@ import (
 
 // Build returns the files by their slash-separated paths, and warnings for the user.
 func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err error) {
-	items, doubts, err := b.Items(b.Namespace)
+	chosen, err := Choose(b, b.Namespace)
 	if err != nil {
 		return nil, nil, err
 	}
-	used := &parameters{namespace: b.Namespace}
-	if err := b.Wire(items, b.Namespace, used); err != nil {
-		return nil, nil, err
-	}
-	warnings = used.warnings
-	slices.SortStableFunc(items, func(a, b *bundle.Item) int { return stage(a) - stage(b) })
-
 	files = map[string][]byte{}
 	var resources []any
 	add := func(name string, object map[string]any) {
 		files[name] = append([]byte("---\n"), yamlgen.Plain(object)...)
 		resources = append(resources, name)
 	}
-	if !builtIn(b.Namespace) {
-		add("namespace.yaml", namespace(b))
+	if namespace := Namespace(b); namespace != nil {
+		add("namespace.yaml", namespace)
 	}
-	for _, item := range items {
-		switch op := item.Owners[0]; {
-		case helmmark.SkippedByInstall(item.Object):
-			warnings = append(warnings,
-				fmt.Sprintf("%s is a Helm hook that an install does not run, and is left out: publish a chart to keep it", item.Object))
-		case len(item.SecretValues()) > 0:
-			warnings = append(warnings,
-				fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",
-					item.Object, item.GetNamespace()))
-		case bundle.IsAccount(item.Object, b.Namespace, op.Account) && !op.CreateAccount:
-		default:
-			add(item.File, item.Object.Object)
-		}
+	for _, item := range chosen.Items {
+		add(item.File, item.Object.Object)
 	}
 	files["kustomization.yaml"] = yamlgen.Plain(yamlgen.Fields{
 		{Key: "apiVersion", Value: "kustomize.config.k8s.io/v1beta1",
 			Comment: "Written by apphost publish. Apply it with: kubectl apply --server-side -k ."},
 		{Key: "kind", Value: "Kustomization"},
-		{Key: "resources", Value: resources, Comment: strings.Join(warnings, "\n")},
+		{Key: "resources", Value: resources, Comment: strings.Join(chosen.Omissions, "\n")},
 	})
-	return files, append(warnings, doubts...), nil
+	return files, append(chosen.Omissions, chosen.Doubts...), nil
+}
+
+// Choice is what an output without values can hold of a bundle.
+type Choice struct {
+	// Items are in an order that applies.
+	Items []*bundle.Item
+	// Omissions say what is left out, and Doubts what may not have followed the namespace.
+	Omissions, Doubts []string
+}
+
+// Choose returns the bundle's objects for a namespace, with each parameter at its default.
+func Choose(b *bundle.Bundle, namespace string) (Choice, error) {
+	items, doubts, err := b.Items(namespace)
+	if err != nil {
+		return Choice{}, err
+	}
+	used := &parameters{namespace: namespace}
+	if err := b.Wire(items, namespace, used); err != nil {
+		return Choice{}, err
+	}
+	slices.SortStableFunc(items, func(a, b *bundle.Item) int { return stage(a) - stage(b) })
+	c := Choice{Omissions: used.warnings, Doubts: doubts}
+	for _, item := range items {
+		switch op := item.Owners[0]; {
+		case helmmark.SkippedByInstall(item.Object):
+			c.Omissions = append(c.Omissions,
+				fmt.Sprintf("%s is a Helm hook that an install does not run, and is left out: publish a chart to keep it", item.Object))
+		case len(item.SecretValues()) > 0:
+			c.Omissions = append(c.Omissions,
+				fmt.Sprintf("%s holds values and is left out, as no secret is written to a file: create it in namespace %s yourself",
+					item.Object, item.GetNamespace()))
+		case bundle.IsAccount(item.Object, namespace, op.Account) && !op.CreateAccount:
+		default:
+			c.Items = append(c.Items, item)
+		}
+	}
+	return c, nil
 }
 
 // stage orders objects so that each finds what it needs, and no webhook intercepts its own operator.
@@ -75,7 +94,11 @@ func builtIn(namespace string) bool {
 	return slices.Contains([]string{"default", "kube-system", "kube-public", "kube-node-lease"}, namespace)
 }
 
-func namespace(b *bundle.Bundle) map[string]any {
+// Namespace returns the object of the bundle's namespace, or nil if every cluster has it.
+func Namespace(b *bundle.Bundle) map[string]any {
+	if builtIn(b.Namespace) {
+		return nil
+	}
 	metadata := map[string]any{"name": b.Namespace}
 	if len(b.NamespaceLabels) > 0 {
 		labels := map[string]any{}

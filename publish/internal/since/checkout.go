@@ -63,7 +63,10 @@ func loadEarlier(ctx context.Context, member bundle.Member, root, earlier, cache
 	if !exists(op.Source.Dir) {
 		return nil, nil
 	}
-	b, err := bundle.Load(ctx, []bundle.Member{{Operator: &op, Options: member.Options}}, "")
+	// Its icon may not have existed yet.
+	options := *member.Options
+	options.Metadata = nil
+	b, err := bundle.Load(ctx, []bundle.Member{{Operator: &op, Options: &options}}, "")
 	if err != nil {
 		return nil, err
 	}

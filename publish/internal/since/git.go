@@ -1,18 +1,15 @@
 package since
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/process"
+	"github.com/operatorhost/operatorhost/publish/internal/git"
 )
 
 func fromGit(ctx context.Context, ref string, present []Present) ([]pair, error) {
@@ -42,7 +39,7 @@ func resolve(ctx context.Context, dir, ref string) (string, error) {
 		return "", fmt.Errorf("git finds no repository at %s (%w)", dir, err)
 	}
 	args := []string{"-c", "core.warnAmbiguousRefs=true", "rev-parse", "--verify", "--end-of-options", ref + "^{commit}"}
-	commit, warnings, err := git(ctx, dir, nil, args...)
+	commit, warnings, err := git.Run(ctx, dir, nil, args...)
 	switch {
 	case strings.Contains(warnings, "is ambiguous"):
 		return "", fmt.Errorf("in the repository of %s it is ambiguous (write it in full, as in refs/tags/%s)", dir, ref)
@@ -54,7 +51,7 @@ func resolve(ctx context.Context, dir, ref string) (string, error) {
 
 // repositoryRoot keeps the spelling of dir, where git's own answer would resolve its links.
 func repositoryRoot(ctx context.Context, dir string) (string, error) {
-	up, _, err := git(ctx, dir, nil, "rev-parse", "--show-cdup")
+	up, _, err := git.Run(ctx, dir, nil, "rev-parse", "--show-cdup")
 	return filepath.Join(dir, up), err
 }
 
@@ -66,20 +63,9 @@ func export(ctx context.Context, root, commit, to string) error {
 		"-c", "core.fsmonitor=false", "-c", "core.hooksPath=" + to + ".none",
 	}
 	for _, args := range [][]string{{"read-tree", commit}, {"checkout-index", "--all", "--prefix=" + filepath.ToSlash(to) + "/"}} {
-		if _, _, err := git(ctx, root, env, slices.Concat(plain, args)...); err != nil {
+		if _, _, err := git.Run(ctx, root, env, slices.Concat(plain, args)...); err != nil {
 			return fmt.Errorf("reading commit %s: %w", commit, err)
 		}
 	}
 	return nil
-}
-
-func git(ctx context.Context, dir string, env []string, args ...string) (output, warnings string, err error) {
-	var stdout, stderr strings.Builder
-	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
-	cmd.Env = slices.Concat(os.Environ(), env, []string{"LC_ALL=C"})
-	if err := process.Run(ctx, cmd); err != nil {
-		return "", stderr.String(), errors.New(cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
-	}
-	return strings.TrimSpace(stdout.String()), stderr.String(), nil
 }

@@ -1,5 +1,5 @@
 // Package target finds what an AppHost publishes: a chart for each
-// environment, and plain YAML for each operator that asks for it.
+// environment, and plain YAML or an OLM bundle for each operator that asks for it.
 package target
 
 import (
@@ -35,6 +35,8 @@ func All(app *model.App) []*Target {
 		for _, options := range op.Publish {
 			t, known := charts[options.Environment]
 			switch {
+			case options.OLM:
+				t, known = olmTarget(app, op), false
 			case options.Environment == "":
 				t = &Target{Name: op.Name, Format: format.Plain{}}
 			case !known:
@@ -52,6 +54,18 @@ func All(app *model.App) []*Target {
 	return all
 }
 
+// olmTarget takes its version, its namespace and its Go apps from the operator's first chart, if there is one.
+func olmTarget(app *model.App, op *model.Operator) *Target {
+	env := &model.Environment{}
+	if i := slices.IndexFunc(op.Publish, func(p *model.Publish) bool { return p.Environment != "" }); i >= 0 {
+		env = app.Environment(op.Publish[i].Environment)
+	}
+	return &Target{
+		Name: op.Name + "-olm", Format: format.OLM{Version: env.Helm.ChartVersion},
+		scope: bundle.Scope{Environment: env.Name, Programs: true}, defaultNamespace: env.Helm.Namespace,
+	}
+}
+
 // Namespace is the one that the AppHost names, or "" to use that of the manifests.
 func (t *Target) Namespace() string {
 	for _, member := range t.Members {
@@ -62,14 +76,20 @@ func (t *Target) Namespace() string {
 	return t.defaultNamespace
 }
 
-// Load reads the members' manifests, and applies their options.
+// Load is Read as a step that the user sees.
 func (t *Target) Load(ctx context.Context, app *model.App, reporter *progress.Reporter) (*bundle.Bundle, error) {
 	step := reporter.Step("Reading the manifests for %q", t.Name)
-	b, err := bundle.Load(ctx, t.Members, t.Namespace())
-	if err == nil {
-		err = b.AddResources(app, t.scope)
-	}
+	b, err := t.Read(ctx, app)
 	return b, step.Done(err)
+}
+
+// Read reads the members' manifests, and applies their options.
+func (t *Target) Read(ctx context.Context, app *model.App) (*bundle.Bundle, error) {
+	b, err := bundle.Load(ctx, t.Members, t.Namespace())
+	if err != nil {
+		return nil, err
+	}
+	return b, b.AddResources(app, t.scope)
 }
 
 // Deployable is a target that is an environment's chart.
