@@ -85,6 +85,7 @@ lint:
 	cd samples && golangci-lint run --config ../.golangci.yml
 	$(CONTROL_PLANE) golangci-lint run
 	actionlint
+	sed -n '/^```yaml/,/^```$$/{/^```/!p;}' docs/release.md | actionlint -stdin-filename docs/release.md -
 
 # Type-checks for other systems, without compiling the dependencies for each.
 cross:

@@ -28,7 +28,7 @@ func PreviewWith(files Chart, release, namespace string, overrides map[string]an
 		return nil, err
 	}
 	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
+	capabilities.KubeVersion = offlineVersion
 	options := chartutil.ReleaseOptions{Name: release, Namespace: namespace, Revision: 1, IsInstall: true}
 	values, err := chartutil.ToRenderValuesWithSchemaValidation(c, overrides, options, capabilities, true)
 	if err != nil {

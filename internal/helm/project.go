@@ -122,7 +122,7 @@ func capabilities() *chartutil.Capabilities {
 		}
 	}
 	c := chartutil.DefaultCapabilities.Copy()
-	c.KubeVersion = chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
+	c.KubeVersion = offlineVersion
 	c.APIVersions = slices.Sorted(maps.Keys(known))
 	return c
 }

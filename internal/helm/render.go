@@ -8,9 +8,13 @@ import (
 	"helm.sh/helm/v3/pkg/action"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
 
 	"github.com/operatorhost/operatorhost/internal/quiet"
 )
+
+// offlineVersion is the Kubernetes for which a chart is rendered with no cluster. Helm would take one that few charts accept.
+var offlineVersion = chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
 
 // Chart is a chart's files, by slash-separated path.
 type Chart map[string][]byte
@@ -38,6 +42,7 @@ func Render(files Chart, name, namespace string, values map[string]any) (*Revisi
 	install := action.NewInstall(&action.Configuration{Log: discard})
 	install.ReleaseName, install.Namespace = name, namespace
 	install.DryRun, install.ClientOnly = true, true
+	install.KubeVersion = new(offlineVersion)
 	rendered, err := install.Run(c, values)
 	if err != nil {
 		return nil, fmt.Errorf("rendering the chart: %w", err)

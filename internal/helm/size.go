@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"helm.sh/helm/v3/pkg/action"
-	"helm.sh/helm/v3/pkg/chartutil"
 )
 
 // MaxRecord is the size of a Secret, in which Helm keeps each revision of a release.
@@ -22,7 +21,7 @@ func RecordSize(files Chart, name, namespace string, values map[string]any) (int
 	install := action.NewInstall(&action.Configuration{Log: discard})
 	install.ReleaseName, install.Namespace = name, namespace
 	install.DryRun, install.ClientOnly = true, true
-	install.KubeVersion = &chartutil.KubeVersion{Version: "v1.37.0", Major: "1", Minor: "37"}
+	install.KubeVersion = new(offlineVersion)
 	rendered, err := install.Run(c, values)
 	if err != nil {
 		return 0, fmt.Errorf("rendering the chart: %w", err)

@@ -106,7 +106,7 @@ func build(from *bundle.Bundle, op *bundle.Operator, settings Settings) (*Bundle
 		c.losef("it is %d KiB when compressed, and OLM v0 unpacks at most %d KiB: shorten the CRDs' descriptions", size>>10, maxSize>>10)
 	}
 	for _, warning := range slices.Concat(chosen.Omissions, chosen.Doubts) {
-		b.Warnings = append(b.Warnings, strings.ReplaceAll(warning, anyNamespace, from.Namespace))
+		b.Warnings = append(b.Warnings, "in an OLM bundle, "+strings.ReplaceAll(warning, anyNamespace, from.Namespace))
 	}
 	if len(c.losses) > 0 {
 		b.Warnings = append(b.Warnings, fmt.Sprintf("operator %q: its OLM bundle cannot hold everything:\n  %s", op.Name, strings.Join(c.losses, "\n  ")))

@@ -34,6 +34,7 @@ var comparisons = []comparison{
 	{"reload", []string{"etcd", "kube-apiserver", "kubectl"}, (*bench).reload},
 	{"network", []string{"docker"}, (*bench).network},
 	{"publish", nil, (*bench).publish},
+	{"release", nil, (*bench).release},
 	{"reconcile", []string{"docker", "kind", "kubectl"}, (*bench).firstReconcile},
 	{"deploy", []string{"docker", "kind", "helm"}, (*bench).deploy},
 	{"pod", []string{"docker", "kind", "kubectl", "helm"}, (*bench).inPod},

@@ -4,6 +4,7 @@ package install
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -25,6 +26,10 @@ func (Format) Build(in *artifact.Input) (out artifact.Output, err error) {
 	if err != nil {
 		return out, err
 	}
+	objects, random, err := repeatable(in.Chart, objects)
+	if err != nil {
+		return out, err
+	}
 	crds := objects
 	if in.WithCRDs.Chart != in.Chart.Chart {
 		if crds, err = render(in.WithCRDs); err != nil {
@@ -36,6 +41,9 @@ func (Format) Build(in *artifact.Input) (out artifact.Output, err error) {
 	slices.SortStableFunc(objects, func(a, b *manifest.Object) int { return stage(a, scopes) - stage(b, scopes) })
 
 	needs := prerequisites(in.Chart, objects, crds)
+	for _, o := range random {
+		needs = append(needs, fmt.Sprintf("Create the %s, which the chart makes differently for every installation.", o))
+	}
 	if len(needs) > 0 {
 		out.Warnings = []string{"whoever applies install.yaml must first do this, as its first lines say:\n  " + strings.Join(needs, "\n  ")}
 	}
@@ -70,6 +78,22 @@ func render(c artifact.Chart) ([]*manifest.Object, error) {
 		helmmark.Strip(o)
 	}
 	return objects, nil
+}
+
+// repeatable sets apart the objects that a maintainer's own template fills with something random, such as a password.
+func repeatable(c artifact.Chart, objects []*manifest.Object) (same, random []*manifest.Object, err error) {
+	if !slices.ContainsFunc(c.Bundle.Operators, func(op *bundle.Operator) bool { return len(op.ChartExtras) > 0 }) {
+		return objects, nil, nil
+	}
+	again, err := render(c)
+	for _, o := range objects {
+		if slices.ContainsFunc(again, func(other *manifest.Object) bool { return reflect.DeepEqual(o.Object, other.Object) }) {
+			same = append(same, o)
+		} else {
+			random = append(random, o)
+		}
+	}
+	return same, random, err
 }
 
 // stage orders objects so that each finds what it needs, and no webhook intercepts the rest of the file.
