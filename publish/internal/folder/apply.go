@@ -76,12 +76,14 @@ type move struct {
 // markers returns the marker for while the files are being moved in, and the one for afterwards.
 func (u *Update) markers() (during, after []byte) {
 	var final []entry
-	for _, name := range slices.Sorted(maps.Keys(u.files)) {
-		final = append(final, entry{name: name, digest: digest(u.files[name])})
-	}
 	both := slices.Clone(u.marker.entries)
-	for _, name := range u.write {
-		both = append(both, entry{name: name, digest: digest(u.files[name]), pending: true})
+	for _, name := range slices.Sorted(maps.Keys(u.files)) {
+		written := entry{name: name, digest: digest(u.files[name])}
+		final = append(final, written)
+		if slices.Contains(u.write, name) {
+			written.pending = true
+			both = append(both, written)
+		}
 	}
 	return u.writer.markerText(both), u.writer.markerText(final)
 }
