@@ -58,7 +58,7 @@ func (c *customObjects) configuration(t, workload *template, at path) {
 	guarded := slices.ContainsFunc(c.blocking, func(w ownWebhook) bool { return w.coversGroup(t.GroupKind().Group) })
 	hook := c.declare(at.to("hook"), false, aSwitch,
 		"Helm cannot create it along with its CRD, so the first upgrade does. With true, a hook of the install does.\n"+
-		"That needs helm's --wait, and an operator that gets ready without it.")
+			"That needs helm's --wait, and an operator that gets ready without it.")
 	c.chart.configurationHooks = append(c.chart.configurationHooks, at.to("hook"))
 	// Helm deletes what leaves a release, so the workload records the object, whose own marks an edit may remove.
 	record := fmt.Sprintf("%s-%.4x", configurationAnnotation, sha256.Sum256([]byte(t.File)))
