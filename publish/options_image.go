@@ -4,30 +4,22 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
-	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
 )
 
-var knownArchs = []string{"amd64", "arm64", "ppc64le", "s390x"}
-
-// WithPlatforms names what deploy builds for, as in "linux/arm64". The default
-// is every architecture among the cluster's Linux nodes.
+// WithPlatforms names what deploy and release build for, as in "linux/arm64". A deploy's default
+// is every architecture among the cluster's Linux nodes, and a release's is amd64 and arm64.
 func WithPlatforms(platforms ...string) Option {
 	return func(p *model.PublishOptions) {
-		var archs []string
-		for _, platform := range platforms {
-			archs = append(archs, strings.TrimPrefix(platform, "linux/"))
-		}
 		call := fmt.Sprintf("WithPlatforms(%q)", platforms)
-		if len(archs) == 0 || slices.ContainsFunc(archs, func(arch string) bool { return !slices.Contains(knownArchs, arch) }) {
-			imageMistake(p, call, fmt.Errorf("choose among linux/%s", strings.Join(knownArchs, ", linux/")))
+		archs, err := model.ArchsOf(platforms)
+		if err != nil {
+			imageMistake(p, call, err)
 			return
 		}
-		slices.Sort(archs)
-		p.Image.Archs = slices.Compact(archs)
+		p.Image.Archs = archs
 		choose(p, "Platforms", call)
 	}
 }

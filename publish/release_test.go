@@ -312,6 +312,7 @@ func TestReleaseRefusesBadSettings(t *testing.T) {
 		"is not a maintainer": {Metadata: model.Metadata{Maintainers: []string{"Team <nobody>"}}},
 		"reading its icon":    {Metadata: model.Metadata{Icon: "absent.png"}},
 		"choose with -e":      {Environment: "other"},
+		"choose among linux/": {Platforms: []string{"windows/amd64"}},
 	} {
 		_, err := h.release(settings)
 		fails(t, err, want)
@@ -393,4 +394,11 @@ func TestReleaseOfSeveralOperatorsDescribesThemFromTheirFiles(t *testing.T) {
 	check(t, yaml.Unmarshal(must(helm.Fetch(t.Context(), filepath.Join(result.Path, "one-1.2.3.tgz"), "", ""))(t)["Chart.yaml"], &chart))
 	equal(t, "the metadata", []any{chart["home"], chart["sources"], chart["maintainers"], chart["kubeVersion"]},
 		[]any{"https://flag.test", []any{"https://github.com/example/one"}, []any{values{"name": "Team"}}, ">=1.28.0-0"})
+}
+
+func TestAReleasesPlatformsComeBeforeTheAppHosts(t *testing.T) {
+	h, _ := releasable(t, publish.WithPlatforms("linux/s390x"))
+	platforms := []string{"linux/" + runtime.GOARCH}
+	result, _ := h.released(publish.ReleaseSettings{Platforms: platforms})
+	equal(t, "the platforms", result.Images[0].Platforms, platforms)
 }

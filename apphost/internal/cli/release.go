@@ -51,6 +51,7 @@ It needs no cluster and no Docker, and never overwrites a version in a registry.
 	flags.BoolVar(&settings.AllowBreaking, "allow-breaking", false, "with --from, go on although an API change is a breaking one")
 	flags.BoolVar(&settings.OLM, "olm", false, "add an OLM bundle, its image and a catalog entry for each operator")
 	flags.BoolVar(&settings.DryRun, "dry-run", false, "build and check everything, and push and write nothing")
+	flags.StringSliceVar(&settings.Platforms, "platform", nil, "build for `PLATFORM`, such as linux/amd64, in place of amd64 and arm64")
 	flags.StringVar(&about.Home, "home", "", "the `URL` of the project's page")
 	flags.StringArrayVar(&about.Sources, "source", nil, "a `URL` of the project's code")
 	flags.StringArrayVar(&about.Maintainers, "maintainer", nil, "a maintainer's `NAME`, or \"Name <address>\"")

@@ -101,6 +101,21 @@ func archsOf(options model.Image) []string {
 	return options.Archs
 }
 
+// choosePlatforms sets those of every image, if any are named.
+func choosePlatforms(plans []imagePlan, platforms []string) error {
+	if len(platforms) == 0 {
+		return nil
+	}
+	archs, err := model.ArchsOf(platforms)
+	if err != nil {
+		return fmt.Errorf("--platform %s: %w", strings.Join(platforms, ","), err)
+	}
+	for i := range plans {
+		plans[i].spec.Archs = archs
+	}
+	return nil
+}
+
 // usedParameters notes which parameters a bundle's placeholders ask for.
 type usedParameters map[string]bool
 

@@ -67,6 +67,9 @@ func newPlan(ctx context.Context, app *model.App, reporter *progress.Reporter, s
 		return nil, err
 	}
 	p.warnings = append(p.warnings, warnings...)
+	if err := choosePlatforms(p.images, settings.Platforms); err != nil {
+		return nil, err
+	}
 	if settings.From == "" {
 		return p, nil
 	}

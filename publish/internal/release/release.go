@@ -47,6 +47,8 @@ type Settings struct {
 	From          string
 	AllowBreaking bool
 	OLM, DryRun   bool
+	// Platforms come before the AppHost's, as in "linux/arm64".
+	Platforms []string
 	// Metadata comes before the AppHost's. An icon's path is absolute.
 	Metadata model.Metadata
 }
