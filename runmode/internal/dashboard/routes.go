@@ -12,9 +12,9 @@ import (
 	"strconv"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/logs"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
-	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/logs"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/traces"
 )
 

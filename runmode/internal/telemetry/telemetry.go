@@ -1,5 +1,5 @@
 // Package telemetry collects what a run's processes say of themselves, for any view to read:
-// their traces and metrics. Its subpackages also read their logs and their custom resources.
+// their traces and metrics. A subpackage also reads their custom resources.
 package telemetry
 
 import (

@@ -1,4 +1,4 @@
-// Package logs parses the lines of common Go loggers, and keeps and filters them for the page.
+// Package logs parses the lines of common Go loggers, joins a stack to its entry, and filters entries for any view.
 package logs
 
 import (
