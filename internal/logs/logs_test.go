@@ -34,13 +34,40 @@ func TestAFloodIsBoundedAndSparesOtherResources(t *testing.T) {
 	for i := range 50_000 {
 		journal.Add(event.Event{Type: event.TypeLog, Resource: "loud", Text: fmt.Sprint("line ", i)})
 	}
-	page := Read(journal, Filter{})
+	page := Read(journal, Query{})
 	if len(page.Lines) != pageLines || !page.Skipped || page.Lines[pageLines-1].Message != "line 49999" {
 		t.Errorf("showed %d lines", len(page.Lines))
 	}
-	for _, filter := range []Filter{{Source: "quiet"}, {Level: "warn"}, {Text: "kEPT"}, {Object: "a"}, {Object: "n/a"}, {After: page.Last - 1}} {
+	for _, filter := range []Query{
+		{Source: "quiet"}, {After: page.Last - 1},
+		{Filter: Filter{Level: "warn"}}, {Filter: Filter{Text: "kEPT"}}, {Filter: Filter{Object: "a"}}, {Filter: Filter{Object: "n/a"}},
+	} {
 		if got := Read(journal, filter); len(got.Lines) != 1 || got.Skipped {
 			t.Errorf("%+v gave %d lines, want 1", filter, len(got.Lines))
 		}
+	}
+}
+
+func TestAStackBelongsToItsEntry(t *testing.T) {
+	journal := event.NewJournal()
+	log := func(source, text string) { journal.Add(event.Event{Type: event.TypeLog, Resource: source, Text: text}) }
+	log("op", "t\tERROR\tno\t"+`{"controllerKind":"Widget","controllerGroup":"a.test","namespace":"n","name":"a"}`)
+	log("op", "main.reconcile")
+	first := Read(journal, Query{})
+	log("other", "between")
+	log("op", "\t/src/main.go:7")
+	log("op", "t\tINFO\tyes\t"+`{"controllerKind":"Gadget","controllerGroup":"a.test","namespace":"n","name":"a"}`)
+	log("op", "example.com")
+	for _, query := range []Query{
+		{Filter: Filter{Level: "error"}}, {Filter: Filter{Level: "error"}, After: first.Last},
+		{Filter: Filter{Text: "main.go:7"}}, {Filter: Filter{Text: "widget/a"}}, {Filter: Filter{Object: "n/a", Kind: "Widget", Group: "a.test"}},
+	} {
+		lines := Read(journal, query).Lines
+		if len(lines) != 1 || lines[0].Seq != first.Lines[0].Seq || fmt.Sprint(lines[0].Folded) != "[at main.reconcile (src/main.go:7)]" {
+			t.Errorf("%+v gave %+v", query, lines)
+		}
+	}
+	if lines := Read(journal, Query{Source: "op"}).Lines; len(lines) != 3 {
+		t.Errorf("a line that only looks like a function is not an entry: %+v", lines)
 	}
 }

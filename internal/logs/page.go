@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -12,23 +11,34 @@ import (
 const (
 	pageLines = 500
 	pageBytes = 512 << 10
+	// maxStack is how many lines may follow an entry. More are entries of their own.
+	maxStack = 500
 )
 
-// Filter selects lines. Its zero value selects all.
-type Filter struct {
+// Query asks for a Page.
+type Query struct {
+	Filter
 	// After is the Last of an earlier Page.
 	After int
-	// Level is the lowest to show.
-	Source, Level, Text string
-	// Object is namespace/name, or a name in any namespace.
-	Object string
+	// Source is a resource's name, or empty for all.
+	Source string
 }
 
 // Line is an Entry with its origin.
 type Line struct {
 	Entry
+	// Seq is the number of the entry's first event. An entry whose stack has grown since the last page comes again.
+	Seq    int    `json:"seq"`
 	Source string `json:"source"`
 	Time   int64  `json:"time"`
+	Kind   string `json:"kind,omitempty"`
+	Group  string `json:"group,omitempty"`
+	// Brief and Details are the results of Entry.Brief.
+	Brief   string  `json:"brief"`
+	Details []Field `json:"details,omitempty"`
+	// Stack is the lines that followed the entry, and Folded what is shown of those and of a stack in its fields.
+	Stack  string   `json:"stack,omitempty"`
+	Folded []string `json:"folded,omitempty"`
 }
 
 // Page is the newest lines that match, oldest first.
@@ -40,36 +50,72 @@ type Page struct {
 }
 
 // Read returns a page of a journal's output. The journal keeps lines unparsed, so only those that someone looks at cost anything.
-func Read(journal *event.Journal, filter Filter) Page {
-	events, _ := journal.Since(filter.After)
-	page, size := Page{Lines: []Line{}, Last: filter.After}, 0
-	for _, e := range slices.Backward(events) {
-		page.Last = max(page.Last, e.Seq)
-		if e.Type != event.TypeLog || (filter.Source != "" && filter.Source != e.Resource) {
-			continue
-		}
-		entry := Parse(e.Text)
-		if !filter.allows(entry) || !filter.finds(e.Text, entry.Message) {
+func Read(journal *event.Journal, query Query) Page {
+	// An entry that began before the last page ended may have gone on.
+	events, _ := journal.Since(query.After - 2*maxStack)
+	page := Page{Lines: []Line{}, Last: query.After}
+	if len(events) == 0 || events[len(events)-1].Seq <= query.After {
+		return page
+	}
+	page.Last = events[len(events)-1].Seq
+	size := 0
+	for _, r := range slices.Backward(join(events, query.Source)) {
+		text := strings.Join(r.lines, "\n")
+		if r.last <= query.After || !query.Allows(r.entry, text) {
 			continue
 		}
 		if len(page.Lines) == pageLines || size > pageBytes {
 			page.Skipped = true
 			break
 		}
-		size += len(e.Text)
-		page.Lines = append(page.Lines, Line{entry, e.Resource, e.Time.UnixMilli()})
+		size += len(text)
+		page.Lines = append(page.Lines, r.line())
 	}
 	slices.Reverse(page.Lines)
 	return page
 }
 
-func (f Filter) finds(texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(text), strings.ToLower(f.Text)) })
+// record is an entry with all of its lines, of which the last is in the event numbered last.
+type record struct {
+	entry Entry
+	first *event.Event
+	lines []string
+	last  int
 }
 
-var levels = []string{"debug", "info", "warn", "error"}
+func join(events []event.Event, source string) (records []*record) {
+	joiners, open := map[string]Joiner{}, map[string]*record{}
+	for i, e := range events {
+		if e.Type != event.TypeLog || source != "" && source != e.Resource {
+			continue
+		}
+		joiner := joiners[e.Resource]
+		entry, begins := joiner.Next(e.Text)
+		joiners[e.Resource] = joiner
+		r := open[e.Resource]
+		if !begins && len(r.lines) > maxStack {
+			entry, begins = Entry{Level: r.entry.Level, Message: e.Text}, true
+		}
+		if begins {
+			r = &record{entry: entry, first: &events[i]}
+			open[e.Resource] = r
+			records = append(records, r)
+		}
+		r.lines, r.last = append(r.lines, e.Text), e.Seq
+	}
+	return records
+}
 
-func (f Filter) allows(e Entry) bool {
-	return slices.Index(levels, cmp.Or(e.Level, "info")) >= slices.Index(levels, f.Level) &&
-		(f.Object == "" || e.Object == f.Object || strings.HasSuffix(e.Object, "/"+f.Object))
+func (r *record) line() Line {
+	line := Line{Entry: r.entry, Seq: r.first.Seq, Source: r.first.Resource, Time: r.first.Time.UnixMilli()}
+	line.Group, line.Kind = r.entry.Kind()
+	line.Brief, line.Details = r.entry.Brief()
+	line.Stack = strings.Trim(strings.Join(r.lines[1:], "\n"), "\n")
+	var folder Folder
+	line.Folded = folder.AddField(r.entry.Field("stacktrace"))
+	for _, text := range r.lines[1:] {
+		line.Folded = append(line.Folded, folder.Add(text)...)
+	}
+	line.Folded = append(line.Folded, folder.Flush()...)
+	return line
 }

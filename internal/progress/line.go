@@ -10,10 +10,13 @@ import (
 type color string
 
 const (
-	red    color = "31"
-	green  color = "32"
-	yellow color = "33"
-	cyan   color = "36"
+	bold    color = "1"
+	faint   color = "2"
+	red     color = "31"
+	green   color = "32"
+	yellow  color = "33"
+	magenta color = "35"
+	cyan    color = "36"
 )
 
 // line is an event in words. Scripts match the prefixes, so those must stay as they are.
@@ -23,12 +26,10 @@ type line struct {
 	text   string
 }
 
-func (l line) format(colored bool) string {
-	prefix := l.prefix
-	if colored && l.color != "" {
-		prefix = "\x1b[" + string(l.color) + "m" + prefix + "\x1b[0m"
-	}
-	return prefix + strings.TrimRight(l.text, "\n") + "\n"
+// format makes the text printable, since a message may quote a process.
+func (l line) format(d display) string {
+	first, rest, _ := strings.Cut(Printable(strings.TrimRight(l.text, "\n"))+"\n", "\n")
+	return d.paint(l.color, l.prefix) + d.paint(d.emphasis, first) + "\n" + rest
 }
 
 func warning(text string) line { return line{prefix: "warning: ", color: yellow, text: text} }
@@ -94,13 +95,13 @@ func objectText(e event.Event) string {
 // Describe puts any event into words, also one that the terminal leaves out.
 func Describe(e event.Event) string {
 	if l, shown := lineOf(e); shown {
-		return strings.TrimSuffix(l.format(false), "\n")
+		return strings.TrimSuffix(l.format(display{}), "\n")
 	}
 	switch e.Type {
 	case event.TypeRun:
 		return "The run is " + string(e.Run.Phase)
 	case event.TypeState:
-		return strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", e.Resource, e.Status.State, e.Status.Message), ": ")
+		return Printable(strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", e.Resource, e.Status.State, e.Status.Message), ": "))
 	}
 	return e.Text
 }

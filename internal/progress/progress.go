@@ -24,6 +24,9 @@ func New(out io.Writer) *Reporter {
 	return &Reporter{journal: journal, terminal: newTerminal(journal, out)}
 }
 
+// ShowLogs says which of the processes' output is shown, and how. Call it before any has come. The journal keeps it all.
+func (r *Reporter) ShowLogs(options LogOptions) { r.terminal.showLogs(options) }
+
 // Journal returns the record of all that was reported.
 func (r *Reporter) Journal() *event.Journal { return r.journal }
 

@@ -3,12 +3,9 @@ package progress
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/operatorhost/operatorhost/internal/event"
 )
@@ -20,9 +17,10 @@ var frames = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 
 // screen turns events into text. On a terminal, the steps under way share one line with a spinner.
 type screen struct {
-	tty   *os.File // nil unless the output is a terminal
-	color bool
-	steps []activeStep
+	display
+	logs     logView
+	reminder reminder
+	steps    []activeStep
 	// drawn says that the spinner is the last thing on the screen.
 	drawn bool
 }
@@ -33,11 +31,8 @@ type activeStep struct {
 }
 
 func newScreen(out io.Writer) *screen {
-	file, ok := out.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return &screen{}
-	}
-	return &screen{tty: file, color: os.Getenv("NO_COLOR") == ""}
+	d := displayOf(out)
+	return &screen{display: d, logs: logView{display: d, limited: true}}
 }
 
 // render returns the text for events that follow the one numbered after.
@@ -47,22 +42,50 @@ func (s *screen) render(events []event.Event, after int) string {
 	if len(events) > 0 {
 		dropped := events[len(events)-1].Seq - after - len(events)
 		if dropped > 0 {
-			text.WriteString(warning(fmt.Sprintf("%d lines are not shown, as nothing read this output", dropped)).format(s.color))
+			text.WriteString(warning(fmt.Sprintf("%d lines are not shown, as nothing read this output", dropped)).format(s.display))
 		}
 	}
 	for _, e := range events {
-		if e.Type == event.TypeStep && !s.track(e) {
-			continue
-		}
-		if l, shown := lineOf(e); shown {
-			text.WriteString(l.format(s.color))
-		}
+		text.WriteString(s.event(e))
 	}
+	text.WriteString(s.withReminder(s.logs.due(time.Now())))
 	if s.spinning() {
 		text.WriteString(s.spinner())
 	}
 	return text.String()
 }
+
+func (s *screen) event(e event.Event) string {
+	s.reminder.follow(e)
+	switch {
+	case e.Type == event.TypeLog:
+		return s.withReminder(s.logs.add(e.Resource, e.Text, e.Time))
+	case e.Type == event.TypeRun:
+		return s.logs.flush()
+	case e.Type == event.TypeStep && !s.track(e):
+		return ""
+	}
+	l, shown := lineOf(e)
+	if !shown {
+		return ""
+	}
+	s.reminder.lines = 0
+	// The counts are of lines that came before the message.
+	return s.logs.flush() + l.format(s.display)
+}
+
+func (s *screen) withReminder(logs string) string {
+	if s.logs.raw() {
+		return logs
+	}
+	if l, due := s.reminder.after(logs); due {
+		return logs + l.format(s.display)
+	}
+	return logs
+}
+
+// busy reports whether the screen will change though no event comes.
+func (s *screen) busy() bool { return s.spinning() || s.logs.waiting() }
 
 // track follows the steps under way, and reports whether a step's event gets a line of its own.
 func (s *screen) track(e event.Event) bool {
@@ -95,7 +118,7 @@ func (s *screen) spinner() string {
 	frame := frames[time.Now().UnixMilli()/spinInterval.Milliseconds()%int64(len(frames))]
 	text := []rune(string(frame) + "   " + strings.Join(titles, " · "))
 	// A line that wraps cannot be erased.
-	if width, _, err := term.GetSize(int(s.tty.Fd())); err == nil && width > 1 && len(text) >= width {
+	if width := s.width(); width > 1 && len(text) >= width {
 		text = text[:width-1]
 	}
 	s.drawn = true

@@ -28,7 +28,7 @@ type terminal struct {
 	// shown is the last event that was written, and advanced is closed when that changes.
 	shown    int
 	advanced chan struct{}
-	// pumping says that the goroutine runs. It ends when all is shown and no spinner turns.
+	// pumping says that the goroutine runs. It ends when all is shown and the screen is not busy.
 	pumping bool
 	// stalled is set when a wait has timed out. Nobody waits again until the reader has caught up.
 	stalled bool
@@ -87,11 +87,11 @@ func (t *terminal) flush(ctx context.Context) {
 func (t *terminal) pump(shown int) {
 	for {
 		events, added := t.journal.Since(shown)
-		spinning := t.write(events, shown)
+		busy := t.write(events, shown)
 		if len(events) > 0 {
 			shown = events[len(events)-1].Seq
 		}
-		if !t.advance(shown, spinning) {
+		if !t.advance(shown, busy) {
 			return
 		}
 		select {
@@ -101,7 +101,7 @@ func (t *terminal) pump(shown int) {
 	}
 }
 
-func (t *terminal) write(events []event.Event, after int) (spinning bool) {
+func (t *terminal) write(events []event.Event, after int) (busy bool) {
 	t.writing <- struct{}{}
 	defer func() { <-t.writing }()
 	text := t.screen.render(events, after)
@@ -109,11 +109,11 @@ func (t *terminal) write(events []event.Event, after int) (spinning bool) {
 		// A closed terminal must not stop the teardown that reports to it.
 		_, _ = io.WriteString(t.out, text)
 	}
-	return t.screen.spinning()
+	return t.screen.busy()
 }
 
 // advance records how far the output has come, and reports whether the pump has more to do.
-func (t *terminal) advance(shown int, spinning bool) bool {
+func (t *terminal) advance(shown int, busy bool) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.shown = shown
@@ -121,8 +121,14 @@ func (t *terminal) advance(shown int, spinning bool) bool {
 	t.advanced = make(chan struct{})
 	left, _ := t.journal.Since(shown)
 	t.stalled = t.stalled && len(left) > 0
-	t.pumping = spinning || len(left) > 0
+	t.pumping = busy || len(left) > 0
 	return t.pumping
+}
+
+func (t *terminal) showLogs(options LogOptions) {
+	t.writing <- struct{}{}
+	defer func() { <-t.writing }()
+	t.screen.logs.options, t.screen.emphasis = options, bold
 }
 
 func (t *terminal) pause() (resume func()) {

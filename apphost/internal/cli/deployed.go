@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -65,16 +64,10 @@ func deployedStatusLines(status *publish.StatusResult) []string {
 }
 
 func deployedLogs(cmd *cobra.Command, s session, environment, name string) error {
-	asJSON, _ := cmd.Flags().GetBool("json")
 	follow, _ := cmd.Flags().GetBool("follow")
-	out, settings := results(cmd), publish.LogSettings{Environment: environment, Name: name, Follow: follow}
-	return publish.Logs(cmd.Context(), s.publishInput(), settings, func(line publish.LogLine) error {
-		if asJSON {
-			return json.NewEncoder(out).Encode(line)
-		}
-		_, err := fmt.Fprintf(out, "[%s] %s\n", line.Source, line.Text)
-		return err
-	})
+	out, settings := newLogOutput(cmd, false), publish.LogSettings{Environment: environment, Name: name, Follow: follow}
+	err := publish.Logs(cmd.Context(), s.publishInput(), settings, out.print)
+	return errors.Join(err, out.text.Close())
 }
 
 func deployedKubeconfig(cmd *cobra.Command, s session, environment, argument string) error {

@@ -12,29 +12,6 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-func logsCommand(h Host) *cobra.Command {
-	var follow, asJSON bool
-	cmd := &cobra.Command{
-		Use: "logs [NAME]", Short: "Print the recent output of the running operators", Args: cobra.MaximumNArgs(1),
-		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
-			out := results(cmd)
-			return run.Logs(cmd.Context(), name, follow, func(line control.Line) error {
-				if asJSON {
-					return json.NewEncoder(out).Encode(line)
-				}
-				if name == "" {
-					line.Text = "[" + line.Source + "] " + line.Text
-				}
-				_, err := fmt.Fprintln(out, line.Text)
-				return err
-			})
-		}),
-	}
-	followFlag(cmd, &follow)
-	jsonFlag(cmd, &asJSON)
-	return cmd
-}
-
 func eventsCommand(h Host) *cobra.Command {
 	var follow, asJSON bool
 	cmd := &cobra.Command{

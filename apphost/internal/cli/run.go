@@ -39,6 +39,7 @@ set, tears down, and exits with the command's code.`,
 		},
 		RunE: withSession(h, func(cmd *cobra.Command, s session, args []string) error {
 			flags.Command = args
+			s.console.Progress.ShowLogs(logOptions(cmd))
 			return runmode.Run(cmd.Context(), s.runInput(), flags)
 		}),
 	}
@@ -56,6 +57,7 @@ set, tears down, and exits with the command's code.`,
 	allowBreakingFlag(cmd, &flags.AllowBreaking)
 	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
 	set.BoolVar(&flags.NoDashboard, "no-dashboard", false, "do not serve the dashboard or collect telemetry")
+	logFlags(cmd)
 	paramFlag(cmd)
 	yesFlag(cmd)
 	set.Lookup("debug").NoOptDefVal = "127.0.0.1:2345"

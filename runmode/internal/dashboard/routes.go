@@ -91,9 +91,10 @@ func (s *Server) readEvents(*http.Request) ([]eventRow, error) {
 func (s *Server) readLogs(r *http.Request) (logs.Page, error) {
 	query := r.URL.Query()
 	after, _ := strconv.Atoi(query.Get("after"))
-	return logs.Read(s.run.Journal, logs.Filter{
-		After: after, Source: query.Get("source"), Level: query.Get("level"), Text: query.Get("text"), Object: query.Get("object"),
-	}), nil
+	filter := logs.Filter{
+		Level: query.Get("level"), Text: query.Get("text"), Object: query.Get("object"), Kind: query.Get("kind"), Group: query.Get("group"),
+	}
+	return logs.Read(s.run.Journal, logs.Query{Filter: filter, After: after, Source: query.Get("source")}), nil
 }
 
 func (s *Server) trace(r *http.Request) (traces.Trace, error) {
