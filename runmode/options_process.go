@@ -68,6 +68,12 @@ func WithoutPodFiles() Option {
 	return func(r *model.RunOptions) { r.NoPodFiles = true }
 }
 
+// WithoutActivity gives the process a kubeconfig that leads straight to the cluster. The run then does not see
+// its requests, so a timeline has no edits or writes, and hot loops, pruned fields and missing rights are not found.
+func WithoutActivity() Option {
+	return func(r *model.RunOptions) { r.NoActivity = true }
+}
+
 // WithExplicitStart prepares the cluster but leaves the process to "apphost restart".
 func WithExplicitStart() Option {
 	return func(r *model.RunOptions) { r.ExplicitStart = true }

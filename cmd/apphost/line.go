@@ -89,7 +89,7 @@ func (l commandLine) needsAppHost(dir string) bool {
 	switch l.command {
 	case "help", "version", "completion", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd:
 		return false
-	case "status", "logs", "events", "wait", "restart", "stop", "kubeconfig":
+	case "status", "logs", "events", "describe", "findings", "wait", "restart", "stop", "kubeconfig":
 		// These commands find a run by its AppHost's folders. If the AppHost chooses those, only it knows them.
 		return slices.ContainsFunc(l.rest, asksForRelease) || sourceMatches(dir, choosesFolders)
 	}

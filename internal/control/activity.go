@@ -60,7 +60,8 @@ type Entry struct {
 	Type EntryType `json:"type"`
 	// By is the operator's name, an edit's field manager or an Event's source.
 	By string `json:"by,omitempty"`
-	// Verb is create, update, patch, apply or delete. An object that was there before the operator looked is "found".
+	// Verb is create, update, patch, apply or delete. An edit may also be "found", for an
+	// object that was there before the run, or "removed", for one that is gone.
 	Verb string `json:"verb,omitempty"`
 	// Object is the timeline's own or one of its children.
 	Object      event.ObjectRef `json:"object,omitzero"`
@@ -84,6 +85,16 @@ type Change struct {
 	Path string `json:"path"`
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+}
+
+func (c Change) String() string {
+	switch {
+	case c.From == "":
+		return "+ " + c.Path + ": " + c.To
+	case c.To == "":
+		return "- " + c.Path + ": " + c.From
+	}
+	return "~ " + c.Path + ": " + c.From + " -> " + c.To
 }
 
 // Rights is advice on one operator's roles.

@@ -114,6 +114,15 @@ func (s *Secrets) Mask(text string) string {
 	return masked.String()
 }
 
+// Clip masks text and then shortens it to about limit bytes. The other way round could leave a part of a secret.
+func (s *Secrets) Clip(text string, limit int) string {
+	text = s.Mask(text)
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "..."
+}
+
 // find returns where text has secrets, in order. Those that overlap are joined, which leaves nothing of either.
 func (s *Secrets) find(text string) []span {
 	if len(s.added) == 0 {

@@ -26,6 +26,8 @@ type Run struct {
 	ExplicitStart, AsServiceAccount, AlongsideDeployed bool
 	// NoPodFiles keeps the process out of a mount namespace.
 	NoPodFiles bool
+	// NoActivity leaves its requests unseen.
+	NoActivity bool
 
 	// InPod runs it in its own pod instead.
 	InPod bool

@@ -17,7 +17,7 @@ func eventsCommand(h Host) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "events [NAME]", Short: "Print what the running AppHost has done and noticed", Args: cobra.MaximumNArgs(1),
 		Long: `Events prints the run's journal, or the part that is about one resource: changes
-of state, steps, warnings, changes in the cluster, RBAC denials and the output
+of state, steps, warnings, changes in the cluster, findings and the output
 of processes. With --json each is one line of JSON, which has a version.`,
 		Example: `  apphost events --json -f | jq 'select(.type == "state") | .status'`,
 		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {

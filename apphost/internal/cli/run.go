@@ -54,6 +54,8 @@ set, tears down, and exits with the command's code.`,
 	set.BoolVar(&flags.AsServiceAccount, "as-service-account", false, "give each operator only the rights of its own RBAC")
 	set.BoolVar(&flags.AlongsideDeployed, "alongside-deployed", false, "run although the operator is also deployed in the cluster")
 	set.BoolVar(&flags.NoPodFiles, "no-pod-files", false, "do not give the operators /var/run/secrets and the other files at their pods' paths")
+	set.BoolVar(&flags.NoActivity, "no-activity", false, "do not watch the operators' requests for timelines and findings")
+	set.BoolVar(&flags.Strict, "strict", false, "exit with 1 if there was a finding, such as a hot loop, a panic or a missing right")
 	allowBreakingFlag(cmd, &flags.AllowBreaking)
 	set.StringVar(&flags.Debug, "debug", "", "run under Delve, listening on `ADDRESS` or the next free port")
 	set.BoolVar(&flags.NoDashboard, "no-dashboard", false, "do not serve the dashboard or collect telemetry")

@@ -42,7 +42,7 @@ func printStatus(out io.Writer, status event.Status) error {
 		if r.PID != 0 {
 			pid = strconv.Itoa(r.PID)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\n", r.Name, r.State, r.Environment, pid, r.Restarts, note(r))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\n", r.Name, r.State, r.Environment, pid, r.Restarts, note(r, status.Findings))
 	}
 	_ = table.Flush()
 	for _, r := range status.Resources {
@@ -51,6 +51,7 @@ func printStatus(out io.Writer, status event.Status) error {
 			fmt.Fprintf(&text, "%s: %s\n", r.Name, r.Message)
 		}
 	}
+	printFindings(&text, status.Findings)
 	for _, env := range status.Environments {
 		fmt.Fprintf(&text, "Environment %q is %s\n", env.Name, env.Cluster)
 	}
@@ -64,7 +65,13 @@ func printStatus(out io.Writer, status event.Status) error {
 	return err
 }
 
-func note(r event.Resource) string {
+func note(r event.Resource, findings []event.Finding) string {
+	open := 0
+	for _, f := range findings {
+		if f.Open() && f.Operator == r.Name && r.Kind == event.KindOperator {
+			open++
+		}
+	}
 	var parts []string
 	add := func(wanted bool, part string) {
 		if wanted {
@@ -75,6 +82,7 @@ func note(r event.Resource) string {
 	add(r.Kind == event.KindCluster, "cluster")
 	add(firstLine != "", strings.TrimSuffix(firstLine, ":"))
 	add(r.State == event.Ready && !r.Probed, "not probed")
+	add(open > 0, fmt.Sprint("findings: ", open))
 	add(r.Reloads > 0, fmt.Sprint("reloads: ", r.Reloads))
 	add(r.Crashes > 0, fmt.Sprint("crashes: ", r.Crashes))
 	add(r.Debugger != "", "debugger on "+r.Debugger)

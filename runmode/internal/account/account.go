@@ -12,11 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 )
 
 const requestTimeout = 30 * time.Second
@@ -29,8 +29,10 @@ type Input struct {
 	Owner *ownership.Run
 	// Name is the operator's.
 	Name string
-	// Denied is called once for each marker that is missing, from any goroutine.
-	Denied func(Denial)
+	// Denied is called with what each refused request lacked, from any goroutine.
+	Denied func(rights.Right)
+	// Observers are the proxy's.
+	Observers []apiproxy.Observer
 }
 
 // Account is a ServiceAccount of one run, and the local address that acts as it.
@@ -45,8 +47,6 @@ type Account struct {
 	applying sync.Mutex
 	made     []ownership.Ref
 	granted  []grant
-
-	reported sync.Map // by marker
 }
 
 // Start opens the local address, which works from the first Apply until Close.
@@ -54,7 +54,8 @@ func Start(ctx context.Context, in Input) (*Account, error) {
 	admin := in.Owner.Clients().Typed
 	a := &Account{in: in, admin: admin, tokens: &tokens{client: admin.CoreV1(), now: time.Now}}
 	var err error
-	if a.proxy, err = apiproxy.Start(ctx, apiproxy.Input{Config: in.Config, Token: a.tokens.get, Refused: a.explain}); err != nil {
+	observers := append(slices.Clone(in.Observers), a.explain)
+	if a.proxy, err = apiproxy.Start(ctx, apiproxy.Input{Config: in.Config, Token: a.tokens.get, Observers: observers}); err != nil {
 		return nil, fmt.Errorf("operator %q: opening a local address for its service account: %w", in.Name, err)
 	}
 	a.self, err = kubernetes.NewForConfig(&rest.Config{
@@ -113,21 +114,8 @@ func (a *Account) apply(ctx context.Context, p *project.Project) error {
 	return a.await(ctx, p.Namespace, before, wanted.grants)
 }
 
-// Kubeconfig returns one context, which holds no credential that the cluster itself would accept.
-func (a *Account) Kubeconfig(namespace string) *clientcmdapi.Config {
-	config, name := clientcmdapi.NewConfig(), a.in.Name
-	config.Clusters[name] = &clientcmdapi.Cluster{Server: a.proxy.URL(), CertificateAuthorityData: a.proxy.CA}
-	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: a.proxy.Secret}
-	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: namespace}
-	config.CurrentContext = name
-	return config
-}
-
 // Proxy is the local address.
 func (a *Account) Proxy() *apiproxy.Proxy { return a.proxy }
-
-// ForgetDenials has Denied called again for the markers that it has been called for.
-func (a *Account) ForgetDenials() { a.reported.Clear() }
 
 // Close closes the local address. The objects in the cluster go with their Owner.
 func (a *Account) Close() { a.proxy.Close() }

@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-tools/pkg/rbac"
 
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
@@ -84,7 +85,7 @@ func TestApplyFollowsTheManifests(t *testing.T) {
 	testenv.ErrorContains(t, err, "rbac.yaml:", `create the namespace "nowhere"`)
 }
 
-func TestDenialsAreReportedOnce(t *testing.T) {
+func TestDenialsNameTheirMarkers(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
 	f.grant(role("ClusterRole", "name: HOME", "create", "pods"), managerBinding)
@@ -106,11 +107,11 @@ func TestDenialsAreReportedOnce(t *testing.T) {
 		}
 	}
 	f.reportedOnly(`groups="",resources=secrets,verbs=list`, "groups=apps,resources=deployments/scale,verbs=get", "urls=/metrics,verbs=get")
-	testenv.Contains(t, f.denied[0].String(), "list secrets in namespace "+f.namespace, f.denied[0].Marker())
+	testenv.Contains(t, f.denied[0].String(), "list secrets in namespace "+f.namespace)
 }
 
 func TestControllerGenReadsTheMarkers(t *testing.T) {
-	for _, d := range []Denial{
+	for _, d := range []rights.Right{
 		{Verb: "get", Resource: "pods/log"}, {Verb: "list", Group: "3scale.net", Resource: "*"},
 		{Verb: "update", Group: "my-group.x-k8s.io", Resource: "widgets/finalizers"}, {Verb: "get", URL: "/a,b;c"}, {Verb: "get", URL: "/metrics"},
 	} {
@@ -118,7 +119,7 @@ func TestControllerGenReadsTheMarkers(t *testing.T) {
 		testenv.Must(t, err)
 		rule := parsed.(rbac.Rule)
 		one := func(values []string) string { return strings.Join(values, " and ") }
-		if got := (Denial{Verb: one(rule.Verbs), Group: one(rule.Groups), Resource: one(rule.Resources), URL: one(rule.URLs)}); got != d {
+		if got := (rights.Right{Verb: one(rule.Verbs), Group: one(rule.Groups), Resource: one(rule.Resources), URL: one(rule.URLs)}); got != d {
 			t.Errorf("%s reads as %#v", d.Marker(), rule)
 		}
 	}

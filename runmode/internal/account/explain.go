@@ -3,6 +3,7 @@ package account
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"regexp"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -13,6 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 )
 
 // The API server says why only in words. These match from the start, as a webhook may quote them.
@@ -23,54 +25,54 @@ var (
 	pathDenied     = regexp.MustCompile(forbidden + `User "([^"]*)" cannot (\S+) path "([^"]*)"`)
 	blockDenied    = regexp.MustCompile(forbidden + `cannot set blockOwnerDeletion if an ownerReference refers to a resource you can't set finalizers on`)
 	adoptionDenied = regexp.MustCompile(forbidden + `cannot set an ownerRef on a resource you can't delete`)
-	namespaceIn    = regexp.MustCompile(`/namespaces/([^/]+)/`)
 )
 
-func (a *Account) explain(r apiproxy.Refusal) {
-	for _, d := range a.denials(r) {
-		if _, before := a.reported.LoadOrStore(d.Marker(), true); !before && a.in.Denied != nil {
-			a.in.Denied(d)
+// explain is an observer of the account's proxy.
+func (a *Account) explain(req *apiproxy.Request, send apiproxy.Send) (*http.Response, error) {
+	resp, err := send()
+	if err == nil && resp.StatusCode == http.StatusForbidden {
+		for _, missing := range a.denials(req, apiproxy.Peek(&resp.Body)) {
+			a.in.Denied(missing)
 		}
 	}
+	return resp, err
 }
 
 // denials returns nothing for a refusal that no rule would lift, such as a quota's.
-func (a *Account) denials(r apiproxy.Refusal) []Denial {
+func (a *Account) denials(req *apiproxy.Request, answer []byte) []rights.Right {
 	var status metav1.Status
-	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(r.Answer, nil, &status); err != nil {
+	if _, _, err := scheme.Codecs.UniversalDeserializer().Decode(answer, nil, &status); err != nil {
 		return nil
 	}
 	// An operator may impersonate others, whose rights are not ours to fix.
-	user := a.tokens.identity().user()
+	user := a.tokens.identity().User()
 	if m := resourceDenied.FindStringSubmatch(status.Message); m != nil && m[1] == user {
-		return []Denial{{Verb: m[2], Resource: m[3], Group: m[4], Namespace: m[5]}}
+		return []rights.Right{{Verb: m[2], Resource: m[3], Group: m[4], Namespace: m[5], Name: req.Name}}
 	}
 	if m := pathDenied.FindStringSubmatch(status.Message); m != nil && m[1] == user {
-		return []Denial{{Verb: m[2], URL: m[3]}}
-	}
-	var namespace string
-	if m := namespaceIn.FindStringSubmatch(r.Request.URL.Path); m != nil {
-		namespace = m[1]
+		return []rights.Right{{Verb: m[2], URL: m[3]}}
 	}
 	switch {
-	case r.Request.Header.Get("Impersonate-User") != "":
+	case req.HTTP.Header.Get("Impersonate-User") != "":
 	case adoptionDenied.MatchString(status.Message) && status.Details != nil:
-		return []Denial{{Verb: "delete", Group: status.Details.Group, Resource: status.Details.Kind, Namespace: namespace, Purpose: "change an object's owners"}}
+		return []rights.Right{{
+			Verb: "delete", Group: status.Details.Group, Resource: status.Details.Kind, Namespace: req.Namespace, Purpose: "change an object's owners",
+		}}
 	case blockDenied.MatchString(status.Message):
-		return a.finalizerDenials(r.Request.Context(), namespace, ownersIn(r.Sent))
+		return a.finalizerDenials(req.HTTP.Context(), req.Namespace, ownersIn(req.Body))
 	}
 	return nil
 }
 
 // finalizerDenials finds which owner was the trouble, which the API server does not say.
-func (a *Account) finalizerDenials(ctx context.Context, namespace string, owners []metav1.OwnerReference) []Denial {
-	var denials []Denial
+func (a *Account) finalizerDenials(ctx context.Context, namespace string, owners []metav1.OwnerReference) []rights.Right {
+	var denials []rights.Right
 	for _, owner := range owners {
 		if owner.BlockOwnerDeletion == nil || !*owner.BlockOwnerDeletion {
 			continue
 		}
 		resource, namespaced := a.resourceOf(ctx, schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind))
-		d := Denial{Verb: "update", Group: resource.Group, Resource: resource.Resource + "/finalizers", Purpose: "set blockOwnerDeletion in an owner reference"}
+		d := rights.Right{Verb: "update", Group: resource.Group, Resource: resource.Resource + "/finalizers", Purpose: "set blockOwnerDeletion in an owner reference"}
 		if namespaced {
 			d.Namespace = namespace
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
@@ -31,7 +32,7 @@ type fixture struct {
 	operator  kubernetes.Interface
 
 	mu     sync.Mutex
-	denied []Denial
+	denied []rights.Right
 }
 
 func newFixture(t *testing.T) *fixture { return newFixtureIn(t, testenv.Config(t)) }
@@ -42,10 +43,12 @@ func newFixtureIn(t *testing.T, admin *rest.Config) *fixture {
 	f := &fixture{t: t, namespace: "n" + owner.ID()}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	f.Account, err = Start(ctx, Input{Config: admin, Owner: owner, Name: "widget", Denied: func(d Denial) {
+	f.Account, err = Start(ctx, Input{Config: admin, Owner: owner, Name: "widget", Denied: func(d rights.Right) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.denied = append(f.denied, d)
+		if !slices.Contains(f.denied, d) {
+			f.denied = append(f.denied, d)
+		}
 	}})
 	testenv.Must(t, err)
 	t.Cleanup(func() {
@@ -55,7 +58,7 @@ func newFixtureIn(t *testing.T, admin *rest.Config) *fixture {
 	})
 	_, err = f.admin.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.namespace}}, metav1.CreateOptions{})
 	testenv.Must(t, err)
-	f.config, err = clientcmd.NewDefaultClientConfig(*f.Kubeconfig(f.namespace), nil).ClientConfig()
+	f.config, err = clientcmd.NewDefaultClientConfig(*f.Proxy().Kubeconfig("widget", f.namespace), nil).ClientConfig()
 	testenv.Must(t, err)
 	f.config.QPS = -1
 	f.operator = kubernetes.NewForConfigOrDie(f.config)

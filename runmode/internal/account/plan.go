@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -17,31 +16,14 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 )
-
-// identity is a ServiceAccount.
-type identity struct{ namespace, name string }
-
-func (id identity) user() string { return "system:serviceaccount:" + id.namespace + ":" + id.name }
-
-// boundBy reports whether a binding applies to the account, by name or through a group.
-func (id identity) boundBy(binding *rbacv1.RoleBinding) bool {
-	return slices.ContainsFunc(binding.Subjects, func(s rbacv1.Subject) bool {
-		switch s.Kind {
-		case rbacv1.ServiceAccountKind:
-			return s.Name == id.name && cmp.Or(s.Namespace, binding.Namespace, id.namespace) == id.namespace
-		case rbacv1.UserKind:
-			return s.Name == id.user()
-		}
-		return s.Name == "system:authenticated" || s.Name == "system:serviceaccounts" || s.Name == "system:serviceaccounts:"+id.namespace
-	})
-}
 
 // plan is what one version of the manifests asks for. Copies take no label or
 // annotation from the originals, so none is aggregated into the cluster's roles.
 type plan struct {
 	clients *kube.Clients
-	account identity
+	account rights.Account
 	// objects has each role before its binding.
 	objects []object
 	grants  []grant
@@ -60,53 +42,39 @@ type grant struct {
 }
 
 func (a *Account) plan(ctx context.Context, p *project.Project) (*plan, error) {
-	pod := identity{namespace: p.Namespace, name: cmp.Or(p.Deployment.Spec.Template.Spec.ServiceAccountName, "default")}
-	wanted := &plan{clients: a.in.Owner.Clients(), account: identity{namespace: p.Namespace, name: a.ownName(pod.name)}}
+	own := rights.Account{Namespace: p.Namespace, Name: a.ownName(rights.AccountOf(p).Name)}
+	wanted := &plan{clients: a.in.Owner.Clients(), account: own}
 	err := wanted.add(ctx, &corev1.ServiceAccount{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: rbacv1.ServiceAccountKind},
-		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: wanted.account.name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: p.Namespace, Name: wanted.account.Name},
 	}, "the operator's ServiceAccount", ownership.Leave)
 	if err != nil {
 		return nil, err
 	}
-	for _, o := range manifest.Select(p.Objects, manifest.ClusterRoleBinding, manifest.RoleBinding) {
-		// The two kinds of binding have the same fields.
-		binding, err := manifest.As[rbacv1.RoleBinding](o)
-		if err != nil {
+	grants, err := rights.Read(ctx, a.admin.RbacV1(), p)
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range grants {
+		if err := a.planBinding(ctx, wanted, g); err != nil {
 			return nil, err
-		}
-		if o.Is(manifest.ClusterRoleBinding) {
-			binding.Namespace = ""
-		}
-		if pod.boundBy(binding) {
-			if err := a.planBinding(ctx, p, wanted, binding, o.Source); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return wanted, nil
 }
 
-func (a *Account) planBinding(ctx context.Context, p *project.Project, wanted *plan, binding *rbacv1.RoleBinding, source string) error {
+func (a *Account) planBinding(ctx context.Context, wanted *plan, binding rights.Grant) error {
 	ref := rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: binding.RoleRef.Kind, Name: binding.RoleRef.Name}
-	var namespace string
-	if ref.Kind == manifest.Role.Kind {
-		namespace = binding.Namespace
-	}
-	rules, defined, err := a.rulesOf(ctx, p, ref, namespace)
-	if err != nil {
-		return err
-	}
-	if defined != nil {
+	if binding.Role != nil {
 		ref.Name = a.ownName(ref.Name)
 		err := wanted.add(ctx, &rbacv1.Role{
-			TypeMeta: rbacType(ref.Kind), ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: ref.Name}, Rules: rules,
-		}, defined.Source, ownership.Replace)
+			TypeMeta: rbacType(ref.Kind), ObjectMeta: metav1.ObjectMeta{Namespace: binding.RoleNamespace(), Name: ref.Name}, Rules: binding.Rules,
+		}, binding.Role.Source, ownership.Replace)
 		if err != nil {
 			return err
 		}
 	}
-	for _, rule := range rules {
+	for _, rule := range binding.Rules {
 		wanted.grants = append(wanted.grants, grant{namespace: binding.Namespace, rule: rule})
 	}
 	return wanted.add(ctx, &rbacv1.RoleBinding{
@@ -114,8 +82,8 @@ func (a *Account) planBinding(ctx context.Context, p *project.Project, wanted *p
 		// A binding's role cannot be changed, so another role makes another name.
 		ObjectMeta: metav1.ObjectMeta{Namespace: binding.Namespace, Name: a.ownName(binding.Name, ref.Kind, ref.Name)},
 		RoleRef:    ref,
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: wanted.account.namespace, Name: wanted.account.name}},
-	}, source, ownership.Replace)
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: wanted.account.Namespace, Name: wanted.account.Name}},
+	}, binding.Source, ownership.Replace)
 }
 
 func rbacType(kind string) metav1.TypeMeta {

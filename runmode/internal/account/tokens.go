@@ -10,6 +10,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 )
 
 const tokenLifetime = time.Hour
@@ -20,19 +22,19 @@ type tokens struct {
 	now    func() time.Time
 
 	mu               sync.Mutex
-	account          identity
+	account          rights.Account
 	token            string
 	refresh, expires time.Time
 }
 
 // use always asks for a new token: the account may have been deleted and made again under its old name.
-func (t *tokens) use(ctx context.Context, account identity) error {
+func (t *tokens) use(ctx context.Context, account rights.Account) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.request(ctx, account)
 }
 
-func (t *tokens) identity() identity {
+func (t *tokens) identity() rights.Account {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.account
@@ -53,14 +55,14 @@ func (t *tokens) get(ctx context.Context) (string, error) {
 	return t.token, nil
 }
 
-func (t *tokens) request(ctx context.Context, account identity) error {
+func (t *tokens) request(ctx context.Context, account rights.Account) error {
 	// Without the monotonic reading, which stands still while a laptop sleeps.
 	asked := t.now().Round(0)
-	issued, err := t.client.ServiceAccounts(account.namespace).CreateToken(ctx, account.name, &authenticationv1.TokenRequest{
+	issued, err := t.client.ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(tokenLifetime.Seconds()))},
 	}, metav1.CreateOptions{})
 	if err != nil {
-		return fmt.Errorf("requesting a token for ServiceAccount %s/%s: %w", account.namespace, account.name, err)
+		return fmt.Errorf("requesting a token for ServiceAccount %s/%s: %w", account.Namespace, account.Name, err)
 	}
 	lifetime := tokenLifetime
 	if seconds := issued.Spec.ExpirationSeconds; seconds != nil {

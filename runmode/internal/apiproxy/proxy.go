@@ -2,7 +2,6 @@
 package apiproxy
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -13,16 +12,15 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 )
-
-// largestObject is the API server's own limit on a request.
-const largestObject = 3 << 20
 
 const headerTimeout = 30 * time.Second
 
@@ -32,8 +30,8 @@ type Input struct {
 	Config *rest.Config
 	// Token may be nil. It gives the only credential of each request.
 	Token func(context.Context) (string, error)
-	// Refused may be nil.
-	Refused func(Refusal)
+	// Observers see each request in this order, and its answer in the reverse order.
+	Observers []Observer
 }
 
 // Proxy is an address on loopback that swaps the run's secret for real credentials.
@@ -44,15 +42,10 @@ type Proxy struct {
 	// Secret is the bearer token that it asks for, which the cluster itself would not accept.
 	Secret string
 
-	in    Input
-	route route
-	close func()
-}
-
-// Refusal is a request that was answered with 403.
-type Refusal struct {
-	Request      *http.Request
-	Sent, Answer []byte
+	in      Input
+	route   route
+	buffers buffers
+	close   func()
 }
 
 var silent = log.New(io.Discard, "", 0)
@@ -92,6 +85,7 @@ func Start(ctx context.Context, in Input) (*Proxy, error) {
 		_ = server.Close()
 		_ = listener.Close()
 		route.connections.CloseIdleConnections()
+		route.anonymous.CloseIdleConnections()
 	}
 	return p, nil
 }
@@ -102,9 +96,25 @@ func (p *Proxy) URL() string { return "https://" + p.Address }
 // Close ends every connection.
 func (p *Proxy) Close() { p.close() }
 
+// Kubeconfig returns one context, which holds no credential that the cluster itself would accept.
+func (p *Proxy) Kubeconfig(name, namespace string) *clientcmdapi.Config {
+	config := clientcmdapi.NewConfig()
+	config.Clusters[name] = &clientcmdapi.Cluster{Server: p.URL(), CertificateAuthorityData: p.CA}
+	config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: p.Secret}
+	config.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name, Namespace: namespace}
+	config.CurrentContext = name
+	return config
+}
+
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
-	if subtle.ConstantTimeCompare([]byte(req.Header.Get("Authorization")), []byte("Bearer "+p.Secret)) != 1 {
+	credential := req.Header.Get("Authorization")
+	if credential == "" {
 		fail(w, apierrors.NewUnauthorized("this address needs the token in the operator's kubeconfig"))
+		return
+	}
+	if subtle.ConstantTimeCompare([]byte(credential), []byte("Bearer "+p.Secret)) != 1 {
+		// An operator may act with a token that it has made or been given. That goes on with nothing of ours, for the cluster to judge.
+		p.forward(w, req, p.route.anonymous)
 		return
 	}
 	req.Header.Del("Authorization")
@@ -116,34 +126,36 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		}
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	var sent []byte
-	if p.in.Refused != nil && req.ContentLength > 0 && req.ContentLength <= largestObject {
-		sent = peek(&req.Body)
-	}
+	p.forward(w, req, observed{request: newRequest(req), observers: p.in.Observers, server: p.route.transport})
+}
+
+// NoAnswer starts the message with which the proxy answers for an API server that it cannot reach.
+const NoAnswer = "the API server does not answer at "
+
+// forward flushes at once whatever has no length, as a watch has none.
+func (p *Proxy) forward(w http.ResponseWriter, req *http.Request, transport http.RoundTripper) {
 	(&httputil.ReverseProxy{
-		Transport: p.route.transport, FlushInterval: -1, ErrorLog: silent,
+		Transport: transport, ErrorLog: silent, BufferPool: &p.buffers,
 		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(p.route.target) },
-		ModifyResponse: func(resp *http.Response) error {
-			if p.in.Refused != nil && resp.StatusCode == http.StatusForbidden {
-				p.in.Refused(Refusal{Request: req, Sent: sent, Answer: peek(&resp.Body)})
-			}
-			return nil
-		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			fail(w, apierrors.NewServiceUnavailable("the API server at "+p.route.target.Host+" does not answer: "+err.Error()))
+			fail(w, apierrors.NewServiceUnavailable(NoAnswer+p.route.target.Host+": "+err.Error()))
 		},
 	}).ServeHTTP(w, req)
 }
 
-// peek reads a body and leaves it to be read again.
-func peek(body *io.ReadCloser) []byte {
-	data, _ := io.ReadAll(io.LimitReader(*body, largestObject))
-	*body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(data), *body), *body}
-	return data
+const bufferSize = 32 << 10
+
+// buffers saves each request the allocation of one.
+type buffers struct{ pool sync.Pool }
+
+func (b *buffers) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[bufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, bufferSize)
 }
+
+func (b *buffers) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }
 
 func fail(w http.ResponseWriter, err *apierrors.StatusError) {
 	status := err.Status()

@@ -15,6 +15,8 @@ type route struct {
 	connections *http.Transport
 	// transport adds the configuration's credentials.
 	transport http.RoundTripper
+	// anonymous has none of them, not even the client certificate.
+	anonymous *http.Transport
 }
 
 func newRoute(config *rest.Config) (route, error) {
@@ -22,16 +24,26 @@ func newRoute(config *rest.Config) (route, error) {
 	if err != nil {
 		return route{}, err
 	}
+	r := route{target: target}
+	if r.connections, err = newConnections(config); err != nil {
+		return route{}, err
+	}
+	if r.anonymous, err = newConnections(rest.AnonymousClientConfig(config)); err != nil {
+		return route{}, err
+	}
+	r.transport, err = rest.HTTPWrappersForConfig(config, r.connections)
+	return r, err
+}
+
+func newConnections(config *rest.Config) (*http.Transport, error) {
 	config = rest.CopyConfig(config)
 	config.NextProtos = []string{"http/1.1"}
 	trust, err := rest.TLSConfigFor(config)
 	if err != nil {
-		return route{}, err
+		return nil, err
 	}
-	connections := utilnet.SetOldTransportDefaults(&http.Transport{
+	return utilnet.SetOldTransportDefaults(&http.Transport{
 		TLSClientConfig: trust, Proxy: config.Proxy, DialContext: config.Dial,
 		DisableCompression: true, MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second,
-	})
-	transport, err := rest.HTTPWrappersForConfig(config, connections)
-	return route{target: target, connections: connections, transport: transport}, err
+	}), nil
 }

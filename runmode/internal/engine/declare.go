@@ -162,6 +162,7 @@ func (s Settings) override(run model.Run) *model.Run {
 	run.AlongsideDeployed = run.AlongsideDeployed || s.AlongsideDeployed
 	run.InPod = run.InPod || s.InPod
 	run.NoPodFiles = run.NoPodFiles || s.NoPodFiles
+	run.NoActivity = run.NoActivity || s.NoActivity
 	run.AllowBreaking = s.AllowBreaking
 	if s.ClusterNetwork || s.NoClusterNetwork {
 		run.ClusterNetwork = ptr.To(s.ClusterNetwork)

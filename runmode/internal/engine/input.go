@@ -54,6 +54,10 @@ type Settings struct {
 	Registry string
 	// NoPodFiles is runmode.WithoutPodFiles for every operator.
 	NoPodFiles bool
+	// NoActivity is runmode.WithoutActivity for every operator.
+	NoActivity bool
+	// Strict makes the run fail if it had a finding.
+	Strict bool
 	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.
 	AllowBreaking bool
 }

@@ -54,7 +54,8 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 
 	state := &runState{reporter: in.Progress}
 	remote := remote{members: members, reporter: in.Progress, end: func() { end(nil) }}
-	api := control.Run{Journal: journal, Restart: remote.restart, Stop: remote.stop}
+	seen := activities{operators: members.operators(), journal: journal, collector: collector}
+	api := control.Run{Journal: journal, Restart: remote.restart, Stop: remote.stop, Timeline: seen.timeline, Rights: seen.rights}
 	var dashboardURL string
 	if collector != nil {
 		page, err := dashboard.Start(api, collector)
@@ -95,6 +96,9 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 	background.wait()
 	err = errors.Join(err, teardown(context.WithoutCancel(ctx), members, clusters.connected()))
 	state.update(func(r *event.Run) { r.Phase = event.PhaseEnded })
+	if status, _ := journal.Status(); settings.Strict && err == nil {
+		return strictError(status.Findings)
+	}
 	return err
 }
 

@@ -54,6 +54,9 @@ func (s startup) load(ctx context.Context) error {
 func (s startup) supervise(m *member) {
 	m.supervised = true
 	s.background.run(m.Run)
+	if m.operator != nil {
+		s.background.run(m.operator.Activity.Monitor.Run)
+	}
 	if m.watcher != nil {
 		s.background.run(m.watcher.Run)
 	}

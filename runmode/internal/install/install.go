@@ -35,7 +35,7 @@ type Operator struct {
 func New(name string, run *model.Run, kubeconfig string, c *cluster.Cluster, report *progress.Resource) *Operator {
 	o := &Operator{
 		Webhooks: &Webhooks{cluster: c, name: name, run: run, report: report},
-		Access:   &Access{Kubeconfig: kubeconfig, cluster: c, name: name, asAccount: run.AsServiceAccount, report: report},
+		Access:   &Access{Kubeconfig: kubeconfig, cluster: c, name: name, asAccount: run.AsServiceAccount},
 		cluster:  c, run: run, report: report,
 		crds: crds{cluster: c, policy: Policy(run.Policy), report: report, allowBreaking: run.AllowBreaking},
 	}

@@ -40,6 +40,7 @@ type launcher struct {
 	debugger *Debugger
 	webhooks *install.Webhooks
 	access   *install.Access
+	activity *Activity
 
 	ports       launch.Ports
 	certificate certs.Pair
@@ -87,9 +88,10 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	cmd.Env = append(cmd.Env, l.gateway.Env(ctx)...)
 	seconds := ptr.Deref(v.Project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	hint := func(line string) { l.hint(plan, line) }
-	p.child = child{output: l.Report.Output(hint, p.leader.observe, p.noteClue), grace: time.Duration(seconds) * time.Second, report: l.Report}
+	output := l.Report.Output(hint, p.leader.observe, p.noteClue, l.activity.Monitor.Printed)
+	p.activity, p.child = l.activity, child{output: output, grace: time.Duration(seconds) * time.Second, report: l.Report}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
-	l.access.ForgetDenials()
+	l.activity.starting(v)
 	if p.Child, err = l.spawn(cmd, enterView(plan)); err != nil {
 		return nil, fmt.Errorf("starting it: %w", err)
 	}

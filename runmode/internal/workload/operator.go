@@ -38,6 +38,8 @@ type Input struct {
 
 // Operator is an operator, as a local process or in its pod.
 type Operator struct {
+	Activity *Activity
+
 	source    *source.Operator
 	installer *install.Operator
 	launcher  *launcher
@@ -51,13 +53,18 @@ type Operator struct {
 // NewOperator takes a namespace that replaces the manifests' own, or "", and a debugger or nil.
 func NewOperator(spec *model.Operator, c *cluster.Cluster, namespace string, debugger *Debugger, in Input) *Operator {
 	installer := install.New(spec.Name, spec.Run, filepath.Join(in.Dir, "kubeconfig"), c, in.Report)
+	seen := newActivity(spec, in.Report)
+	installer.Access.Observers, installer.Access.Denied = seen.observers(), seen.Monitor.Refused
 	return &Operator{
+		Activity: seen,
 		source: &source.Operator{
 			Spec: spec, Namespace: namespace, Dir: filepath.Join(in.Dir, "bin"), Debug: debugger != nil,
 			Values: in.Values, Watcher: in.Watcher, Report: in.Report, Images: in.Images,
 		},
 		installer: installer,
-		launcher:  &launcher{Input: in, spec: spec, cluster: c, debugger: debugger, webhooks: installer.Webhooks, access: installer.Access},
+		launcher: &launcher{
+			Input: in, spec: spec, cluster: c, debugger: debugger, webhooks: installer.Webhooks, access: installer.Access, activity: seen,
+		},
 	}
 }
 
@@ -123,6 +130,7 @@ func (o *Operator) Finalize(ctx context.Context) {
 func (o *Operator) Close() {
 	o.launcher.gateway.Close()
 	o.installer.Close()
+	o.Activity.Monitor.Flush()
 }
 
 type operatorVersion struct {
@@ -146,6 +154,7 @@ func (v *operatorVersion) Install(ctx context.Context) error {
 		return mayPass(err)
 	}
 	spec, c := v.launcher.spec, v.launcher.cluster
+	v.launcher.activity.install(ctx, c.Clients, v.source)
 	reader, err := objects.Connect(c.Clients.Config)
 	if err != nil {
 		return err

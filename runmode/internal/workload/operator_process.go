@@ -18,7 +18,8 @@ import (
 // operatorProcess is one start of an operator.
 type operatorProcess struct {
 	child
-	plan *launch.Plan
+	plan     *launch.Plan
+	activity *Activity
 	// probe is nil for an operator that does not say when it is ready.
 	probe *launch.Probe
 	// webhookPorts are local ports that must speak TLS.
@@ -97,6 +98,7 @@ func (p *operatorProcess) check(ctx context.Context) error {
 
 // Failure is never nil, as an operator has no work that it could complete.
 func (p *operatorProcess) Failure(wasReady bool) error {
+	p.activity.exited(&p.child, wasReady)
 	err := p.exitError(wasReady)
 	lines := p.output.Tail()
 	if clue := p.clue.Load(); clue != nil && !wasReady {

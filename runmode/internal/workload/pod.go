@@ -37,7 +37,7 @@ func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 	}
 	request := protocol.Request{Debug: debugger != nil, Checks: container.Checks(project.Container(), webhookPorts)}
 	p := &podProcess{
-		container: container, leader: newLeader(v.launcher.cluster.Clients.Typed.CoordinationV1()),
+		container: container, activity: v.launcher.activity, leader: newLeader(v.launcher.cluster.Clients.Typed.CoordinationV1()),
 		probed: len(request.Checks) > 0 || project.Container().ReadinessProbe != nil,
 	}
 	last := v.operator.lastInPod
@@ -48,7 +48,8 @@ func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 		}
 	}
 	seconds := ptr.Deref(project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
-	p.child = child{output: report.Output(p.leader.observe), grace: time.Duration(seconds) * time.Second, report: report}
+	p.activity.starting(v.source)
+	p.child = child{output: report.Output(p.leader.observe, p.activity.Monitor.Printed), grace: time.Duration(seconds) * time.Second, report: report}
 	if p.process, err = v.operator.sender.Start(ctx, container, v.source.Program.Path, request, p.output); err != nil {
 		p.closeDebugger()
 		return nil, err
@@ -105,6 +106,7 @@ func (v podVersion) Deactivate(ctx context.Context) error {
 type podProcess struct {
 	child
 	process   *pod.Process
+	activity  *Activity
 	container *pod.Container
 	probed    bool
 	leader    *leader
@@ -158,7 +160,10 @@ func (p *podProcess) check(ctx context.Context) error {
 }
 
 // Failure is never nil, as an operator has no work that it could complete.
-func (p *podProcess) Failure(wasReady bool) error { return p.exitError(wasReady) }
+func (p *podProcess) Failure(wasReady bool) error {
+	p.activity.exited(&p.child, wasReady)
+	return p.exitError(wasReady)
+}
 
 func (p *podProcess) Stop() {
 	p.endMetrics()

@@ -1,4 +1,4 @@
-package account
+package rights
 
 import (
 	"context"
@@ -9,13 +9,16 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/project"
 )
 
 // rulesOf returns what a role allows, and its definition if the manifests have one.
-func (a *Account) rulesOf(ctx context.Context, p *project.Project, ref rbacv1.RoleRef, namespace string) ([]rbacv1.PolicyRule, *manifest.Object, error) {
+func rulesOf(
+	ctx context.Context, cluster rbacclient.RbacV1Interface, p *project.Project, ref rbacv1.RoleRef, namespace string,
+) ([]rbacv1.PolicyRule, *manifest.Object, error) {
 	for _, o := range manifest.Select(p.Objects, manifest.Role, manifest.ClusterRole) {
 		if o.GetKind() != ref.Kind || o.GetName() != ref.Name || o.Is(manifest.Role) && o.GetNamespace() != namespace {
 			continue
@@ -27,7 +30,7 @@ func (a *Account) rulesOf(ctx context.Context, p *project.Project, ref rbacv1.Ro
 		if role.AggregationRule == nil {
 			return role.Rules, o, nil
 		}
-		all, err := a.clusterRolesOnceDeployed(ctx, p)
+		all, err := clusterRolesOnceDeployed(ctx, cluster, p)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -37,7 +40,7 @@ func (a *Account) rulesOf(ctx context.Context, p *project.Project, ref rbacv1.Ro
 		}
 		return rules, o, nil
 	}
-	rules, err := a.rulesInCluster(ctx, ref, namespace)
+	rules, err := rulesInCluster(ctx, cluster, ref, namespace)
 	// A binding to a role that is missing grants nothing, here as in a pod.
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, nil, fmt.Errorf("reading %s %s: %w", ref.Kind, ref.Name, err)
@@ -45,15 +48,15 @@ func (a *Account) rulesOf(ctx context.Context, p *project.Project, ref rbacv1.Ro
 	return rules, nil, nil
 }
 
-func (a *Account) rulesInCluster(ctx context.Context, ref rbacv1.RoleRef, namespace string) ([]rbacv1.PolicyRule, error) {
+func rulesInCluster(ctx context.Context, cluster rbacclient.RbacV1Interface, ref rbacv1.RoleRef, namespace string) ([]rbacv1.PolicyRule, error) {
 	if namespace != "" {
-		role, err := a.admin.RbacV1().Roles(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
+		role, err := cluster.Roles(namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 		if err != nil {
 			return nil, err
 		}
 		return role.Rules, nil
 	}
-	role, err := a.admin.RbacV1().ClusterRoles().Get(ctx, ref.Name, metav1.GetOptions{})
+	role, err := cluster.ClusterRoles().Get(ctx, ref.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -62,8 +65,8 @@ func (a *Account) rulesInCluster(ctx context.Context, ref rbacv1.RoleRef, namesp
 
 // clusterRolesOnceDeployed lays the manifests' ClusterRoles over the cluster's,
 // so that a deployed copy's older rules count for nothing.
-func (a *Account) clusterRolesOnceDeployed(ctx context.Context, p *project.Project) ([]rbacv1.ClusterRole, error) {
-	list, err := a.admin.RbacV1().ClusterRoles().List(ctx, metav1.ListOptions{})
+func clusterRolesOnceDeployed(ctx context.Context, cluster rbacclient.RbacV1Interface, p *project.Project) ([]rbacv1.ClusterRole, error) {
+	list, err := cluster.ClusterRoles().List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("listing ClusterRoles to aggregate: %w", err)
 	}
