@@ -46,8 +46,8 @@ type Host struct {
 }
 
 // Start runs the AppHost, with any further flags of "run", and returns once it is ready. It
-// is torn down when the test ends, and its output is printed if the test failed. It does not
-// reload, and has no dashboard unless given "--no-dashboard=false".
+// is torn down when the test ends, and its output is printed if the test failed. Findings are always logged,
+// and fail the test if it is given [Strict]. It does not reload, and has no dashboard unless given "--no-dashboard=false".
 func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 	t.Helper()
 	h := &Host{Timeout: time.Minute, t: t, output: &transcript{}}
@@ -66,6 +66,7 @@ func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 		runErr = app.Execute(ctx, append([]string{"run", "--no-watch", "--no-dashboard"}, flags...))
 	}()
 	t.Cleanup(func() {
+		h.logFindings()
 		cancel()
 		<-ended
 		if runErr != nil {
@@ -107,12 +108,17 @@ func (h *Host) status() event.Status {
 // Config returns an administrator's configuration for an environment that the run uses.
 func (h *Host) Config(environment string) *rest.Config {
 	h.t.Helper()
-	file, err := clientcmd.LoadFromFile(h.status().Kubeconfig)
-	h.must(err)
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, environment, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := h.kubeconfig(environment).ClientConfig()
 	h.must(err)
 	config.QPS = -1
 	return config
+}
+
+func (h *Host) kubeconfig(environment string) clientcmd.ClientConfig {
+	h.t.Helper()
+	file, err := clientcmd.LoadFromFile(h.status().Kubeconfig)
+	h.must(err)
+	return clientcmd.NewNonInteractiveClientConfig(*file, environment, &clientcmd.ConfigOverrides{}, nil)
 }
 
 // Endpoint returns the URL of a resource's endpoint.
@@ -138,7 +144,7 @@ func (h *Host) Logs(name string) string {
 	return text.String()
 }
 
-// Output returns what the AppHost has printed: everybody's logs, and warnings such as RBAC denials.
+// Output returns what the AppHost has printed: everybody's logs, warnings and findings.
 func (h *Host) Output() string { return h.output.String() }
 
 // Restart restarts or starts an operator or a resource, and returns once it is ready.

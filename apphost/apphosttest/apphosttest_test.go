@@ -1,6 +1,7 @@
 package apphosttest_test
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -8,15 +9,18 @@ import (
 	"sync"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
+	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestParallelHostsDoNotCollide(t *testing.T) {
@@ -28,7 +32,7 @@ func TestParallelHostsDoNotCollide(t *testing.T) {
 			app := apphost.New()
 			app.AddOperator("quickstart", filepath.Join(testenv.Root(t), "samples", "quickstart")).
 				RunWithKubernetes(embedded.AddCluster(app, "dev"), runmode.WithSeed("examples"))
-			host := apphosttest.Start(t, app)
+			host := apphosttest.Start(t, app, apphosttest.Strict)
 
 			greetings := schema.GroupVersionResource{Group: "quickstart.operatorhost.dev", Version: "v1", Resource: "greetings"}
 			host.WaitForCondition("dev", greetings, "quickstart-system", "hello", "Ready")
@@ -66,4 +70,61 @@ func TestLogsArePrintedOnFailure(t *testing.T) {
 		cleanup()
 	}
 	testenv.Contains(t, test.log.String(), "exit status 3", "[broken] last words")
+}
+
+// recording stands in for a test that has not failed, unless it is told to.
+type recording struct {
+	*failing
+	failed bool
+}
+
+func (r *recording) Failed() bool      { return r.failed }
+func (r *recording) Fatal(args ...any) { r.TB.Fatal(args...) }
+
+func (r *recording) Errorf(format string, args ...any) {
+	r.failed = true
+	r.Logf(format, args...)
+}
+
+// shared is the cluster of all tests.
+type shared struct{ cluster *environments.Cluster }
+
+func (s shared) Connect(context.Context, environments.Request) (*environments.Cluster, error) {
+	return s.cluster, nil
+}
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestFindingsAreLoggedAndFailAStrictTest(t *testing.T) {
+	for _, flags := range [][]string{nil, {apphosttest.Strict}} {
+		t.Run(fmt.Sprint(flags), func(t *testing.T) {
+			t.Parallel()
+			p, app, test := widget.New(t).WithBugs(), apphost.New(), &recording{failing: &failing{TB: t}}
+			app.AddOperator("widget", p.Dir).RunWithKubernetes(app.AddEnvironment("dev", shared{testenv.Cluster(t)}))
+			host := apphosttest.Start(test, app, flags...)
+			p.Write("more/a.yaml", "{apiVersion: example.test/v1, kind: Widget, metadata: {name: filed}}")
+			host.ApplyFile("dev", filepath.Join(p.Dir, "more"))
+			host.ApplyYAML("dev", "{apiVersion: "+p.Group+"/v1, kind: Widget, metadata: {name: prune}}")
+			for _, value := range []string{"first", "second"} {
+				host.Apply("dev", &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "typed"}, Data: map[string]string{"value": value}})
+			}
+			typed, err := kubernetes.NewForConfigOrDie(host.Config("dev")).CoreV1().ConfigMaps(p.Namespace).Get(t.Context(), "typed", metav1.GetOptions{})
+			testenv.Must(t, err)
+			testenv.Contains(t, typed.Data["value"], "second")
+			p.In(host.Config("dev")).AwaitSeen("filed", "done")
+			host.WaitFor("a finding", func() error {
+				if found := host.Findings(); len(found) != 1 || found[0].Kind != "pruned-field" || found[0].Object != "Widget "+p.Namespace+"/prune" {
+					return fmt.Errorf("the findings are %v", found)
+				}
+				return nil
+			})
+			for _, cleanup := range test.cleanups {
+				cleanup()
+			}
+			testenv.Contains(t, test.log.String(), "finding: ", "dropped status.url")
+			if test.failed != (flags != nil) {
+				t.Errorf("failed is %v:\n%s", test.failed, &test.log)
+			}
+		})
+	}
 }

@@ -111,6 +111,8 @@ func (r Recorder) write(req *apiproxy.Request, send apiproxy.Send) (*http.Respon
 		r.History.begin(k)
 	}
 	step := &Step{Start: time.Now(), Verb: req.Verb, Subresource: req.Subresource}
+	agent, _, _ := strings.Cut(req.HTTP.UserAgent(), "/")
+	step.manager = cmp.Or(req.HTTP.URL.Query().Get("fieldManager"), agent)
 	if strings.HasPrefix(req.HTTP.Header.Get("Content-Type"), "application/apply-patch") {
 		step.Verb = "apply"
 	}

@@ -2,6 +2,7 @@ package activity
 
 import (
 	"net/http"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,6 +38,8 @@ type Step struct {
 	Pruned []string
 
 	before, after *snapshot
+	// manager is the field manager of a write.
+	manager string
 }
 
 // Succeeded is true of every edit.
@@ -55,49 +58,72 @@ func (s *Step) Version() string {
 	return s.after.Metadata.ResourceVersion
 }
 
-// Changes decodes the step's objects, and returns their diff or why there is none. Secret parameters are not masked in it.
-func (s *Step) Changes() (changes []control.Change, why string) {
+// Diff is what a step has changed. Secret parameters are not masked in it.
+type Diff struct {
+	Changes []control.Change
+	// Why says why there are no Changes, if that needs saying.
+	Why string
+	// Others is what a write's answer shows of an edit that came just before it, and that the operator had yet to be told of.
+	Others []control.Change
+	// Editor is the field manager of an edit or of Others, if the object shows which.
+	Editor string
+}
+
+const unchanged = "nothing changed"
+
+// Diff decodes the step's objects.
+func (s *Step) Diff() Diff {
 	switch {
 	case !s.Succeeded() || s.after == nil || s.Verb == "delete" || s.Verb == Found:
-		return nil, ""
+		return Diff{}
 	case !s.Changed:
-		return nil, "nothing changed"
+		return Diff{Why: unchanged}
 	case s.before == nil && s.Verb != "create" && s.Code != http.StatusCreated:
-		return nil, "no earlier copy was seen to compare with"
+		return Diff{Why: "no earlier copy was seen to compare with"}
 	case s.before != nil && s.before.APIVersion != s.after.APIVersion:
-		return nil, "the earlier copy has another API version"
+		return Diff{Why: "the earlier copy has another API version"}
 	}
 	from, to := s.before.content(), s.after.content()
 	if from == nil || to == nil {
-		return nil, "its encoding is not known"
+		return Diff{Why: "its encoding is not known"}
 	}
-	// If the operator does not watch the object, the earlier copy may lack what others have done to the part that a write cannot touch.
-	if s.Subresource == "status" {
-		from, to = map[string]any{"status": from["status"]}, map[string]any{"status": to["status"]}
-	} else if s.Code != 0 && s.Object != s.Owner {
-		from["status"], to["status"] = nil, nil
+	status := diff("status", from["status"], to["status"])
+	from["status"], to["status"] = nil, nil
+	rest := diff("", from, to)
+	d := Diff{Changes: slices.Concat(rest, status)}
+	managers := s.newManagers()
+	wrote := slices.Contains(managers, s.manager)
+	if managers = slices.DeleteFunc(managers, func(name string) bool { return name == s.manager }); len(managers) > 0 {
+		d.Editor = managers[0]
 	}
-	return diff("", from, to), ""
+	switch {
+	case s.Code == 0:
+	case s.Subresource == "status":
+		d.Changes, d.Others = status, rest
+	case s.Object != s.Owner:
+		// The operator may not watch a child, whose status is then news.
+		d.Changes = rest
+	case d.Editor != "" && !wrote && s.before != nil:
+		d.Changes, d.Others = nil, d.Changes
+	}
+	if len(d.Changes) == 0 && len(d.Others) > 0 {
+		d.Why = unchanged
+	}
+	return d
 }
 
-// Manager returns the field manager that made an edit, or "" if the object does not show which.
-func (s *Step) Manager() string {
-	if s.Verb != "create" && s.Verb != "update" {
-		return ""
-	}
-	before := map[string]bool{}
-	for _, entry := range s.before.managers() {
-		before[entry.String()] = true
-	}
-	managers := s.after.managers()
-	var newest metav1.ManagedFieldsEntry
-	for _, entry := range managers {
-		// Times are in seconds, and a manager that lost a field to the edit has changed too.
-		if entry.Time != nil && !before[entry.String()] && (newest.Time == nil || !entry.Time.Before(newest.Time)) {
-			newest = entry
+// newManagers returns the field managers whose entries show that they wrote in this step. Their times are in whole seconds, so one may be missing.
+func (s *Step) newManagers() (names []string) {
+	before := s.before.managers()
+	for _, entry := range s.after.managers() {
+		same := func(old metav1.ManagedFieldsEntry) bool {
+			return old.Manager == entry.Manager && old.Time.Equal(entry.Time)
+		}
+		if !slices.ContainsFunc(before, same) {
+			names = append(names, entry.Manager)
 		}
 	}
-	return newest.Manager
+	return names
 }
 
 func (s *snapshot) managers() []metav1.ManagedFieldsEntry {

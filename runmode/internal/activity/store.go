@@ -92,6 +92,8 @@ func (s *store) addStep(r *record, step *Step) {
 	s.grow(r, step.size())
 	for len(r.steps) > maxSteps || r.bytes > maxObjectBytes && len(r.steps) > 1 {
 		i := min(firstSteps, (len(r.steps)-1)/2)
+		// A hot loop would otherwise push out the few edits.
+		i += max(slices.IndexFunc(r.steps[i:len(r.steps)-1], func(s *Step) bool { return s.Code != 0 }), 0)
 		s.grow(r, -r.steps[i].size())
 		r.steps = slices.Delete(r.steps, i, i+1)
 		r.dropped++

@@ -150,7 +150,7 @@ const existence = "(existence)"
 var listIndex = regexp.MustCompile(`\[\d+\]`)
 
 func (r *run) sample(w *activity.Step) {
-	changes, _ := w.Changes()
+	changes := w.Diff().Changes
 	if w.Verb == "create" || w.Verb == "delete" {
 		changes = []control.Change{{Path: existence}}
 	}

@@ -60,12 +60,18 @@ func stepEntries(steps []step) (entries []control.Entry) {
 	}
 	for _, s := range steps {
 		e := control.Entry{Time: s.Start, Type: control.EntryWrite, By: s.operator, Verb: s.Verb, Object: s.Object, Subresource: s.Subresource, Code: s.Code}
-		e.Changes, e.Text = s.Changes()
+		diff := s.Diff()
+		e.Changes, e.Text = diff.Changes, diff.Why
+		if len(diff.Others) > 0 && s.Object == s.Owner {
+			entries = append(entries, control.Entry{
+				Time: s.Start, Type: control.EntryEdit, By: diff.Editor, Verb: "update", Object: s.Object, Changes: diff.Others,
+			})
+		}
 		switch {
 		case s.Code == 0 && s.Version() != "" && shown[s.Version()]:
 			continue
 		case s.Code == 0:
-			e.Time, e.Type, e.By, shown[s.Version()] = s.End, control.EntryEdit, s.Manager(), true
+			e.Time, e.Type, e.By, shown[s.Version()] = s.End, control.EntryEdit, diff.Editor, true
 		case s.Code == http.StatusConflict:
 			e.Type, e.Text = control.EntryConflict, s.Problem
 		case !s.Succeeded():
@@ -112,11 +118,8 @@ func eventEntries(ctx context.Context, o object) (entries []control.Entry, err e
 	return entries, nil
 }
 
-// implied are the fields of a log entry that the timeline shows otherwise, or that would keep repeats apart.
-var implied = []string{
-	"controller", "controllerGroup", "controllerKind", "namespace", "name", "reconcileID", "object", "logger", "caller", "stacktrace",
-	"trace_id", "span_id", "traceID", "spanID",
-}
+// traceKeys are fields of a log entry that would keep its repeats apart. The trace has an entry of its own.
+var traceKeys = []string{"trace_id", "span_id", "traceID", "spanID"}
 
 // logEntries also returns the traces that the lines name.
 func logEntries(journal *event.Journal, operators []string, ref event.ObjectRef) (entries []control.Entry, traceIDs map[string]bool) {
@@ -131,9 +134,10 @@ func logEntries(journal *event.Journal, operators []string, ref event.ObjectRef)
 			continue
 		}
 		traceIDs[cmp.Or(line.Field("trace_id"), line.Field("traceID"))] = true
-		text := []string{line.Message}
-		for _, f := range line.Fields {
-			if f.Key != ref.Kind && !slices.Contains(implied, f.Key) {
+		message, fields := line.Brief()
+		text := []string{message}
+		for _, f := range fields {
+			if !slices.Contains(traceKeys, f.Key) {
 				text = append(text, f.Key+"="+f.Value)
 			}
 		}

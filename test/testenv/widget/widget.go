@@ -64,6 +64,15 @@ func (p *Project) WithWebhooks() *Project {
 	return p
 }
 
+// WithBugs replaces the operator with one that has a planted bug for each kind of finding, and their innocent twins. Its main.go names them.
+func (p *Project) WithBugs() *Project {
+	p.Write("main.go", p.embedded("testdata/bugs/main.go"))
+	p.Write("webhooks.go", "package main\n")
+	p.Write("deploy/role.yaml", p.embedded("testdata/bugs/role.yaml"))
+	p.Edit("deploy/operator.yaml", "verbs: [list, patch]", "verbs: [list, watch, patch]")
+	return p
+}
+
 func (p *Project) embedded(name string) string {
 	data, err := files.ReadFile(name)
 	if err != nil {
