@@ -120,3 +120,18 @@ func TestARawLineKeepsOnlyItsColoursOnATerminal(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheLastLinesOfACrashAreShortened(t *testing.T) {
+	got := shown(t, LogOptions{Style: Short}, func(op *Resource, _ func(string)) {
+		op.Warnf("it stopped%s\nIt starts again.", Tail(strings.Split(library+"level=info msg=fine\npanic: no\n\ngoroutine 1 [running]:\n"+own+"last words", "\n")))
+	})
+	const want = `warning: it stopped; its last lines:
+    panic: no
+      at controller.(*R).Reconcile (internal/controller/r.go:41)
+    last words
+It starts again.
+`
+	if got != want {
+		t.Errorf("got\n%s", got)
+	}
+}

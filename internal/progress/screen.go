@@ -70,6 +70,9 @@ func (s *screen) event(e event.Event) string {
 		return ""
 	}
 	s.reminder.lines = 0
+	if !s.logs.raw() {
+		l.text = shortenTail(l.text)
+	}
 	// The counts are of lines that came before the message.
 	return s.logs.flush() + l.format(s.display)
 }

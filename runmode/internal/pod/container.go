@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
 const startTimeout = 3 * time.Minute
@@ -87,7 +88,7 @@ func (c *Container) lastLines(ctx context.Context, container string) string {
 	if err != nil || len(text) == 0 {
 		return ""
 	}
-	return "; its last lines:\n    " + strings.ReplaceAll(strings.TrimSpace(string(text)), "\n", "\n    ")
+	return progress.Tail(strings.Split(strings.TrimSpace(string(text)), "\n"))
 }
 
 // PodReady is the kubelet's verdict, which covers the sidecars and decides whether Services lead to the pod.

@@ -57,10 +57,7 @@ func (c *child) exitError(wasReady bool) error {
 	} else {
 		text += "exit status 0"
 	}
-	if tail := c.output.Tail(); len(tail) > 0 {
-		text += "; its last lines:\n    " + strings.Join(tail, "\n    ")
-	}
-	return errors.New(text)
+	return errors.New(text + progress.Tail(c.output.Tail()))
 }
 
 // Stop is SIGTERM, the grace period, then the whole group.
