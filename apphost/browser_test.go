@@ -1,7 +1,10 @@
+//go:build unix
+
 package apphost_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -45,7 +48,20 @@ func newBrowser(t *testing.T) browser {
 
 func (b browser) open(url string) {
 	b.t.Helper()
-	testenv.Must(b.t, chromedp.Do(b.ctx, chromedp.EmulateViewport(1360, 780), chromedp.Navigate(url)))
+	b.resize(1360)
+	testenv.Must(b.t, chromedp.Do(b.ctx, chromedp.Navigate(url)))
+	b.until(`document.querySelector('main h1')`)
+}
+
+func (b browser) resize(width int64) {
+	b.t.Helper()
+	testenv.Must(b.t, chromedp.Do(b.ctx, chromedp.EmulateViewport(width, 780)))
+}
+
+// visit goes to a page by the end of its address, and returns once the last page has gone.
+func (b browser) visit(page string) {
+	b.t.Helper()
+	testenv.Must(b.t, b.check(fmt.Sprintf(`(history.pushState(null, '', '#' + %q), dispatchEvent(new Event('hashchange')))`, page)))
 }
 
 func (b browser) press(keys string) {
@@ -53,31 +69,54 @@ func (b browser) press(keys string) {
 	testenv.Must(b.t, chromedp.Do(b.ctx, chromedp.KeyEvent(keys)))
 }
 
-// until waits for a JavaScript expression to be true.
+// check fails unless a JavaScript expression is true.
+func (b browser) check(expression string) error {
+	shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("("+expression+") ? '' : 'the page shows: ' + document.body.innerText"))
+	if err == nil && shown != "" {
+		return errors.New(shown)
+	}
+	return err
+}
+
 func (b browser) until(expression string) {
 	b.t.Helper()
-	testenv.Eventually(b.t, expression, func() error {
-		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("("+expression+") ? '' : 'the page shows: ' + document.body.innerText"))
-		if err == nil && shown != "" {
-			return fmt.Errorf("%s", shown)
-		}
-		return err
-	})
+	testenv.Eventually(b.t, expression, func() error { return b.check(expression) })
 }
 
-// click uses the keyboard, so everything that the test does can be done without a mouse.
+// activate waits for an element that is on, and that the keyboard can reach. It finds and clicks it in one step, since pages redraw themselves.
+func (b browser) activate(element string) {
+	b.t.Helper()
+	b.until(`(e => e && e.ariaDisabled !== 'true' && (e.focus(), document.activeElement === e) && (e.click(), true))(` + element + `)`)
+}
+
 func (b browser) click(selector string) {
 	b.t.Helper()
-	b.until(fmt.Sprintf("(e => e && (e.focus(), document.activeElement === e))(document.querySelector(%q))", selector))
-	b.press("\r")
+	b.activate(fmt.Sprintf("document.querySelector(%q)", selector))
 }
 
-// shows waits for texts. With APPHOST_TEST_SCREENSHOTS set to a folder, it saves the page there in both themes.
-func (b browser) shows(name string, texts ...string) {
+func (b browser) button(text string) {
+	b.t.Helper()
+	b.activate(fmt.Sprintf("[...document.querySelectorAll('button, .button')].find(e => e.textContent === %q)", text))
+}
+
+// fill sets the value of an input or a select.
+func (b browser) fill(selector, value string) {
+	b.t.Helper()
+	b.until(fmt.Sprintf(`(e => e && (e.value = %q, e.dispatchEvent(new Event('input'))))(document.querySelector(%q))`, value, selector))
+}
+
+// says waits for each text in turn.
+func (b browser) says(texts ...string) {
 	b.t.Helper()
 	for _, text := range texts {
-		b.until(fmt.Sprintf("document.querySelector('main').textContent.includes(%q)", text))
+		b.until(fmt.Sprintf("document.body.textContent.includes(%q)", text))
 	}
+}
+
+// shows is says. With APPHOST_TEST_SCREENSHOTS set to a folder, it saves the page there in both themes.
+func (b browser) shows(name string, texts ...string) {
+	b.t.Helper()
+	b.says(texts...)
 	dir := os.Getenv("APPHOST_TEST_SCREENSHOTS")
 	if dir == "" {
 		return

@@ -1,9 +1,16 @@
+//go:build unix
+
 package apphost_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,21 +19,30 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
-func TestDashboardShowsTheServicesSample(t *testing.T) {
+func TestDashboard(t *testing.T) {
 	t.Parallel()
+	shared := newBrowser(t)
+	t.Run("the services sample", func(t *testing.T) { testDashboardWithTheServicesSample(browser{t, shared.ctx}) })
+	t.Run("two operators", func(t *testing.T) { testDashboardWithTwoOperators(browser{t, shared.ctx}) })
+	t.Run("a flood and the end", func(t *testing.T) { testDashboardThroughAFloodAndTheEnd(browser{t, shared.ctx}) })
+}
+
+func testDashboardWithTheServicesSample(b browser) {
 	const secret = "dashboard-must-not-show-this"
-	b := newBrowser(t)
+	t := b.t
 	sample := filepath.Join(testenv.Root(t), "samples", "services")
 	h := newHost(t)
 	token := h.AddParameter("api-token").Secret().WithDefault(secret)
 	api := h.AddGoApp("api", filepath.Join(sample, "cmd", "api")).WithHTTPEndpoint().WithHTTPHealthCheck("/healthz").WithEnv("API_TOKEN", token.Value())
 	h.AddOperator("quotes", sample).WithReference(api).WaitFor(api).WithEnv("API_TOKEN", token.Value()).
 		RunWithKubernetes(embedded.AddCluster(h, "dev"), runmode.WithSeed("examples"))
-	config := h.run().config("dev")
+	r := h.run()
+	config := r.config("dev")
 
 	b.open(h.status().Dashboard)
 	b.shows("resources", "api", "quotes", "http://127.0.0.1:", "cluster")
@@ -53,10 +69,22 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 	b.shows("annotated", "markup: <img src=x>", "[redacted]")
 	b.until(fmt.Sprintf(`!document.querySelector('main img') && !document.body.textContent.includes(%q)`, secret))
 
+	b.button("Edit")
+	b.until(`(text => text && (text.value = text.value.replace('topic: patience', 'topic: retries')))(document.querySelector('textarea'))`)
+	b.button("Save")
+	b.says("Saved Quote")
+	edited, err := quotes.Namespace(list.Items[0].GetNamespace()).Get(t.Context(), "patience", metav1.GetOptions{})
+	testenv.Must(t, err)
+	if edited.GetAnnotations()["token"] != secret || edited.GetGeneration() != 2 {
+		t.Errorf("an edit beside a masked value gave %v", edited)
+	}
+	b.button("Reconcile")
+	b.says("patience and its ConfigMap patience")
+
 	b.press("4")
 	b.shows("crds", "quotes.services.operatorhost.dev", "Established", "ephemeral", "apphost run")
 	b.press("5")
-	b.shows("denials", "Nothing has been denied")
+	b.shows("findings", "No findings")
 
 	b.press("7")
 	b.until(`[...document.querySelectorAll('tbody tr')].some(row => row.querySelectorAll('.series').length === 2)`)
@@ -75,8 +103,45 @@ func TestDashboardShowsTheServicesSample(t *testing.T) {
 	b.press("1")
 	b.click(`[aria-label="Stop api"]`)
 	b.shows("stopped", "stopped")
+	showsTheErrorsOfAStoppedAPI(b, r)
+}
+
+func showsTheErrorsOfAStoppedAPI(b browser, r running) {
+	b.visit("objects?text=quote/patience")
+	b.click("tbody a")
+	// This controller heeds no annotation of its own objects.
+	b.button("Reconcile")
+	b.shows("failing", "FetchFailed")
+	b.button("Logs of its reconciles")
+	const stack = `[...document.querySelectorAll('details.error')].some(e => (e.open = true, /Reconciler error[^]*controller\.go:\d+/.test(e.textContent)))`
+	b.until(stack)
+	b.shows("stack")
+	for _, filter := range []string{"level=error", "text=reconciler+error"} {
+		b.visit("logs?" + filter)
+		b.until(stack)
+	}
+
+	b.visit("traces?text=patience+refused")
+	b.until(`(rows => rows.length && rows.every(row => /Error.*refused.*patience/.test(row.textContent)))([...document.querySelectorAll('tbody tr')])`)
+	b.shows("failed-traces")
+	b.click("tbody a")
+	b.shows("failed-trace", "← Traces", "refused")
+	b.click(".back")
+	b.until(`document.querySelector('main input')?.value === 'patience refused'`)
+
+	b.visit("metrics")
+	const someErrors = `/[1-9]\d* errors?/.test(document.querySelector('.legend')?.textContent)`
+	b.until(someErrors)
+	b.visit("resources")
 	b.click(`[aria-label="Start api"]`)
-	b.until(`!document.querySelector('main').textContent.includes('stopped') && !document.querySelector('main .badge.warn')`)
+	r.awaitState("api", event.Ready)
+	testenv.Must(b.t, r.execute("restart", "quotes"))
+	// The server's own counts start again, which shows that the new process has been read.
+	b.until(`(fetch('/api/metrics' + location.search).then(r => r.json()).then(all => window.counts = all[0].controllers[0]),
+		window.counts?.errors < window.counts?.points.reduce((sum, point) => sum + point.failures, 0))`)
+	b.visit("metrics")
+	b.until(someErrors)
+	b.shows("totals")
 }
 
 // flood prints 50,000 lines a second for three seconds, once the file that it is given exists.
@@ -97,17 +162,47 @@ func main() {
 	time.Sleep(time.Hour)
 }`
 
-func TestDashboardOutlastsAFlood(t *testing.T) {
-	t.Parallel()
-	b, h, dir := newBrowser(t), newHost(t), t.TempDir()
+func testDashboardThroughAFloodAndTheEnd(b browser) {
+	t, dir, log := b.t, b.t.TempDir(), &testenv.Output{}
 	write := func(name, text string) { testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644)) }
 	write("go.mod", "module flood\n\ngo 1.26\n")
 	write("main.go", flood)
-	h.AddGoApp("flood", dir).WithEnv("GO", filepath.Join(dir, "go"))
-	h.run()
-	b.open(h.status().Dashboard + "#logs")
-	b.until(`document.querySelector('.log')`)
+	self, err := os.Executable()
+	testenv.Must(t, err)
+	run := exec.Command(self, "run", "--level", "warn")
+	run.Env, run.Stderr = append(os.Environ(), goAppFolder+"="+dir, "GO="+filepath.Join(dir, "go")), log
+	testenv.Must(t, run.Start())
+	t.Cleanup(func() { _ = run.Process.Kill() })
+	var address string
+	testenv.Eventually(t, "the dashboard's address", func() error {
+		address = regexp.MustCompile(`http://\S+token=\S+\n`).FindString(log.String())
+		if address == "" {
+			return errors.New(log.String())
+		}
+		return nil
+	})
+	b.open(strings.TrimSpace(address) + "#logs")
+	b.says("No lines yet")
 	write("go", "")
 	b.shows("flood", "<b>the end</b>")
 	b.until(`document.querySelectorAll('.line').length <= 1000 && !document.querySelector('main b')`)
+
+	tellsOnEveryPage := func(name, truth string) {
+		for _, page := range []string{"logs", "objects", "crds", "findings", "metrics", "traces", "events", "resources"} {
+			b.visit(page)
+			b.until(fmt.Sprintf(`banners.textContent.includes(%q) && document.querySelector('main .card') && !document.querySelector('.badge.good')`, truth))
+		}
+		b.until(`document.querySelectorAll('.actions [aria-disabled=true]').length === 2 && !/\d of \d/.test(document.body.textContent)`)
+		b.shows(name, "unknown")
+	}
+	testenv.Must(t, run.Process.Signal(syscall.SIGSTOP))
+	tellsOnEveryPage("suspended", "The run does not answer")
+	testenv.Must(t, run.Process.Signal(syscall.SIGCONT))
+	b.says("Run is ready")
+	testenv.Must(t, run.Process.Signal(syscall.SIGINT))
+	_ = run.Wait()
+	tellsOnEveryPage("ended", "The run has ended")
+	if strings.Contains(log.String(), "flooding") {
+		t.Error("the run printed lines below its --level")
+	}
 }

@@ -23,7 +23,16 @@ import (
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
+// goAppFolder makes the test binary an AppHost that can be suspended. The folder has its one program.
+const goAppFolder = "APPHOST_TEST_GO_APP"
+
 func TestMain(m *testing.M) {
+	if dir := os.Getenv(goAppFolder); dir != "" {
+		app := apphost.New().WithDir(dir)
+		app.AddGoApp("app", dir)
+		app.Run()
+		return
+	}
 	if dir := os.Getenv(victimFolder); dir != "" {
 		panic(victim(dir).Execute(context.Background(), os.Args[1:]))
 	}

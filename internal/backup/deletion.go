@@ -96,6 +96,22 @@ func (d *Deletion) SaveObjects(ctx context.Context, objects []*unstructured.Unst
 	return nil
 }
 
+// SaveInstance is Save for one custom resource, which is deleted without its CRD. A seed is saved too, since it may have been edited.
+func (d *Deletion) SaveInstance(ctx context.Context, crd *kube.CRD, o *unstructured.Unstructured) (Tally, error) {
+	_, err := d.add(ctx, ownership.Plain(crd), o)
+	if err == nil {
+		err = errors.Join(d.saveOwned(ctx), d.file.Commit())
+	}
+	d.setFailed(err)
+	if err != nil {
+		return Tally{}, fmt.Errorf("%s %s and what it owns are not deleted, since %w", o.GetKind(), o.GetName(), err)
+	}
+	return d.tell("deleting a " + o.GetKind() + " in the dashboard deletes %s"), nil
+}
+
+// Advice says how to restore what was saved.
+func (d *Deletion) Advice() string { return d.file.Advice() }
+
 func (d *Deletion) setFailed(err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -176,7 +192,7 @@ func (d *Deletion) add(ctx context.Context, crd *kube.CRD, o *unstructured.Unstr
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	last, known := d.saved[o.GetUID()]
-	seed := d.file.reason != Destroy && ownership.Ephemeral(ownership.Ref{}, o)
+	seed := d.file.reason != Destroy && d.file.reason != Dashboard && ownership.Ephemeral(ownership.Ref{}, o)
 	if seed || last.version == o.GetResourceVersion() {
 		return len(d.saved), nil
 	}

@@ -38,13 +38,15 @@ const (
 // Reason is why objects were saved. It is part of the file's name.
 type Reason string
 
-// The reasons. The first four are for objects that were deleted, and the rest for objects that were changed in place.
+// The reasons. The first five are for objects that were deleted, and the rest for objects that were changed in place.
 const (
 	Run     Reason = "run"
 	Clean   Reason = "clean"
 	Destroy Reason = "destroy"
 	// Upgrade is for objects that a deploy deleted, since the chart no longer has them.
 	Upgrade Reason = "upgrade"
+	// Dashboard is for a custom resource that the user deleted there.
+	Dashboard Reason = "dashboard"
 	// Schema is for objects that a change of their CRD prunes or breaks.
 	Schema Reason = "schema"
 	// Takeover is for an installation as it was before a deploy adopted it.
@@ -52,7 +54,9 @@ const (
 	Restored Reason = "restore"
 )
 
-func (r Reason) deleted() bool { return r == Run || r == Clean || r == Destroy || r == Upgrade }
+func (r Reason) deleted() bool {
+	return slices.Contains([]Reason{Run, Clean, Destroy, Upgrade, Dashboard}, r)
+}
 
 // Header is a file's first line.
 type Header struct {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
@@ -46,14 +47,12 @@ func Kinds(objects []*manifest.Object) (kinds []Kind) {
 // Examples returns the first instance of each served kind among the project's samples and the operator's seeds.
 // A file that does not parse is not an example, and neither is an object that only a run can fill in.
 func Examples(op *model.Operator, kinds []Kind) []map[string]any {
-	places := []string{"config/samples", "examples", "example", "samples"}
-	if op.Run != nil {
-		places = append(places, op.Run.Seeds...)
-	}
 	wanted := slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return !k.Served })
 	examples := []map[string]any{}
-	for _, place := range places {
-		for _, o := range objectsIn(model.Abs(op.Source.Dir, place)) {
+	for _, path := range project.SampleFiles(op) {
+		text, _ := manifest.ReadFile(path)
+		objects, _ := manifest.Parse(text, path)
+		for _, o := range objects {
 			i := slices.IndexFunc(wanted, func(k Kind) bool { return k.GroupVersionKind == o.GroupVersionKind() })
 			if text, err := json.Marshal(o.Object); i >= 0 && err == nil && !wire.HasPlaceholder(string(text)) {
 				examples = append(examples, o.Object)
@@ -62,18 +61,6 @@ func Examples(op *model.Operator, kinds []Kind) []map[string]any {
 		}
 	}
 	return examples
-}
-
-func objectsIn(place string) (objects []*manifest.Object) {
-	_ = filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) {
-			text, _ := manifest.ReadFile(path)
-			parsed, _ := manifest.Parse(text, path)
-			objects = append(objects, parsed...)
-		}
-		return nil
-	})
-	return objects
 }
 
 // glob takes no character of dir for part of the pattern.

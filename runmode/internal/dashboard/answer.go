@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/operatorhost/operatorhost/internal/event"
 )
 
@@ -21,6 +23,9 @@ func answer[T any](secrets *event.Secrets, handle func(*http.Request) (T, error)
 		if err == nil {
 			err = json.Unmarshal(data, &tree)
 		}
+		if apierrors.IsNotFound(err) {
+			w.Header().Set("Apphost-Reason", "NotFound")
+		}
 		if err != nil {
 			http.Error(w, secrets.Mask(err.Error()), http.StatusUnprocessableEntity)
 			return
@@ -33,7 +38,8 @@ func answer[T any](secrets *event.Secrets, handle func(*http.Request) (T, error)
 // identifiers are the fields whose values the pages compare, or put into links and requests.
 var identifiers = []string{
 	"name", "namespace", "kind", "operator", "environment", "source", "dependsOn", "endpoints", "dashboard", "kubeconfig",
-	"debugger", "id", "parent", "state", "phase", "type", "level", "policy",
+	"debugger", "id", "parent", "state", "phase", "type", "level", "policy", "crd", "crds", "group", "namespaces", "version", "versions",
+	"tone", "file",
 }
 
 func maskText(value any, secrets *event.Secrets) any {

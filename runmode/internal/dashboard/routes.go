@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"bytes"
+	"context"
 	"embed"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/logs"
@@ -23,7 +25,8 @@ var web embed.FS
 
 func (s *Server) routes() http.Handler {
 	secrets := &s.run.Journal.Secrets
-	cluster := clusterPages{telemetry: s.telemetry, secrets: secrets}
+	cluster := clusterPages{telemetry: s.telemetry, journal: s.run.Journal}
+	change := writes{cluster}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		index, _ := web.ReadFile("web/index.html")
@@ -46,13 +49,32 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /api/resources/{name}/{action}", answer(secrets, s.act))
 	mux.Handle("GET /api/events", answer(secrets, s.readEvents))
 	mux.Handle("GET /api/logs", answer(secrets, s.readLogs))
-	mux.Handle("GET /api/kinds", answer(secrets, cluster.kinds))
-	mux.Handle("GET /api/object", answer(secrets, cluster.object))
-	mux.Handle("GET /api/owned", answer(secrets, cluster.owned))
+	mux.Handle("GET /api/operators", answer(secrets, cluster.operators))
+	mux.Handle("GET /api/kinds", timed(answer(secrets, cluster.kinds)))
+	mux.Handle("GET /api/objects", timed(answer(secrets, cluster.search)))
+	mux.Handle("GET /api/object", timed(answer(secrets, cluster.object)))
+	mux.Handle("GET /api/owned", timed(answer(secrets, cluster.owned)))
+	mux.Handle("GET /api/unsaved", timed(answer(secrets, cluster.unsaved)))
+	mux.Handle("GET /api/samples", answer(secrets, cluster.samples))
+	mux.Handle("POST /api/samples/apply", answer(secrets, change.apply))
+	mux.Handle("POST /api/object/edit", answer(secrets, change.edit))
+	mux.Handle("POST /api/object/delete", answer(secrets, change.delete))
+	mux.Handle("POST /api/object/reconcile", answer(secrets, change.reconcile))
 	mux.Handle("GET /api/metrics", answer(secrets, func(*http.Request) ([]telemetry.Metrics, error) { return s.telemetry.Metrics(), nil }))
-	mux.Handle("GET /api/traces", answer(secrets, func(*http.Request) ([]traces.Summary, error) { return s.telemetry.Traces.List(), nil }))
+	mux.Handle("GET /api/traces", answer(secrets, s.findTraces))
 	mux.Handle("GET /api/traces/{id}", answer(secrets, s.trace))
 	return guard(s.token, mux)
+}
+
+// clusterTimeout is how long a page waits for a cluster.
+const clusterTimeout = 15 * time.Second
+
+func timed(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeoutCause(r.Context(), clusterTimeout, errors.New("the cluster does not answer"))
+		defer cancel()
+		next.ServeHTTP(w, r.WithContext(ctx))
+	})
 }
 
 // act never has an empty name, which would mean the whole run: the route does not match one.
@@ -97,8 +119,13 @@ func (s *Server) readLogs(r *http.Request) (logs.Page, error) {
 	return logs.Read(s.run.Journal, logs.Query{Filter: filter, After: after, Source: query.Get("source")}), nil
 }
 
+func (s *Server) findTraces(r *http.Request) ([]traces.Summary, error) {
+	query := r.URL.Query()
+	return s.telemetry.Traces.Find(traces.Filter{Text: query.Get("text"), Object: query.Get("object"), Failed: query.Get("failed") != ""}), nil
+}
+
 func (s *Server) trace(r *http.Request) (traces.Trace, error) {
-	trace, ok := s.telemetry.Traces.Get(r.PathValue("id"))
+	trace, ok := s.telemetry.Traces.Open(r.PathValue("id"))
 	if !ok {
 		return trace, errors.New("this trace is not kept: newer ones have taken its place")
 	}

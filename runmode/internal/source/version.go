@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -72,6 +74,15 @@ func (v *Version) CRDNames() []string {
 		names = append(names, crd.Name)
 	}
 	return names
+}
+
+// Kinds returns the name of each of the version's CRDs under its kind.
+func (v *Version) Kinds() map[schema.GroupKind]string {
+	kinds := map[schema.GroupKind]string{}
+	for _, crd := range v.CRDs {
+		kinds[schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}] = crd.Name
+	}
+	return kinds
 }
 
 // Config returns the version's ConfigMaps and Secrets.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/runmode/internal/edits"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/metrics"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/objects"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/traces"
@@ -27,6 +28,7 @@ type Operator struct {
 	Name, Environment, Policy string
 	// Objects reads its cluster with the run's own credentials.
 	Objects *objects.Cluster
+	Editor  *edits.Editor
 	CRDs    []string
 	// MetricsURL is empty if the operator serves no metrics.
 	MetricsURL string
@@ -93,7 +95,7 @@ func (c *Collector) Env(name string) []string {
 	}
 }
 
-// Update changes what is known of an operator. The first change must set Objects.
+// Update changes what is known of an operator. The first change must set Objects and Editor.
 func (c *Collector) Update(name string, change func(*Operator)) {
 	if c == nil {
 		return
@@ -118,4 +120,7 @@ func (c *Collector) Operators() []Operator {
 func (c *Collector) Close() {
 	c.cancel()
 	_ = c.receiver.Close()
+	for _, o := range c.Operators() {
+		o.Objects.Close()
+	}
 }

@@ -152,7 +152,7 @@ func traceEntries(store *traces.Store, ref event.ObjectRef, logged map[string]bo
 	}
 	for _, summary := range store.List() {
 		trace, _ := store.Get(summary.ID)
-		about := func(span traces.Span) bool { return names(span, ref) }
+		about := func(span traces.Span) bool { return span.Names(ref) }
 		if !logged[summary.ID] && !slices.ContainsFunc(trace.Spans, about) {
 			continue
 		}
@@ -166,24 +166,4 @@ func traceEntries(store *traces.Store, ref event.ObjectRef, logged map[string]bo
 		entries = append(entries, e)
 	}
 	return entries
-}
-
-// names reports whether a span's attributes name the object. There is no convention for their keys, so it goes by how those end.
-func names(span traces.Span, ref event.ObjectRef) bool {
-	named := false
-	for _, a := range span.Attributes {
-		switch key := strings.ToLower(a.Key); {
-		case strings.HasSuffix(key, "namespace") || strings.HasSuffix(key, "namespace.name"):
-			if a.Value != ref.Namespace {
-				return false
-			}
-		case strings.HasSuffix(key, "kind") && key != "kind" && key != "span.kind":
-			if !strings.EqualFold(a.Value, ref.Kind) {
-				return false
-			}
-		case strings.HasSuffix(key, "name") && key != "service.name" && a.Value == ref.Name, ref.Namespace != "" && a.Value == ref.Key():
-			named = true
-		}
-	}
-	return named
 }

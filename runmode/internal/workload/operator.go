@@ -1,18 +1,21 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
+	"github.com/operatorhost/operatorhost/runmode/internal/edits"
 	"github.com/operatorhost/operatorhost/runmode/internal/images"
 	"github.com/operatorhost/operatorhost/runmode/internal/install"
 	"github.com/operatorhost/operatorhost/runmode/internal/launch"
@@ -161,7 +164,12 @@ func (v *operatorVersion) Install(ctx context.Context) error {
 	}
 	v.launcher.Telemetry.Update(spec.Name, func(o *telemetry.Operator) {
 		o.Environment, o.Policy = c.Name, install.Policy(spec.Run.Policy).String()
-		o.Objects, o.CRDs = reader, v.source.CRDNames()
+		// The first reader stays, with what it has listed.
+		o.Objects, o.CRDs = cmp.Or(o.Objects, reader), v.source.CRDNames()
+		o.Editor = &edits.Editor{
+			Cluster: c, Spec: spec, Namespace: v.source.Project.Namespace, Kinds: v.source.Kinds(),
+			KeepSamples: install.Policy(spec.Run.Policy) == crdlifecycle.Persistent,
+		}
 	})
 	return nil
 }

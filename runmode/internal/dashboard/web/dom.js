@@ -47,5 +47,6 @@ function patch(parent, old, node) {
     else old.setAttribute(name, value);
   }
   old.onclick = node.onclick;
+  old.oninput = node.oninput;
   patchChildren(old, node);
 }

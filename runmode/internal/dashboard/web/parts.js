@@ -1,7 +1,4 @@
-import {poll, request, unreachable} from './api.js';
 import {h, svg, update} from './dom.js';
-
-export const link = (page, query = {}) => `#${page}?${new URLSearchParams(query)}`;
 
 export const icon = path => svg('svg', {class: 'icon', viewBox: '0 0 24 24', 'aria-hidden': 'true'}, svg('path', {d: path}));
 
@@ -13,11 +10,13 @@ export const none = () => h('span.muted', '–');
 
 export const empty = (title, text) => h('div.empty', h('strong', title), h('p.muted', text));
 
-export const note = text => text && h('p.note', text[0].toUpperCase() + text.slice(1));
+export const nothing = text => h('p.muted.padded', text);
+
+export const note = text => text && h('p.note', text.replace(/^[a-z](?=[a-z]* )/, first => first.toUpperCase()));
 
 export const card = (title, ...children) => h('section.card', title && h('h2', title), children);
 
-export const table = (columns, rows) => h('div.scroll', h('table',
+export const table = (columns, rows, variant = '') => h('div.scroll', h(`table.${variant}`,
   h('thead', h('tr', columns.map(column => h('th', {scope: 'col'}, column)))),
   h('tbody', rows.map(cells => h('tr', cells.map(cell => h('td', cell)))))));
 
@@ -33,21 +32,13 @@ export function colour(name) {
 
 export const series = name => h('span.series', {css: colour(name)}, name);
 
-// live keeps an element showing render(answer), and returns a function that renders the last answer again.
-export function live(element, signal, {path, query, interval = 1000}, render) {
-  let answer;
-  const draw = () => answer && update(element, render(answer));
-  poll(signal, interval, async () => {
-    answer = await request(path, query, {signal});
-    draw();
-  }, error => {
-    if (!unreachable(error)) update(element, note(error.message));
-  });
-  return draw;
-}
-
 // section adds a plain block to a page.
 export const section = main => main.appendChild(h('div.stack'));
+
+// A button that is off keeps the focus. If off is a text, that is the reason.
+export const button = (label, {name, off}, onclick) => h('button', {
+  'aria-label': name, 'aria-disabled': String(Boolean(off)), title: typeof off === 'string' && off, onclick: () => off || onclick(),
+}, label);
 
 export function search(label, value, oninput, list) {
   return h('input', {type: 'search', placeholder: label, 'aria-label': label, value, list, spellcheck: 'false', oninput: event => oninput(event.target.value.trim())});
@@ -58,7 +49,8 @@ export function choice(label, options, value, oninput) {
     options.map(([key, text]) => h('option', {value: key, selected: key === value}, text)));
 }
 
-export function report(text) {
+export function report(text, tone = 'bad') {
   const alert = document.getElementById('alert');
+  alert.className = tone;
   update(alert, text && [h('span', text), h('button', {onclick: () => report('')}, 'Dismiss')]);
 }

@@ -22,6 +22,9 @@ type Point struct {
 	Rate   float64 `json:"rate"`
 	Errors float64 `json:"errors"`
 	Depth  float64 `json:"depth"`
+	// Reconciles and Failures are what Rate and Errors are the rates of.
+	Reconciles float64 `json:"reconciles"`
+	Failures   float64 `json:"failures"`
 	// Latency is the 95th percentile, and absent if nothing was reconciled.
 	Latency *float64 `json:"latency,omitempty"`
 }
@@ -77,9 +80,10 @@ func (h *History) record(now time.Time, found map[string]totals, restarted bool)
 		} else {
 			seconds = max(float64(now.UnixMilli()-c.Points[len(c.Points)-1].Time), 1) / 1000
 		}
+		reconciles, failures := t.reconciles-c.last.reconciles, t.errors-c.last.errors
 		c.Points = append(c.Points[max(len(c.Points)-maxPoints+1, 0):], Point{
 			Time: now.UnixMilli(), Depth: t.depth, Latency: percentile(0.95, c.last, t),
-			Rate: (t.reconciles - c.last.reconciles) / seconds, Errors: (t.errors - c.last.errors) / seconds,
+			Reconciles: reconciles, Failures: failures, Rate: reconciles / seconds, Errors: failures / seconds,
 		})
 		c.Name, c.Reconciles, c.Errors, c.last = name, t.reconciles, t.errors, t
 		h.controllers[name] = c

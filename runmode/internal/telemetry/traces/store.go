@@ -11,6 +11,9 @@ const (
 	maxTraces = 500
 	maxSpans  = 1000 // in one trace
 	maxBytes  = 16 << 20
+	// The newest failed traces, and the last that were opened, outlast the others.
+	keptFailed = 100
+	keptOpened = 20
 )
 
 // Span is one operation. Times are in milliseconds, Start since 1970.
@@ -45,6 +48,7 @@ type Trace struct {
 	// Dropped counts the spans that did not fit.
 	Dropped int `json:"dropped"`
 	size    int
+	failed  bool
 }
 
 // Store holds traces. Its zero value is ready for use.
@@ -53,6 +57,8 @@ type Store struct {
 	traces map[string]Trace
 	order  []string
 	size   int
+	// failed and opened have the IDs of those that outlast the others, oldest first.
+	failed, opened []string
 }
 
 func (s *Store) add(id string, span Span) {
@@ -74,11 +80,38 @@ func (s *Store) add(id string, span Span) {
 		trace.size += span.size()
 		s.size += span.size()
 	}
-	s.traces[id] = trace
-	for ; len(s.order) > maxTraces || s.size > maxBytes; s.order = s.order[1:] {
-		s.size -= s.traces[s.order[0]].size
-		delete(s.traces, s.order[0])
+	if span.Failed && !trace.failed {
+		trace.failed = true
+		s.failed = withNewest(s.failed, id, keptFailed)
 	}
+	s.traces[id] = trace
+	for len(s.order) > maxTraces || s.size > maxBytes {
+		s.dropOne()
+	}
+}
+
+func withNewest(ids []string, id string, limit int) []string {
+	ids = append(slices.DeleteFunc(ids, func(other string) bool { return other == id }), id)
+	return ids[max(len(ids)-limit, 0):]
+}
+
+func (s *Store) dropOne() {
+	older := s.order[:len(s.order)-1]
+	i := slices.IndexFunc(older, func(id string) bool { return !slices.Contains(s.failed, id) && !slices.Contains(s.opened, id) })
+	i = max(i, 0)
+	s.size -= s.traces[s.order[i]].size
+	delete(s.traces, s.order[i])
+	s.order = slices.Delete(s.order, i, i+1)
+}
+
+// Open is Get for a trace that somebody is looking at, which newer ones then do not push out.
+func (s *Store) Open(id string) (Trace, bool) {
+	s.mu.Lock()
+	if _, kept := s.traces[id]; kept {
+		s.opened = withNewest(s.opened, id, keptOpened)
+	}
+	s.mu.Unlock()
+	return s.Get(id)
 }
 
 // Get returns a trace with its spans in the order that they began.
@@ -92,37 +125,4 @@ func (s *Store) Get(id string) (Trace, bool) {
 
 func byStart(a, b Span) int {
 	return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.Duration, a.Duration))
-}
-
-// Summary is a trace in a list, under the name of its first span.
-type Summary struct {
-	ID       string   `json:"id"`
-	Name     string   `json:"name"`
-	Services []string `json:"services"`
-	Start    float64  `json:"start"`
-	Duration float64  `json:"duration"`
-	Spans    int      `json:"spans"`
-	Failed   bool     `json:"failed"`
-}
-
-// List returns every trace, newest first.
-func (s *Store) List() []Summary {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	list := []Summary{}
-	for _, id := range s.order {
-		spans := s.traces[id].Spans
-		first := slices.MinFunc(spans, byStart)
-		summary := Summary{ID: id, Name: first.Name, Services: []string{first.Service}, Start: first.Start, Spans: len(spans)}
-		for _, span := range spans {
-			summary.Duration = max(summary.Duration, span.Start-first.Start+span.Duration)
-			summary.Failed = summary.Failed || span.Failed
-			if !slices.Contains(summary.Services, span.Service) {
-				summary.Services = append(summary.Services, span.Service)
-			}
-		}
-		list = append(list, summary)
-	}
-	slices.SortStableFunc(list, func(a, b Summary) int { return cmp.Compare(b.Start, a.Start) })
-	return list
 }

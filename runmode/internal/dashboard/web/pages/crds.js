@@ -1,5 +1,7 @@
 import {h} from '../dom.js';
-import {badge, card, empty, heading, link, live, none, section, series, table} from '../parts.js';
+import {link} from '../links.js';
+import {live} from '../live.js';
+import {badge, card, empty, heading, none, section, series, table} from '../parts.js';
 
 const tones = {Established: 'good', Pending: 'warn', Terminating: 'warn', Missing: 'bad'};
 
@@ -11,7 +13,7 @@ export function crds(main, _, signal) {
 }
 
 const row = crd => [
-  [h('a', {href: link('objects', {crd: crd.name})}, h('strong', crd.kind || crd.name)), h('p.small.muted', [crd.name, crd.scope].filter(Boolean).join(' · '))],
+  [h('a', {href: link('objects', {crd: crd.name})}, h('strong', crd.kind || crd.name)), h('p.small.muted.name', [crd.name, crd.scope].filter(Boolean).join(' · '))],
   [badge(crd.state, tones[crd.state]), crd.note && h('p.small.muted.message', crd.note)],
   crd.versions?.map(version => h('span.chip', version, version === crd.storage && crd.versions.length > 1 && ' (stored)')) ?? none(),
   [series(crd.operator), h('p.small.muted.indent', `in ${crd.environment}`)],

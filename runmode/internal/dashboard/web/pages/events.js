@@ -1,8 +1,9 @@
 import {h} from '../dom.js';
 import {clock} from '../format.js';
-import {badge, card, heading, live, none, section, series, table} from '../parts.js';
+import {live} from '../live.js';
+import {badge, card, heading, none, section, series, table} from '../parts.js';
 
-const tones = {warning: 'warn', denial: 'bad'};
+const tones = {warning: 'warn', finding: 'bad', 'finding-cleared': 'good'};
 
 export function events(main, _, signal) {
   main.append(heading('Events', 'What the run has done and noticed, the newest first.'));
@@ -13,5 +14,5 @@ const row = event => [
   h('span.mono.muted', clock(event.time)),
   badge(event.type, tones[event.type]),
   event.source ? series(event.source) : none(),
-  h('p.message', event.text),
+  h('p.what', event.text),
 ];

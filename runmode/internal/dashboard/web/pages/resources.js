@@ -1,7 +1,11 @@
-import {request} from '../api.js';
-import {h} from '../dom.js';
+import {post} from '../api.js';
+import {failure} from '../dialog.js';
+import {h, update} from '../dom.js';
 import {count} from '../format.js';
-import {badge, card, heading, link, live, none, note, report, section, series, table} from '../parts.js';
+import {link} from '../links.js';
+import {waiting} from '../live.js';
+import {badge, button, card, heading, none, note, report, section, series, table} from '../parts.js';
+import {isLive, onStatus, openFindings, run} from '../run.js';
 
 const tones = {
   ready: 'good', completed: 'good',
@@ -15,14 +19,12 @@ export function resources(main, _, signal) {
 
   const action = (resource, label, enabled = true) => {
     const key = `${encodeURIComponent(resource.name)}/${label.toLowerCase()}`;
-    const off = !enabled || busy.has(key);
-    return h('button', {'aria-label': `${label} ${resource.name}`, 'aria-disabled': String(off), onclick: async () => {
-      if (off) return;
+    return button(label, {name: `${label} ${resource.name}`, off: !enabled || busy.has(key) || !isLive()}, async () => {
       busy.add(key);
       draw();
-      await request(`resources/${key}`, {}, {method: 'POST'}).catch(error => report(`${label} ${resource.name}: ${error.message}`));
+      await post(`resources/${key}`).catch(error => report(`${label} ${resource.name}: ${failure(error)}`));
       busy.delete(key);
-    }}, label);
+    });
   };
 
   const row = resource => {
@@ -33,10 +35,9 @@ export function resources(main, _, signal) {
       resource.crashes && `crashed ${count(resource.crashes, 'time')}`,
       resource.debugger && `debugger ${resource.debugger}`,
     ];
-    const remark = resource.message ?? (resource.state === 'ready' && !resource.probed && 'not probed');
     return [
       [h('strong', series(resource.name)), h('p.small.muted.indent', [resource.kind, ...facts].filter(Boolean).join(' · '))],
-      [badge(resource.state.replace('-', ' '), tones[resource.state]), remark && h('p.small.muted.message', remark)],
+      isLive() ? state(resource) : badge('unknown'),
       resource.endpoints?.map(endpoint) ?? none(),
       resource.dependsOn?.map(name => h('span.chip', name)) ?? none(),
       resource.environment ? [resource.environment, h('p.small.muted', resource.namespace)] : resource.cluster ?? none(),
@@ -46,24 +47,39 @@ export function resources(main, _, signal) {
     ];
   };
 
-  const draw = live(section(main), signal, {path: 'status', interval: 500}, status => {
-    const toned = tone => status.resources.filter(resource => tones[resource.state] === tone).length;
-    const crashes = status.resources.reduce((sum, resource) => sum + resource.crashes, 0);
-    return [
-      heading('Resources', 'Everything that this AppHost runs or relies on.'),
-      status.appHostEdited && note('the AppHost has been edited. Stop this run and start it again to use the edit.'),
-      h('div.tiles',
-        tile('Healthy', `${toned('good')} of ${status.resources.length}`),
-        tile('Failing', toned('bad'), toned('bad')),
-        tile('Crashes', crashes, crashes),
-        tile('RBAC denials', status.denials.length, status.denials.length)),
-      card('', table(['Name', 'State', 'Endpoints', 'Depends on', 'Cluster', h('span.hidden', 'Actions')], status.resources.map(row))),
-    ];
-  });
+  main.append(heading('Resources', 'Everything that this AppHost runs or relies on.'));
+  const body = section(main);
+  const draw = () => update(body, !run.status ? waiting() : [
+    run.status.appHostEdited && note('the AppHost has been edited. Stop this run and start it again to use the edit.'),
+    tiles(run.status.resources),
+    card('', table(['Name', 'State', 'Endpoints', 'Depends on', 'Cluster', h('span.hidden', 'Actions')], run.status.resources.map(row), 'with-actions')),
+  ]);
+  onStatus(signal, draw);
+  draw();
 }
 
-const tile = (label, value, alarming) => h('div.card.tile', h('span.muted', label), h(alarming ? 'strong.alarm' : 'strong', value));
+const unchecked = resource => resource.state === 'ready' && !resource.probed;
 
-const endpoint = ({name, url}) => h('p.nowrap', {title: name},
+function state(resource) {
+  if (unchecked(resource)) return [badge('ready'), h('p.small.muted', 'not probed')];
+  // A banner has the whole of a message of several lines.
+  const remark = resource.message?.split('\n')[0];
+  return [badge(resource.state.replace('-', ' '), tones[resource.state]), remark && h('p.small.muted.message', remark)];
+}
+
+function tiles(all) {
+  const healthy = all.filter(resource => tones[resource.state] === 'good' && !unchecked(resource)).length;
+  const failing = all.filter(resource => tones[resource.state] === 'bad').length;
+  const crashes = all.reduce((sum, resource) => sum + resource.crashes, 0);
+  const notProbed = all.filter(unchecked).length, findings = openFindings().length;
+  return h('div.tiles',
+    tile('Healthy', [`${healthy} of ${all.length}`, notProbed > 0 && h('span.small.muted', ` ${notProbed} not probed`)]),
+    tile('Failing', failing, failing), tile('Crashes', crashes, crashes), tile(h('a', {href: '#findings'}, 'Findings'), findings, findings));
+}
+
+const tile = (label, value, alarming) =>
+  h('div.card.tile', h('span.muted', label), isLive() ? h(alarming ? 'strong.alarm' : 'strong', value) : h('strong.muted', '–'));
+
+const endpoint = ({name, url}) => h('p.endpoint', {title: name},
   /^https?:\/\//.test(url) ? h('a.mono', {href: url, target: '_blank', rel: 'noreferrer'}, url) : h('span.mono', url),
   !url.startsWith(`${name}:`) && h('span.small.muted', ` ${name}`));

@@ -1,14 +1,16 @@
 import {h} from '../dom.js';
 import {clock, count, duration} from '../format.js';
-import {badge, card, colour, fields, heading, live, note, section, series} from '../parts.js';
+import {backLink} from '../links.js';
+import {live} from '../live.js';
+import {badge, card, colour, fields, heading, note, section, series} from '../parts.js';
 
 export function trace(main, {id}, signal) {
   let chosen;
-  section(main).append(h('a', {href: '#traces'}, '← Traces'));
-  const draw = live(section(main), signal, {path: `traces/${encodeURIComponent(id)}`, interval: 2000}, ({spans, dropped}) => {
+  section(main).append(backLink('traces', 'Traces'));
+  const {draw} = live(section(main), signal, {path: `traces/${encodeURIComponent(id)}`, interval: 2000}, ({spans, dropped}) => {
     const start = spans[0].start;
     const total = Math.max(...spans.map(span => span.start - start + span.duration)) || 1;
-    const selected = spans.find(span => span.id === chosen) ?? spans[0];
+    const selected = spans.find(span => span.id === chosen) ?? spans.find(span => span.failed) ?? spans[0];
     const percent = ms => `${100 * ms / total}%`;
 
     const row = ({span, depth}) => h('button.span', {'aria-pressed': String(span === selected), css: colour(span.service), onclick: () => {
