@@ -304,7 +304,7 @@ func (r twoOperators) followsAChildAndADeletion(b browser) {
 	b.shows("delete", "It owns 1 object: ConfigMap child")
 	b.click("dialog .danger")
 	b.shows("deleted", "It was deleted.", "deletes 2 objects", "1 ConfigMap (child)", "1 Widget (small)", "apphost restore")
-	b.until(`!/not found|Finalizers/.test(document.querySelector('main').innerText)`)
+	b.until(`!/not found|Finalizers/.test(document.querySelector('.columns > *').innerText)`)
 	if _, err := r.widget.Widgets("v1").Get(ctx, "small", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
 		b.t.Fatalf("after its deletion, reading it gave %v", err)
 	}

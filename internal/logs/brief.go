@@ -28,11 +28,9 @@ var (
 func (e Entry) Brief() (message string, fields []Field) {
 	message = e.Message
 	_, kind := e.Kind()
-	var seen []string
 	for _, field := range e.Fields {
-		// A key that comes again is the caller's own, such as the name of a child.
-		namesObject := e.Object != "" && !slices.Contains(seen, field.Key) && (slices.Contains(objectKeys, field.Key) || field.Key == kind)
-		seen = append(seen, field.Key)
+		// A key that comes again with another value is the caller's own, such as the name of a child.
+		namesObject := e.Object != "" && field.Value == e.Field(field.Key) && (slices.Contains(objectKeys, field.Key) || field.Key == kind)
 		switch {
 		case namesObject, slices.Contains(routineKeys, field.Key):
 		case slices.Contains(causeKeys, field.Key) && field.Value != "<":

@@ -27,7 +27,7 @@ var clock = regexp.MustCompile(`(?m)^\d\d:\d\d:\d\d `)
 
 // shown returns what a run prints, without the times.
 func shown(t *testing.T, options LogOptions, run func(op *Resource, write func(string))) (text string) {
-	synctest.Test(t, func(t *testing.T) {
+	synctest.Test(t, func(*testing.T) {
 		out := newPipe(true)
 		r := New(out)
 		r.ShowLogs(options)

@@ -10,8 +10,8 @@ const byState = {
   'starting': ({name}) => banner('busy', `Starting ${name}…`),
   'edit-failed': ({name, message}) => banner('bad', `The last edit of ${name} is not loaded.`, 'Mend it and save again.', message),
   'crashed': ({name, message}) => banner('bad', `${name} has crashed.`, 'It will be started again.', message),
-  'unhealthy': ({name, message}) => banner('bad', `${name} is unhealthy.`, message),
-  'standby': ({name, message}) => banner('warn', `${name} does not lead.`, message),
+  'unhealthy': ({name, message}) => banner('bad', `${name} is unhealthy:`, message),
+  'standby': ({name, message}) => banner('warn', `${name} does not lead:`, message),
   'stopped': ({name, kind}) => kind === 'operator' && banner('warn', `${name} is stopped.`, 'Nothing reconciles its resources.'),
 };
 

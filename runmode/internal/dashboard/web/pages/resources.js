@@ -73,7 +73,7 @@ function tiles(all) {
   const crashes = all.reduce((sum, resource) => sum + resource.crashes, 0);
   const notProbed = all.filter(unchecked).length, findings = openFindings().length;
   return h('div.tiles',
-    tile('Healthy', [`${healthy} of ${all.length}`, notProbed > 0 && h('span.small.muted', ` ${notProbed} not probed`)]),
+    tile('Healthy', [`${healthy} of ${all.length}`, notProbed > 0 && h('span.small.muted', ` (${notProbed} not probed)`)]),
     tile('Failing', failing, failing), tile('Crashes', crashes, crashes), tile(h('a', {href: '#findings'}, 'Findings'), findings, findings));
 }
 

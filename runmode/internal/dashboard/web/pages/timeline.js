@@ -50,4 +50,5 @@ function what(entry, operator, own) {
     by && h('span.muted', ` by ${by}`), text && `: ${text}`];
 }
 
-const change = ({path, from, to}) => h('p.change', h('span.muted', `${path} `), from && h('del', from), from && to && ' → ', to && h('ins', to));
+const change = ({path, from, to}) => h('p.change', {tabindex: `${path}${from}${to}`.length > 80 && 0},
+  h('span.muted', `${path} `), from && h('del', from), from && to && ' → ', to && h('ins', to));
