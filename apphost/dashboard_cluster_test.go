@@ -131,7 +131,7 @@ func (r twoOperators) searchesAll(b browser) {
 	testenv.Must(b.t, r.create(0, namespace(3), "zebra", `{"conditions":[{"type":"Ready","status":"False","reason":"OutOfStripes"}]}`))
 
 	b.press("3")
-	b.shows("thousand", "1–50 of 1,000", "Kind0 1,000 1 failing", "21 kinds with no objects")
+	b.shows("thousand", "1–50 of 1,000", "Kind0 1,000 · 1 failing", "21 kinds with no objects")
 	b.until(`document.querySelector('tbody tr').textContent.includes('zebra') && document.querySelectorAll('main .card').length === 1`)
 	b.button("Next")
 	b.says("51–100 of 1,000")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/objects"
@@ -35,6 +36,8 @@ type Editor struct {
 	Namespace string
 	// Kinds has the name of each of the operator's CRDs.
 	Kinds map[schema.GroupKind]string
+	// Seeds have their placeholders replaced.
+	Seeds []*manifest.Object
 	// KeepSamples leaves what is applied in the cluster when the run ends.
 	KeepSamples bool
 }

@@ -42,7 +42,9 @@ func (e *Editor) Samples() []Sample {
 		} else if !slices.ContainsFunc(sample.objects, func(o *manifest.Object) bool { return e.Kinds[o.GroupKind()] != "" }) {
 			continue
 		}
-		for _, o := range sample.objects {
+		for i, o := range sample.objects {
+			o = e.asSeeded(o)
+			sample.objects[i] = o
 			sample.Objects = append(sample.Objects, o.String())
 			sample.Problem = cmp.Or(sample.Problem, problemOf(o))
 		}
@@ -61,11 +63,27 @@ func (e *Editor) mentionsKind(text string) bool {
 	return false
 }
 
+// asSeeded returns the seed that an object with placeholders has become, or else the object.
+func (e *Editor) asSeeded(o *manifest.Object) *manifest.Object {
+	i := slices.IndexFunc(e.Seeds, func(seed *manifest.Object) bool {
+		return seed.String() == o.String() && seed.GetNamespace() == o.GetNamespace() && filepath.Base(seed.Source) == filepath.Base(o.Source)
+	})
+	if i < 0 || !hasPlaceholder(o) {
+		return o
+	}
+	return e.Seeds[i]
+}
+
+func hasPlaceholder(o *manifest.Object) bool {
+	text, _ := json.Marshal(o.Object)
+	return wire.HasPlaceholder(string(text))
+}
+
 func problemOf(o *manifest.Object) string {
 	if o.Is(manifest.CRD) {
 		return "it holds a CRD, and those are left to the run's policy"
 	}
-	if text, _ := json.Marshal(o.Object); wire.HasPlaceholder(string(text)) {
+	if hasPlaceholder(o) {
 		return "it holds a placeholder, which is replaced only in a seed"
 	}
 	return ""

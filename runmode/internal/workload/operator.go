@@ -167,7 +167,7 @@ func (v *operatorVersion) Install(ctx context.Context) error {
 		// The first reader stays, with what it has listed.
 		o.Objects, o.CRDs = cmp.Or(o.Objects, reader), v.source.CRDNames()
 		o.Editor = &edits.Editor{
-			Cluster: c, Spec: spec, Namespace: v.source.Project.Namespace, Kinds: v.source.Kinds(),
+			Cluster: c, Spec: spec, Namespace: v.source.Project.Namespace, Kinds: v.source.Kinds(), Seeds: v.source.Seeds,
 			KeepSamples: install.Policy(spec.Run.Policy) == crdlifecycle.Persistent,
 		}
 	})

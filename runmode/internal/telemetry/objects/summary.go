@@ -182,7 +182,8 @@ func (z summarizer) columnsOf(o *unstructured.Unstructured) []Column {
 		// As for kubectl, a path that does not fit the object gives an empty cell.
 		_ = c.path.Execute(&value, o.Object)
 		column := Column{Name: c.Name, Type: c.Type, Value: value.String(), Wide: c.Priority > 0}
-		if statePath.MatchString(c.JSONPath) && badState.MatchString(column.Value) {
+		notReady := c.JSONPath == ".status.ready" && column.Value == "false"
+		if notReady || statePath.MatchString(c.JSONPath) && badState.MatchString(column.Value) {
 			column.Tone = Bad
 		}
 		if !c.implied || column.Value != "" {

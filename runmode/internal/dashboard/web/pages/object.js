@@ -56,10 +56,10 @@ export function object(main, {operator, crd, namespace = '', name, version = ''}
 const describe = o => [
   card('Conditions', o.conditions.length ? table(['Type', 'Status', 'Reason', 'Age'], o.conditions.map(c => [
     h('strong', c.type), [badge(c.status, c.tone), c.stale && badge('Stale', 'warn', 'It describes an earlier generation')],
-    [c.reason, h('p.small.muted.message', c.message)], age(c.since)])) : nothing('It reports no conditions.')),
+    [h('span.name', c.reason), h('p.small.muted.message', c.message)], age(c.since)])) : nothing('It reports no conditions.')),
   o.columns.length > 0 && card('Columns', fields(o.columns.map(column => ({key: column.name, value: columnValue(column)})))),
   card('Events', note(o.note), o.events.length ? table(['Type', 'Reason', 'Count', 'Age'], o.events.map(e => [
-    badge(e.type, e.type === 'Warning' ? 'warn' : ''), [e.reason, h('p.small.muted.message', e.message)], e.count, age(e.time)])) : nothing('There are no events.')),
+    badge(e.type, e.type === 'Warning' ? 'warn' : ''), [h('span.name', e.reason), h('p.small.muted.message', e.message)], e.count, age(e.time)]), 'long') : nothing('There are no events.')),
   card('Finalizers', o.finalizers.length ? h('p.padded', o.finalizers.map(name => h('span.chip', name))) : nothing('Nothing holds up its deletion.')),
 ];
 

@@ -40,7 +40,7 @@ const sum = (kinds, key) => kinds.reduce((total, kind) => total + kind[key], 0);
 // kindButtons has one for each kind with objects. The others share a line.
 function kindButtons(kinds, chosen, choose) {
   const one = (crd, title, same) => h('button.kind', {'aria-pressed': String(crd === chosen), title: crd, onclick: () => choose(crd)},
-    title, ' ', h('span.muted', number(sum(same, 'total'))), sum(same, 'failing') > 0 && h('span.alarm', ` ${number(sum(same, 'failing'))} failing`));
+    title, ' ', h('span.muted', number(sum(same, 'total'))), sum(same, 'failing') > 0 && h('span.alarm', ` · ${number(sum(same, 'failing'))} failing`));
   const byCRD = [...Map.groupBy(kinds, kind => kind.name)];
   const shown = byCRD.filter(([crd, same]) => crd === chosen || sum(same, 'total') > 0);
   const bare = byCRD.filter(entry => !shown.includes(entry) && !entry[1][0].note && !entry[1][0].loading).map(([, same]) => same[0].kind);
