@@ -2,6 +2,9 @@ package apiproxy
 
 import (
 	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -23,8 +26,9 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 // through returns what a pod's files would give for a proxy in front of config.
-func through(t *testing.T, config *rest.Config) *rest.Config {
-	p, err := Start(t.Context(), Input{Config: config})
+func through(t *testing.T, config *rest.Config, observers ...Observer) *rest.Config {
+	looks := func(_ *Request, send Send) (*http.Response, error) { return send() }
+	p, err := Start(t.Context(), Input{Config: config, Observers: append(observers, looks)})
 	testenv.Must(t, err)
 	t.Cleanup(p.Close)
 	return &rest.Config{Host: p.URL(), BearerToken: p.Secret, TLSClientConfig: rest.TLSClientConfig{CAData: p.CA}}
@@ -65,6 +69,42 @@ func TestItActsAsTheKubeconfigDoes(t *testing.T) {
 	if _, err := whoIs(t, stranger); !apierrors.IsUnauthorized(err) {
 		t.Errorf("a wrong token gave %v", err)
 	}
+}
+
+func TestATokenOfTheOperatorsOwnPassesWithNothingOfOurs(t *testing.T) {
+	accounts := kubernetes.NewForConfigOrDie(testenv.Config(t)).CoreV1().ServiceAccounts("default")
+	_, err := accounts.Create(t.Context(), &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "tenant"}}, metav1.CreateOptions{})
+	testenv.Must(t, err)
+	token, err := accounts.CreateToken(t.Context(), "tenant", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	testenv.Must(t, err)
+	config := through(t, testenv.Config(t))
+	config.BearerToken = token.Status.Token
+	if got, err := whoIs(t, config); got != "system:serviceaccount:default:tenant" {
+		t.Errorf("it acts as %q: %v", got, err)
+	}
+}
+
+func TestAnObserverMayLoseAnAnswer(t *testing.T) {
+	seen := make(chan string, 1)
+	looks := func(req *Request, send Send) (*http.Response, error) {
+		resp, err := send()
+		seen <- fmt.Sprintln(req.Verb, req.Resource, req.Writes(), bytes.Contains(req.Body, []byte("lost")), err)
+		return resp, err
+	}
+	loses := func(_ *Request, send Send) (*http.Response, error) {
+		if resp, err := send(); err == nil {
+			_ = resp.Body.Close()
+		}
+		return nil, errors.New("it was lost")
+	}
+	lost := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "lost"}}
+	create := func(config *rest.Config) error {
+		_, err := kubernetes.NewForConfigOrDie(config).CoreV1().ConfigMaps("default").Create(t.Context(), lost, metav1.CreateOptions{})
+		return err
+	}
+	testenv.ErrorContains(t, create(through(t, testenv.Config(t), looks, loses)), "it was lost")
+	testenv.Contains(t, <-seen, "create configmaps true true it was lost")
+	testenv.ErrorContains(t, create(testenv.Config(t)), "already exists")
 }
 
 func TestAWatchIsNotHeldBack(t *testing.T) {

@@ -44,6 +44,10 @@ func newJudge(b *board, operator string, enforced bool) judge {
 // needs returns the rights that a request shows the operator to need.
 func needs(call activity.Call) []rights.Right {
 	req := call.Request
+	// Clients look for flow control in the headers of an answer, which a refusal has too.
+	if !req.IsResourceRequest && req.Verb == "head" {
+		return nil
+	}
 	if !req.IsResourceRequest {
 		return []rights.Right{{Verb: req.Verb, URL: req.Path}}
 	}

@@ -233,6 +233,7 @@ func TestMissingRights(t *testing.T) {
 		"it watches only home":   {inTurn(roles(), watchIn("home"), report), ""},
 		"for no custom resource": {inTurn(roles(), watchIn(""), ask("create", "events", "home", 201, none)), ""},
 		"what everybody may":     {inTurn(roles(), ask("get", "", "", 200, none)), ""},
+		"a look at the headers":  {inTurn(roles(), ask("head", "", "", 200, none)), ""},
 		"no roles":               {list, ""},
 	})
 }

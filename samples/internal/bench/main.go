@@ -33,6 +33,7 @@ var comparisons = []comparison{
 	{"run", []string{"etcd", "kube-apiserver"}, (*bench).runToExit},
 	{"reload", []string{"etcd", "kube-apiserver", "kubectl"}, (*bench).reload},
 	{"network", []string{"docker"}, (*bench).network},
+	{"activity", nil, (*bench).activity},
 	{"publish", nil, (*bench).publish},
 	{"release", nil, (*bench).release},
 	{"reconcile", []string{"docker", "kind", "kubectl"}, (*bench).firstReconcile},
