@@ -31,7 +31,7 @@ var (
 func (a *Account) explain(req *apiproxy.Request, send apiproxy.Send) (*http.Response, error) {
 	resp, err := send()
 	if err == nil && resp.StatusCode == http.StatusForbidden {
-		for _, missing := range a.denials(req, apiproxy.Peek(&resp.Body)) {
+		for _, missing := range a.denials(req, apiproxy.Peek(resp)) {
 			a.in.Denied(missing)
 		}
 	}

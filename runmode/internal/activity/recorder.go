@@ -75,7 +75,7 @@ func resourceOf(req *apiproxy.Request) schema.GroupResource {
 }
 
 func (r Recorder) read(req *apiproxy.Request, resp *http.Response) (kind event.ObjectRef) {
-	resource, byName := resourceOf(req), req.Verb == "get"
+	resource, byName := resourceOf(req), req.Verb == "get" && req.HTTP.Method == http.MethodGet
 	seen := func(data []byte, removed bool) {
 		s := parse(data)
 		if s == nil || s.Metadata.Name == "" {

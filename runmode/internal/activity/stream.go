@@ -63,7 +63,7 @@ func decompress(body io.Reader, compressed bool) (io.Reader, error) {
 
 // peekAnswer returns the body of an answer that is one object, and leaves it for the operator.
 func peekAnswer(resp *http.Response) []byte {
-	data := apiproxy.Peek(&resp.Body)
+	data := apiproxy.Peek(resp)
 	if resp.Header.Get("Content-Encoding") != "gzip" {
 		return data
 	}

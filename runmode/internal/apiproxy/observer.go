@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -47,7 +48,7 @@ func newRequest(req *http.Request) *Request {
 	info, _ := paths.NewRequestInfo(req)
 	r := &Request{RequestInfo: *info, HTTP: req}
 	if r.Writes() && req.ContentLength != 0 {
-		r.Body = Peek(&req.Body)
+		r.Body, _ = peek(&req.Body)
 	}
 	return r
 }
@@ -61,6 +62,10 @@ type observed struct {
 
 func (o observed) RoundTrip(out *http.Request) (*http.Response, error) {
 	if len(o.observers) == 0 {
+		// A body that the transport knows to be in memory goes out in one write with the headers.
+		if body := o.request.Body; len(body) > 0 && int64(len(body)) == out.ContentLength {
+			out.Body = io.NopCloser(bytes.NewReader(body))
+		}
 		return o.server.RoundTrip(out)
 	}
 	first := o.observers[0]
@@ -68,8 +73,18 @@ func (o observed) RoundTrip(out *http.Request) (*http.Response, error) {
 	return first(o.request, func() (*http.Response, error) { return o.RoundTrip(out) })
 }
 
-// Peek reads a body, up to the size of the largest object, and leaves it to be read again. It is not for a watch.
-func Peek(body *io.ReadCloser) []byte {
+// Peek reads an answer's body, up to the size of the largest object, and leaves it to be read again. It is not for a watch.
+func Peek(resp *http.Response) []byte {
+	data, whole := peek(&resp.Body)
+	// An answer of a known length goes on in one write.
+	if whole {
+		resp.ContentLength = int64(len(data))
+		resp.Header.Set("Content-Length", strconv.Itoa(len(data)))
+	}
+	return data
+}
+
+func peek(body *io.ReadCloser) (data []byte, whole bool) {
 	data, err := io.ReadAll(io.LimitReader(*body, largestObject))
 	rest := io.Reader(*body)
 	if err != nil {
@@ -79,7 +94,7 @@ func Peek(body *io.ReadCloser) []byte {
 		io.Reader
 		io.Closer
 	}{io.MultiReader(bytes.NewReader(data), rest), *body}
-	return data
+	return data, err == nil && len(data) < largestObject
 }
 
 // failed keeps a body that broke off from looking complete.

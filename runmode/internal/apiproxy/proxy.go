@@ -78,7 +78,10 @@ func Start(ctx context.Context, in Input) (*Proxy, error) {
 		Handler: p, ErrorLog: silent, ReadHeaderTimeout: headerTimeout,
 		TLSConfig:   &tls.Config{Certificates: []tls.Certificate{certificate}},
 		BaseContext: func(net.Listener) context.Context { return life },
+		Protocols:   new(http.Protocols),
 	}
+	// On loopback HTTP/2 saves nothing, and each of its frames passes through several goroutines.
+	server.Protocols.SetHTTP1(true)
 	go func() { _ = server.ServeTLS(listener, "", "") }()
 	p.close = func() {
 		end()
