@@ -43,10 +43,17 @@ func (s *Sender) Start(ctx context.Context, c *Container, path string, request p
 	if err != nil {
 		return nil, err
 	}
+	last := s.program
 	if s.pod != c.pod {
-		s.program = nil
+		last = nil
 	}
-	patch := protocol.Diff(s.program, program)
+	// The patch is made while the stream opens, which takes about as long.
+	patch, sink := io.Pipe()
+	defer sink.Close()
+	go func() {
+		_, _ = sink.Write(protocol.Diff(last, program))
+		_ = sink.Close()
+	}()
 	// After a failure the pod may have either program.
 	*s = Sender{}
 	p, err := c.start(ctx, patch, request, output)
@@ -56,14 +63,14 @@ func (s *Sender) Start(ctx context.Context, c *Container, path string, request p
 	return p, err
 }
 
-func (c *Container) start(ctx context.Context, patch []byte, request protocol.Request, output io.Writer) (*Process, error) {
+func (c *Container) start(ctx context.Context, patch io.Reader, request protocol.Request, output io.Writer) (*Process, error) {
 	header, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
 	}
 	streamCtx, cut := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Process{commands: make(chan byte, 2), cut: cut, started: make(chan struct{}), done: make(chan struct{})}
-	input := io.MultiReader(bytes.NewReader(append(header, '\n')), bytes.NewReader(patch), commandReader{p})
+	input := io.MultiReader(bytes.NewReader(append(header, '\n')), patch, commandReader{p})
 	go p.stream(func(reports io.Writer) error { return c.exec(streamCtx, input, output, reports, protocol.Run) })
 	select {
 	case <-p.started:

@@ -56,12 +56,21 @@ func (b *bench) inPod() (err error) {
 	rollOut := func() (sample, error) {
 		image := fmt.Sprint(cluster, ":edit-", theirs.edits)
 		images = append(images, image)
-		return b.afterEdit(theirs, build,
+		old, err := output(b.ctx, theirs.dir, words("kubectl --namespace by-hand get pods --output name"))
+		if err != nil {
+			return sample{}, err
+		}
+		taken, err := b.afterEdit(theirs, build,
 			words("docker build --tag "+image+" image"),
 			words("kind load docker-image --name "+cluster+" "+image),
 			words("kubectl --namespace by-hand set image deployment --all *="+image),
 			words("kubectl --namespace by-hand rollout status deployment"),
 		)()
+		if err != nil {
+			return sample{}, err
+		}
+		// A rollout is complete before the node has removed the old pod, which work the next side must not pay for.
+		return taken, run(b.ctx, theirs.dir, words("kubectl --namespace by-hand wait --for=delete --timeout=2m "+old))
 	}
 	medians, err := b.alternate(save, b.afterEdit(theirs, build), rollOut)
 	if len(images) > 0 {
