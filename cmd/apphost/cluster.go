@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/environments/k3s"
 	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/emulation"
 )
 
 // The implicit AppHost's environments. Their names are stored: the first is in a kept cluster's, and the second is the output folder's.
@@ -25,8 +27,8 @@ var clusterKinds = []string{embeddedCluster, "kind", "k3s"}
 
 // clusterFlags choose the cluster of a project that has no AppHost.
 type clusterFlags struct {
-	context, cluster    string
-	keep, simulateNodes bool
+	context, cluster, kubernetes string
+	keep, simulateNodes          bool
 }
 
 func (c *clusterFlags) addTo(flags *pflag.FlagSet) {
@@ -34,6 +36,7 @@ func (c *clusterFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&c.cluster, "cluster", "", "with no AppHost: the `KIND` of cluster to create: embedded (a run's default), kind or k3s")
 	flags.BoolVar(&c.keep, "keep", false, "with no AppHost: keep the cluster, its CRDs and its resources between runs")
 	flags.BoolVar(&c.simulateNodes, "simulate-nodes", false, "with no AppHost: have the embedded cluster's pods become ready, without running")
+	flags.StringVar(&c.kubernetes, "kubernetes", "", "with no AppHost: the `VERSION` that the embedded cluster emulates, "+emulation.Range)
 }
 
 func (c *clusterFlags) inContainers() bool { return c.cluster != "" && c.cluster != embeddedCluster }
@@ -55,12 +58,30 @@ func (c *clusterFlags) check(cmd *cobra.Command) error {
 		return errors.New("--delete-cluster is for a cluster that apphost has created, and never deletes that of --context: use --cluster")
 	case c.simulateNodes && (c.context != "" || c.inContainers()):
 		return errors.New("--simulate-nodes is for the embedded cluster, and this one has real nodes: leave it out")
-	case needsPods && (c.cluster == embeddedCluster || c.simulateNodes):
+	case c.kubernetes != "" && c.context != "":
+		return errors.New("--kubernetes is for the embedded cluster, and that of --context has its own version: leave it out")
+	case c.kubernetes != "" && c.inContainers():
+		return fmt.Errorf("--kubernetes is for the embedded cluster: choose this one's version by its image, with APPHOST_%s_IMAGE", strings.ToUpper(c.cluster))
+	case needsPods && (c.cluster == embeddedCluster || c.simulateNodes || c.kubernetes != ""):
 		return fmt.Errorf("%s needs a cluster that runs containers, and the embedded one runs none: use --cluster kind, --cluster k3s or --context", cmd.Name())
 	case needsPods && c.keep && c.cluster == "":
 		return fmt.Errorf("--keep alone means the embedded cluster, which runs no containers: give %s --cluster kind or --cluster k3s", cmd.Name())
 	}
-	return nil
+	_, err := kubernetesFlag(cmd)
+	return err
+}
+
+// kubernetesFlag returns the minor version that --kubernetes names, or "" without the flag.
+func kubernetesFlag(cmd *cobra.Command) (string, error) {
+	flag := cmd.Flag("kubernetes")
+	if !flag.Changed {
+		return "", nil
+	}
+	version, err := emulation.Parse(flag.Value.String())
+	if err != nil {
+		return "", fmt.Errorf("--kubernetes: %w", err)
+	}
+	return version, nil
 }
 
 func deletesCluster(cmd *cobra.Command) bool {
@@ -90,8 +111,11 @@ func (c *clusterFlags) provider() environments.Provider {
 	case "k3s":
 		env = k3s.AddCluster(noHost{}, runEnvironment, optionIf(c.keep, k3s.WithKeep())...)
 	default:
-		env = embedded.AddCluster(noHost{}, runEnvironment,
-			slices.Concat(optionIf(c.keep, embedded.WithPersistentData()), optionIf(c.simulateNodes, embedded.WithSimulatedNodes()))...)
+		env = embedded.AddCluster(noHost{}, runEnvironment, slices.Concat(
+			optionIf(c.keep, embedded.WithPersistentData()),
+			optionIf(c.simulateNodes, embedded.WithSimulatedNodes()),
+			optionIf(c.kubernetes != "", embedded.WithKubernetesVersion(c.kubernetes)),
+		)...)
 	}
 	return env.Provider()
 }

@@ -63,7 +63,7 @@ func addImplicit(app *apphost.App, root *cobra.Command) {
 	root.PersistentFlags().StringVar(&i.project, "project", ".", "with no AppHost: the operator's `DIR`")
 	root.PersistentFlags().AddFlagSet(i.declarationFlags())
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Parent() != root || slices.Contains([]string{"init", "help", "version"}, cmd.Name()) {
+		if cmd.Parent() != root || slices.Contains([]string{"init", "envtest", "help", "version"}, cmd.Name()) {
 			return nil
 		}
 		if err := i.check(cmd); err != nil {

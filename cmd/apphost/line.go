@@ -54,7 +54,7 @@ func scan(args []string) commandLine {
 func (l commandLine) appHost() (string, error) {
 	dir := ""
 	switch {
-	case l.command == "init":
+	case l.command == "init", l.command == "envtest":
 	case l.namesDir && l.hasProject:
 		return "", console.UsageError{Err: errors.New("--apphost and --project conflict: an AppHost names its own projects")}
 	case l.namesDir && (l.dir == "" || strings.HasPrefix(l.dir, "--")):
@@ -78,7 +78,7 @@ func (l commandLine) appHost() (string, error) {
 // asksAboutCommands reports whether the answer is a list of commands or flags, or help on one that an AppHost has too.
 func (l commandLine) asksAboutCommands() bool {
 	asks := slices.Contains([]string{"", "help", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}, l.command)
-	return asks && !slices.Contains(l.rest, "init")
+	return asks && !slices.Contains(l.rest, "init") && !slices.Contains(l.rest, "envtest")
 }
 
 // needsAppHost is false where this program gives the same answer, which spares a build and works while the AppHost does not compile.

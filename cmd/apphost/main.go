@@ -37,7 +37,7 @@ func builtIn(dir string) *apphost.App {
 The AppHost is the one in --apphost, in the current folder or in its apphost/.
 With none, the project in the current folder or in --project is the one operator.`
 		root.PersistentFlags().String("apphost", "", "the AppHost's `DIR`")
-		root.AddCommand(initCommand())
+		root.AddCommand(initCommand(), envtestCommand())
 		if dir == "" {
 			addImplicit(app, root)
 		}

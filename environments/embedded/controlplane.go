@@ -14,6 +14,7 @@ import (
 
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/operatorhost/operatorhost/internal/prebuilt"
 	"github.com/operatorhost/operatorhost/internal/process"
 )
 
@@ -78,7 +79,7 @@ func (c *controlPlane) launch(program string, flags []string) (io.ReadCloser, er
 	}
 	defer childStdout.Close()
 
-	cmd := exec.Command(program, slices.Concat([]string{"-protocol=2"}, flags, dataFlags)...)
+	cmd := exec.Command(program, slices.Concat([]string{prebuilt.ProtocolFlag}, flags, dataFlags)...)
 	cmd.Dir = c.dir.Path
 	// The program lowers GOGC again once it has started.
 	cmd.Env = append(os.Environ(), "GOGC=400")

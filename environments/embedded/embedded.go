@@ -9,10 +9,13 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/emulation"
 )
 
 // Option configures an embedded cluster.
@@ -38,6 +41,13 @@ func WithOwnerReferenceEnforcement() Option {
 	return func(p *provider) { p.flags = append(p.flags, "-enforce-owner-references") }
 }
 
+// WithKubernetesVersion has the API server emulate a minor version, from "1.34" to "1.37". That switches
+// APIs and features on and off, and the code stays that of the newest. Persistent data keeps the version
+// that it was made with, and naming another is an error.
+func WithKubernetesVersion(version string) Option {
+	return func(p *provider) { p.kubernetes, p.invalid = emulation.Parse(version) }
+}
+
 // AddCluster declares a cluster that ends with each run. It starts empty, unless it has WithPersistentData.
 func AddCluster(host environments.Host, name string, opts ...Option) *environments.Environment {
 	p := &provider{}
@@ -50,6 +60,9 @@ func AddCluster(host environments.Host, name string, opts ...Option) *environmen
 type provider struct {
 	persistent bool
 	flags      []string
+	// kubernetes is empty unless a version was chosen, and invalid is what is wrong with that choice.
+	kubernetes string
+	invalid    error
 }
 
 // CheckDeploy lets deploy refuse before it builds anything.
@@ -65,6 +78,8 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 	switch existing := req.Purpose == environments.ForExisting; {
 	case req.Purpose == environments.ForDeploy:
 		return nil, p.CheckDeploy(req.Name)
+	case p.invalid != nil:
+		return nil, fmt.Errorf("%s: %w", description, p.invalid)
 	case existing && !p.persistent:
 		return nil, fmt.Errorf("%s lasts only as long as a run: %w", description, environments.ErrNoCluster)
 	case existing && !hasData(req.StateDir):
@@ -74,14 +89,17 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", description, err)
 	}
-	var data *dataStore
-	if p.persistent {
-		if data, err = openStore(req.StateDir); err != nil {
-			return nil, fmt.Errorf("%s: %w", description, err)
-		}
+	data, version, err := p.openData(req)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", description, err)
+	}
+	flags := p.flags
+	if version != emulation.Newest {
+		flags = slices.Concat(flags, []string{"-kubernetes=" + version})
+		description += " (emulating Kubernetes " + version + ")"
 	}
 	step := req.Progress.Step("Starting %s", description)
-	plane, err := start(ctx, program, p.flags, data)
+	plane, err := start(ctx, program, flags, data)
 	if step.Done(err) != nil {
 		return nil, fmt.Errorf("starting %s: %w", description, err)
 	}
@@ -99,4 +117,23 @@ func (p *provider) Connect(ctx context.Context, req environments.Request) (*envi
 		Done:        done,
 		Close:       func(context.Context) error { return plane.stop() },
 	}, nil
+}
+
+// openData returns the persistent data, or nil, and the version of Kubernetes to start.
+func (p *provider) openData(req environments.Request) (data *dataStore, version string, err error) {
+	version = cmp.Or(p.kubernetes, emulation.Newest)
+	if !p.persistent {
+		return nil, version, nil
+	}
+	if data, err = openStore(req.StateDir, version); err != nil {
+		return nil, "", err
+	}
+	// An older version would drop the fields that it does not know, and a newer one would lack its default roles.
+	// Looking at the data, and deleting it, must stay possible.
+	if p.kubernetes != "" && p.kubernetes != data.kubernetes && req.Purpose != environments.ForExisting {
+		data.close()
+		return nil, "", fmt.Errorf("its data was made with Kubernetes %s, and cannot be used with %s: "+
+			"choose %[1]s, or start empty after \"apphost clean --delete-cluster\"", data.kubernetes, p.kubernetes)
+	}
+	return data, data.kubernetes, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/prebuilt"
+	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
@@ -21,6 +22,11 @@ import (
 //
 //go:embed _controlplane/*.go _controlplane/go.mod.txt _controlplane/go.sum.txt
 var embeddedSource embed.FS
+
+// Program returns the control plane's program, for "apphost envtest". No other module can call it.
+func Program(ctx context.Context, report *progress.Reporter) (string, error) {
+	return findProgram(ctx, (*environments.Progress)(report))
+}
 
 // findProgram returns the control plane's absolute path, and builds it if no one has.
 func findProgram(ctx context.Context, report *environments.Progress) (string, error) {

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -14,12 +15,15 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/operatorhost/operatorhost/internal/emulation"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
 const (
 	storeFormat = 1
 	recordName  = "cluster.json"
+	// firstKubernetes made all data whose record names no version.
+	firstKubernetes = "1.37"
 )
 
 // dataStore is the data of a persistent cluster, locked for one run.
@@ -27,13 +31,16 @@ type dataStore struct {
 	dir  string
 	lock *flock.Flock
 	key  []byte
+	// kubernetes is the minor version that made the data.
+	kubernetes string
 }
 
 // record is written before any data.
 type record struct {
 	Format int `json:"format"`
 	// Key is a hash of the key, and the name of its file.
-	Key string `json:"key"`
+	Key        string `json:"key"`
+	Kubernetes string `json:"kubernetes,omitempty"`
 }
 
 func storeDir(stateDir string) string { return filepath.Join(stateDir, "embedded") }
@@ -66,7 +73,8 @@ func lockStore(stateDir string) (*dataStore, error) {
 	return s, nil
 }
 
-func openStore(stateDir string) (*dataStore, error) {
+// openStore records the version of Kubernetes if the data is new.
+func openStore(stateDir, kubernetes string) (*dataStore, error) {
 	s, err := lockStore(stateDir)
 	if err != nil {
 		return nil, err
@@ -74,7 +82,7 @@ func openStore(stateDir string) (*dataStore, error) {
 	if hasData(stateDir) {
 		err = s.load()
 	} else {
-		err = s.initialize()
+		err = s.initialize(kubernetes)
 	}
 	if err != nil {
 		s.close()
@@ -96,10 +104,11 @@ func keyFile(id string) (string, error) {
 	return filepath.Join(config, "operatorhost", "embedded-keys", filepath.Base(id)), nil
 }
 
-func (s *dataStore) initialize() error {
+func (s *dataStore) initialize(kubernetes string) error {
+	s.kubernetes = kubernetes
 	s.key = make([]byte, 32)
 	_, _ = rand.Read(s.key) // never fails
-	r := record{Format: storeFormat, Key: keyID(s.key)}
+	r := record{Format: storeFormat, Key: keyID(s.key), Kubernetes: kubernetes}
 	path, err := keyFile(r.Key)
 	if err != nil {
 		return err
@@ -134,6 +143,9 @@ func (s *dataStore) load() error {
 	}
 	if r.Format != storeFormat {
 		return fmt.Errorf("%s has format %d and this release reads format %d: use the release that wrote it, or a newer one", s.dir, r.Format, storeFormat)
+	}
+	if s.kubernetes, err = emulation.Parse(cmp.Or(r.Kubernetes, firstKubernetes)); err != nil {
+		return fmt.Errorf("%s was made with Kubernetes %s, which this release cannot run: use the release that wrote it", s.dir, r.Kubernetes)
 	}
 	path, err := keyFile(r.Key)
 	if err != nil {

@@ -12,6 +12,7 @@ var Options = map[string]string{
 	"crds":           "runmode.WithEphemeralCRDs, WithPersistentCRDs, RequireExistingCRDs or SkipCRDs",
 	"env":            "WithEnv",
 	"keep":           "embedded.WithPersistentData, kind.WithKeep or k3s.WithKeep, with runmode.WithPersistentCRDs",
+	"kubernetes":     "embedded.WithKubernetesVersion",
 	"ldflags":        "WithLDFlags",
 	"main":           "WithMain",
 	"manifests":      "WithManifests",

@@ -15,6 +15,9 @@ import (
 // Variable names the control plane's program.
 const Variable = "APPHOST_CONTROL_PLANE"
 
+// ProtocolFlag is the program's first argument. One that speaks another protocol refuses it.
+const ProtocolFlag = "-protocol=2"
+
 // Name is the file name of the control plane's program.
 func Name() string {
 	if runtime.GOOS == "windows" {

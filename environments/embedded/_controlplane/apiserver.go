@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apiserver/pkg/admission"
+	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
@@ -49,22 +50,68 @@ var apiServerFlags = []string{
 
 // startAPIServer serves on listener and returns a configuration with full rights.
 func startAPIServer(ctx context.Context, listener net.Listener, s settings) (*rest.Config, error) {
-	rest.SetDefaultWarningHandler(rest.NoWarnings{})
-	opts, err := apiServerOptions(ctx, listener, s)
-	if err != nil {
+	opts, flags := apiServerOptions()
+	args := slices.Clone(apiServerFlags)
+	if s.encryptionFile != "" {
+		args = append(args, "--encryption-provider-config="+s.encryptionFile)
+	}
+	if s.enforceOwnerReferences {
+		args = append(args, "--enable-admission-plugins=OwnerReferencesPermissionEnforcement")
+	}
+	if s.kubernetes != "" {
+		args = append(args, "--emulated-version="+s.kubernetes)
+	}
+	if err := flags.Parse(args); err != nil {
 		return nil, err
 	}
-	config, err := app.NewConfig(opts)
+	opts.SecureServing.Listener = listener
+	opts.SecureServing.BindPort = listener.Addr().(*net.TCPAddr).Port
+	if err := opts.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return nil, err
+	}
+	config, err := apiServerConfig(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
 	keepOffTheNetwork(config)
-	generic := config.KubeAPIs.ControlPlane.Generic
-	// The first two sleep for a second before they begin; bootstrap does their work.
-	generic.DisabledPostStartHooks.Insert(rbacrest.PostStartHookName, schedulingrest.PostStartHookName, flowcontrolrest.PostStartHookName)
 	extensions := config.ApiExtensions.GenericConfig
 	extensions.AdmissionControl = admission.NewChainHandler(extensions.AdmissionControl, backdateEstablished{})
+	return serve(ctx, config, bootstrap)
+}
 
+func apiServerOptions() (*options.ServerRunOptions, *pflag.FlagSet) {
+	opts := options.NewServerRunOptions()
+	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
+	for _, set := range opts.Flags().FlagSets {
+		flags.AddFlagSet(set)
+	}
+	return opts, flags
+}
+
+func apiServerConfig(ctx context.Context, opts *options.ServerRunOptions) (*app.Config, error) {
+	rest.SetDefaultWarningHandler(rest.NoWarnings{})
+	completed, err := opts.Complete(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(completed.Validate()...); err != nil {
+		return nil, err
+	}
+	config, err := app.NewConfig(completed)
+	if err != nil {
+		return nil, err
+	}
+	disabled := config.KubeAPIs.ControlPlane.Generic.DisabledPostStartHooks
+	// These two sleep for a second before they begin; bootstrap does their work.
+	disabled.Insert(rbacrest.PostStartHookName, schedulingrest.PostStartHookName)
+	if !opts.Features.EnablePriorityAndFairness {
+		disabled.Insert(flowcontrolrest.PostStartHookName)
+	}
+	return config, nil
+}
+
+// serve starts the server, which is not healthy until prepare has returned. It returns a configuration with full rights.
+func serve(ctx context.Context, config *app.Config, prepare genericserver.PostStartHookFunc) (*rest.Config, error) {
 	completed, err := config.Complete()
 	if err != nil {
 		return nil, err
@@ -73,7 +120,7 @@ func startAPIServer(ctx context.Context, listener net.Listener, s settings) (*re
 	if err != nil {
 		return nil, err
 	}
-	if err := server.GenericAPIServer.AddPostStartHook("bootstrap", bootstrap); err != nil {
+	if err := server.GenericAPIServer.AddPostStartHook("bootstrap", prepare); err != nil {
 		return nil, err
 	}
 	prepared, err := server.PrepareRun()
@@ -81,35 +128,7 @@ func startAPIServer(ctx context.Context, listener net.Listener, s settings) (*re
 		return nil, err
 	}
 	go func() { fail(fmt.Errorf("the API server: %w", prepared.Run(ctx))) }()
-	return rest.CopyConfig(generic.LoopbackClientConfig), nil
-}
-
-func apiServerOptions(ctx context.Context, listener net.Listener, s settings) (options.CompletedOptions, error) {
-	opts := options.NewServerRunOptions()
-	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
-	for _, set := range opts.Flags().FlagSets {
-		flags.AddFlagSet(set)
-	}
-	args := slices.Clone(apiServerFlags)
-	if s.encryptionFile != "" {
-		args = append(args, "--encryption-provider-config="+s.encryptionFile)
-	}
-	if s.enforceOwnerReferences {
-		args = append(args, "--enable-admission-plugins=OwnerReferencesPermissionEnforcement")
-	}
-	if err := flags.Parse(args); err != nil {
-		return options.CompletedOptions{}, err
-	}
-	opts.SecureServing.Listener = listener
-	opts.SecureServing.BindPort = listener.Addr().(*net.TCPAddr).Port
-	if err := opts.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
-		return options.CompletedOptions{}, err
-	}
-	completed, err := opts.Complete(ctx)
-	if err != nil {
-		return options.CompletedOptions{}, err
-	}
-	return completed, errors.Join(completed.Validate()...)
+	return rest.CopyConfig(config.KubeAPIs.ControlPlane.Generic.LoopbackClientConfig), nil
 }
 
 func waitUntilReady(ctx context.Context, config *rest.Config) error {

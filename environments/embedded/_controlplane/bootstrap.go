@@ -23,7 +23,7 @@ func bootstrap(hook server.PostStartHookContext) error {
 		return err
 	}
 	var group errgroup.Group
-	for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic} {
+	for _, name := range []string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic, corev1.NamespaceNodeLease} {
 		create(hook, &group, client.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	if err := group.Wait(); err != nil {
@@ -62,7 +62,8 @@ type creator[T any] interface {
 func create[T metav1.Object](ctx context.Context, group *errgroup.Group, client creator[T], object T) {
 	group.Go(func() error {
 		_, err := client.Create(ctx, object, metav1.CreateOptions{})
-		if err == nil || apierrors.IsAlreadyExists(err) {
+		// An envtest suite may have turned the object's API off.
+		if err == nil || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
 			return nil
 		}
 		// In data that was kept, a webhook whose server is gone refuses even what already exists.

@@ -22,7 +22,28 @@ import (
 
 const workers = 4
 
-func startControllers(ctx context.Context, config *rest.Config) error {
+// startAccounts runs the controllers that give each namespace a service account, and that aggregate roles.
+func startAccounts(ctx context.Context, config *rest.Config) error {
+	client, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	factory := informers.NewSharedInformerFactory(client, 0)
+	core := factory.Core().V1()
+	accounts, err := serviceaccount.NewServiceAccountsController(klog.FromContext(ctx),
+		core.ServiceAccounts(), core.Namespaces(), client, serviceaccount.DefaultServiceAccountsControllerOptions())
+	if err != nil {
+		return err
+	}
+	roles := clusterroleaggregation.NewClusterRoleAggregation(factory.Rbac().V1().ClusterRoles(), client.RbacV1())
+	factory.Start(ctx.Done())
+	go accounts.Run(ctx, 1)
+	go roles.Run(ctx, workers)
+	return nil
+}
+
+// startDeletion runs the garbage collector, and the controller that empties a deleted namespace.
+func startDeletion(ctx context.Context, config *rest.Config) error {
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
@@ -33,16 +54,8 @@ func startControllers(ctx context.Context, config *rest.Config) error {
 	}
 	typed := informers.NewSharedInformerFactory(client, 0)
 	all := informerfactory.NewInformerFactory(typed, metadatainformer.NewSharedInformerFactory(metadataClient, 0))
-	core := typed.Core().V1()
-
-	accounts, err := serviceaccount.NewServiceAccountsController(klog.FromContext(ctx),
-		core.ServiceAccounts(), core.Namespaces(), client, serviceaccount.DefaultServiceAccountsControllerOptions())
-	if err != nil {
-		return err
-	}
-	roles := clusterroleaggregation.NewClusterRoleAggregation(typed.Rbac().V1().ClusterRoles(), client.RbacV1())
 	namespaces := namespace.NewNamespaceController(ctx, client, metadataClient,
-		client.Discovery().ServerPreferredNamespacedResources, core.Namespaces(), 5*time.Minute, corev1.FinalizerKubernetes)
+		client.Discovery().ServerPreferredNamespacedResources, typed.Core().V1().Namespaces(), 5*time.Minute, corev1.FinalizerKubernetes)
 
 	started := make(chan struct{})
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
@@ -58,8 +71,6 @@ func startControllers(ctx context.Context, config *rest.Config) error {
 
 	all.Start(ctx.Done())
 	close(started)
-	go accounts.Run(ctx, 1)
-	go roles.Run(ctx, workers)
 	go namespaces.Run(ctx, workers)
 	go collector.Run(ctx, workers, 30*time.Second)
 	go collector.Sync(ctx, kinds, 200*time.Millisecond)

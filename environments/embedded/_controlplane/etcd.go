@@ -13,10 +13,12 @@ import (
 // credentials. The path is relative because a socket's stops near 100 bytes.
 var etcdURL = url.URL{Scheme: "unix", Host: "etcd.sock"}
 
+// walSegmentSize is 64 MB by default, and two segments are allocated up front.
+const walSegmentSize = 8 << 20
+
 // startEtcd returns once etcd listens. Connections wait for it to elect itself.
 func startEtcd(dataDir string) error {
-	// Two segments are allocated up front, 64 MB each by default.
-	wal.SegmentSizeBytes = 8 << 20
+	wal.SegmentSizeBytes = walSegmentSize
 
 	config := embed.NewConfig()
 	config.Dir = cmp.Or(dataDir, "etcd")

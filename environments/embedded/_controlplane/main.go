@@ -1,11 +1,14 @@
 // The control plane is etcd, kube-apiserver and the controllers that an operator
 // relies on, in one process. It keeps its files in the working directory, prints
 // one line of JSON once it is ready, and runs until it is killed.
+//
+// With arguments, it takes the place of one of the programs that envtest starts.
 package main
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"net"
@@ -14,8 +17,8 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// protocol changes whenever the flags or the announcement do, since a prebuilt
-// program may come from another release.
+// protocol changes whenever the meaning of a flag or the announcement does, since a prebuilt
+// program may come from another release. An older one refuses a flag that has been added.
 const protocol = 2
 
 // announcement tells the parent how to connect. Certificates and keys are PEM.
@@ -30,6 +33,11 @@ type announcement struct {
 type settings struct {
 	dataDir, encryptionFile               string
 	simulateNodes, enforceOwnerReferences bool
+	kubernetes                            string
+
+	// These are for envtest.
+	controllers bool
+	parent      int
 }
 
 func main() {
@@ -38,11 +46,17 @@ func main() {
 	flag.StringVar(&s.encryptionFile, "encryption", "", "an EncryptionConfiguration for that data")
 	flag.BoolVar(&s.simulateNodes, "simulate-nodes", false, "run the workload controllers, and pretend to run their pods")
 	flag.BoolVar(&s.enforceOwnerReferences, "enforce-owner-references", false, "check the permissions that owner references imply")
+	flag.StringVar(&s.kubernetes, "kubernetes", "", "the minor version to emulate, such as 1.34")
+	flag.BoolVar(&s.controllers, "controllers", false, "as kube-apiserver, also collect garbage and delete namespaces")
+	flag.IntVar(&s.parent, "parent", 0, "as etcd or kube-apiserver, the ID of the test's process")
 	spoken := flag.Int("protocol", 0, "the version of the protocol that the AppHost speaks")
 	flag.Parse()
 	if *spoken != protocol {
 		fmt.Fprintf(os.Stderr, "this program speaks protocol %d, not %d: it is started by the apphost of its own release\n", protocol, *spoken)
 		os.Exit(2)
+	}
+	if flag.NArg() > 0 {
+		fail(runForEnvtest(context.Background(), s, flag.Arg(0), flag.Args()[1:]))
 	}
 	fail(run(context.Background(), s))
 }
@@ -87,7 +101,7 @@ func run(ctx context.Context, s settings) error {
 	}
 
 	// The controllers catch up on whatever happened before they started.
-	if err := startControllers(ctx, loopback); err != nil {
+	if err := errors.Join(startAccounts(ctx, loopback), startDeletion(ctx, loopback)); err != nil {
 		return fmt.Errorf("starting the controllers: %w", err)
 	}
 	go releaseWhenIdle()

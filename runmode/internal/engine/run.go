@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/store"
@@ -25,7 +26,7 @@ type failure struct{ error }
 
 // Run returns when ctx ends, the command has exited or something has failed, and teardown is over.
 func Run(ctx context.Context, in *Input, settings Settings) (err error) {
-	if err := checkCommand(settings.Command); err != nil {
+	if err := console.CheckCommand(settings.Command); err != nil {
 		return err
 	}
 	dir, err := store.CreateRunDir(in.ID)
@@ -120,7 +121,7 @@ func stayUp(ctx context.Context, in *Input, command []string) error {
 		return err
 	}
 	if len(command) > 0 {
-		return runCommand(ctx, command, status.Kubeconfig, in.Console)
+		return in.Console.RunCommand(ctx, command, "KUBECONFIG="+status.Kubeconfig)
 	}
 	if status.Dashboard != "" {
 		in.Progress.Infof("Dashboard: %s", status.Dashboard)

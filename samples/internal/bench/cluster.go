@@ -25,9 +25,9 @@ const idleTime = 5 * time.Second
 
 // startEnvtest starts the etcd and kube-apiserver on PATH, and points the peers' kubeconfig at them.
 func (b *bench) startEnvtest() (*envtest.Environment, error) {
-	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlane: envtest.ControlPlane{Etcd: &envtest.Etcd{}}}
-	env.ControlPlane.Etcd.Path, _ = exec.LookPath("etcd")
-	env.ControlPlane.GetAPIServer().Path, _ = exec.LookPath("kube-apiserver")
+	etcd, _ := exec.LookPath("etcd")
+	apiServer, _ := exec.LookPath("kube-apiserver")
+	env := newEnvtest(etcd, apiServer)
 	config, err := env.Start()
 	if err == nil {
 		err = use(b.ctx, config)

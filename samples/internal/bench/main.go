@@ -30,6 +30,7 @@ type comparison struct {
 
 var comparisons = []comparison{
 	{"cluster", []string{"etcd", "kube-apiserver"}, (*bench).cluster},
+	{"envtest", []string{"etcd", "kube-apiserver"}, (*bench).suite},
 	{"run", []string{"etcd", "kube-apiserver"}, (*bench).runToExit},
 	{"reload", []string{"etcd", "kube-apiserver", "kubectl"}, (*bench).reload},
 	{"network", []string{"docker"}, (*bench).network},

@@ -1,4 +1,4 @@
-package engine
+package console
 
 import (
 	"context"
@@ -11,13 +11,13 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/process"
 )
 
 const commandGrace = 10 * time.Second
 
-func checkCommand(command []string) error {
+// CheckCommand refuses what follows "--" if there is no such program.
+func CheckCommand(command []string) error {
 	if len(command) == 0 {
 		return nil
 	}
@@ -27,11 +27,11 @@ func checkCommand(command []string) error {
 	return nil
 }
 
-// runCommand runs what follows "--" and turns its failure into the run's exit code.
-func runCommand(ctx context.Context, command []string, kubeconfig string, user *console.Console) error {
+// RunCommand runs what follows "--" with env added to its environment, and turns its failure into an ExitError.
+func (c *Console) RunCommand(ctx context.Context, command []string, env ...string) error {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = user.Stdin, user.Stdout, user.Stderr
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
 	start := process.Start
 	if f, ok := cmd.Stdin.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		start = process.StartInForeground
@@ -48,9 +48,9 @@ func runCommand(ctx context.Context, command []string, kubeconfig string, user *
 	err = p.Wait()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			return console.ExitError{Code: 128 + int(status.Signal())}
+			return ExitError{Code: 128 + int(status.Signal())}
 		}
-		return console.ExitError{Code: exit.ExitCode()}
+		return ExitError{Code: exit.ExitCode()}
 	}
 	return err
 }
