@@ -23,15 +23,18 @@ import (
 func TestClusterFlagsThatMakeNoSense(t *testing.T) {
 	t.Parallel()
 	for line, want := range map[string]string{
-		"run --cluster minikube":             "embedded, kind or k3s",
-		"run --cluster kind --context a":     "conflict",
-		"run --keep --context a":             "--crds persistent",
-		"run --simulate-nodes --cluster k3s": "real nodes",
-		"run --simulate-nodes --context a":   "real nodes",
-		"deploy --cluster embedded":          "runs containers",
-		"destroy --keep":                     "--cluster kind",
-		"clean --delete-cluster --context a": "never deletes",
-		"init --simulate-nodes":              "embedded.WithSimulatedNodes",
+		"run --cluster minikube":               "embedded, kind or k3s",
+		"run --cluster kind --context a":       "conflict",
+		"run --keep --context a":               "--crds persistent",
+		"run --simulate-nodes --cluster k3s":   "real nodes",
+		"run --simulate-nodes --context a":     "real nodes",
+		"deploy --cluster embedded":            "runs containers",
+		"run --kubernetes 1.38":                "1.34 to 1.37",
+		"run --kubernetes 1.35 --cluster kind": "APPHOST_KIND_IMAGE",
+		"run --kubernetes 1.35 --context a":    "its own version",
+		"destroy --keep":                       "--cluster kind",
+		"clean --delete-cluster --context a":   "never deletes",
+		"init --simulate-nodes":                "embedded.WithSimulatedNodes",
 	} {
 		err := builtIn("").Execute(t.Context(), strings.Fields(line))
 		testenv.ErrorContains(t, err, want)

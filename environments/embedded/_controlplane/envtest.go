@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -34,9 +35,27 @@ func runForEnvtest(ctx context.Context, s settings, program string, args []strin
 		return errors.New("etcd has ended")
 	case "kube-apiserver":
 		go exitWithParent(s.parent, flagValue(args, "cert-dir"))
-		return runAPIServer(ctx, s, args)
+		err := runAPIServer(ctx, s, args)
+		recordStart(err)
+		return err
 	}
 	return fmt.Errorf("it cannot act as %q", program)
+}
+
+// recordStart adds a line of JSON to the file from which "apphost envtest" reports, since envtest discards a program's output.
+func recordStart(failure error) {
+	file, err := os.OpenFile(os.Getenv("APPHOST_ENVTEST_STARTS"), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return // An IDE's test has no such file.
+	}
+	defer file.Close()
+	var start struct {
+		Error string `json:"error,omitempty"`
+	}
+	if failure != nil {
+		start.Error = failure.Error()
+	}
+	_ = json.NewEncoder(file).Encode(start)
 }
 
 // flagValue reads a flag in the form in which envtest writes them all.
@@ -79,6 +98,7 @@ func runAPIServer(ctx context.Context, s settings, args []string) error {
 		if err == nil && s.controllers {
 			err = startDeletion(ctx, hook.LoopbackClientConfig)
 		}
+		recordStart(err)
 		go releaseWhenIdle()
 		return err
 	})

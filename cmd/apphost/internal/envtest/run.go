@@ -1,7 +1,9 @@
 package envtest
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,7 +19,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/progress"
 )
 
-// startsVariable names the file to which each script adds its name when it is started.
+// startsVariable names the file to which each of our API servers adds a line of JSON, once it has started or failed to.
 const startsVariable = "APPHOST_ENVTEST_STARTS"
 
 // Run runs the command with the variables of Install, and then says whose programs its suites used.
@@ -43,9 +45,8 @@ func Run(ctx context.Context, settings Settings, command []string, user *console
 	go func() { others <- watchForOthers(ended) }()
 	err = user.RunCommand(ctx, command, append(env, startsVariable+"="+startsFile)...)
 	close(ended)
-	// The file is missing if nothing was started.
-	starts, _ := os.ReadFile(startsFile)
-	used := usage{clusters: strings.Count(string(starts), apiServer), others: <-others}
+	used := readStarts(startsFile)
+	used.others = <-others
 	if ctx.Err() == nil {
 		used.report(user.Progress, settings)
 	}
@@ -74,7 +75,24 @@ func watchForOthers(ended <-chan struct{}) []string {
 // usage is what the command's suites started.
 type usage struct {
 	clusters int
-	others   []string
+	// failures are the reasons why our API server did not start, and others the stock programs that ran.
+	failures, others []string
+}
+
+func readStarts(path string) (u usage) {
+	// The file is missing if nothing was started.
+	text, _ := os.ReadFile(path)
+	for line := range bytes.Lines(text) {
+		var start struct{ Error string }
+		switch {
+		case json.Unmarshal(line, &start) != nil:
+		case start.Error == "":
+			u.clusters++
+		case !slices.Contains(u.failures, start.Error):
+			u.failures = append(u.failures, start.Error)
+		}
+	}
+	return u
 }
 
 const ownPrograms = "A suite that sets a program's Path, DownloadBinaryAssets or a TEST_ASSET_ variable gets its own programs."
@@ -90,10 +108,13 @@ func (u usage) report(report *progress.Reporter, settings Settings) {
 	case u.clusters > 1:
 		report.Infof("The tests started %d clusters on the embedded control plane (%s).", u.clusters, version)
 	}
+	for _, failure := range u.failures {
+		report.Warnf("an API server (%s) did not start with the suite's flags: %s", version, failure)
+	}
 	switch {
 	case len(u.others) > 0:
 		report.Warnf("the embedded control plane was not used where the tests ran %s.\n%s", strings.Join(u.others, " and "), ownPrograms)
-	case u.clusters == 0:
+	case u.clusters == 0 && len(u.failures) == 0:
 		report.Warnf("the embedded control plane was not used: the command started no cluster on it.\n%s\n"+
 			"One with UseExistingCluster starts none, and nor does a result that \"go test\" has cached: -count=1 runs it again.", ownPrograms)
 	}
