@@ -123,6 +123,9 @@ func serve(ctx context.Context, config *app.Config, prepare genericserver.PostSt
 	if err := server.GenericAPIServer.AddPostStartHook("bootstrap", prepare); err != nil {
 		return nil, err
 	}
+	if builtIn, ok := server.GenericAPIServer.NextDelegate().(*genericserver.GenericAPIServer); ok {
+		listOpenAPIQuickly(builtIn)
+	}
 	prepared, err := server.PrepareRun()
 	if err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/openapi3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
@@ -93,6 +94,13 @@ func TestSuitePlain(t *testing.T) {
 	env.CRDDirectoryPaths, env.ErrorIfCRDPathMissing = []string{"../../omni/config/crd/bases"}, true
 	env.WebhookInstallOptions.ValidatingWebhooks = []*admissionv1.ValidatingWebhookConfiguration{secretsWebhook()}
 	c := start(t, env)
+
+	// This comes first, since the list of OpenAPI documents is replaced a second after the start.
+	apps, err := openapi3.NewRoot(discovery.NewDiscoveryClientForConfigOrDie(env.Config).OpenAPIV3()).GVSpec(appsv1.SchemeGroupVersion)
+	testenv.Must(t, err)
+	if apps.Components.Schemas["io.k8s.api.apps.v1.Deployment"] == nil {
+		t.Error("OpenAPI does not describe a Deployment")
+	}
 
 	orphan := &corev1.ConfigMap{ObjectMeta: named("default", "orphan")}
 	orphan.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: "absent", UID: "absent"}}
