@@ -112,6 +112,8 @@ func apiServerConfig(ctx context.Context, opts *options.ServerRunOptions) (*app.
 
 // serve starts the server, which is not healthy until prepare has returned. It returns a configuration with full rights.
 func serve(ctx context.Context, config *app.Config, prepare genericserver.PostStartHookFunc) (*rest.Config, error) {
+	generic := config.KubeAPIs.ControlPlane.Generic
+	generic.SkipOpenAPIInstallation = true
 	completed, err := config.Complete()
 	if err != nil {
 		return nil, err
@@ -123,15 +125,13 @@ func serve(ctx context.Context, config *app.Config, prepare genericserver.PostSt
 	if err := server.GenericAPIServer.AddPostStartHook("bootstrap", prepare); err != nil {
 		return nil, err
 	}
-	if builtIn, ok := server.GenericAPIServer.NextDelegate().(*genericserver.GenericAPIServer); ok {
-		listOpenAPIQuickly(builtIn)
-	}
+	deferOpenAPI(server.GenericAPIServer.NextDelegate().(*genericserver.GenericAPIServer), generic)
 	prepared, err := server.PrepareRun()
 	if err != nil {
 		return nil, err
 	}
 	go func() { fail(fmt.Errorf("the API server: %w", prepared.Run(ctx))) }()
-	return rest.CopyConfig(config.KubeAPIs.ControlPlane.Generic.LoopbackClientConfig), nil
+	return rest.CopyConfig(generic.LoopbackClientConfig), nil
 }
 
 func waitUntilReady(ctx context.Context, config *rest.Config) error {

@@ -121,7 +121,7 @@ func stayUp(ctx context.Context, in *Input, command []string) error {
 		return err
 	}
 	if len(command) > 0 {
-		return in.Console.RunCommand(ctx, command, "KUBECONFIG="+status.Kubeconfig)
+		return in.RunCommand(ctx, command, "KUBECONFIG="+status.Kubeconfig)
 	}
 	if status.Dashboard != "" {
 		in.Progress.Infof("Dashboard: %s", status.Dashboard)

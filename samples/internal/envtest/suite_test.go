@@ -96,10 +96,15 @@ func TestSuitePlain(t *testing.T) {
 	c := start(t, env)
 
 	// This comes first, since the list of OpenAPI documents is replaced a second after the start.
-	apps, err := openapi3.NewRoot(discovery.NewDiscoveryClientForConfigOrDie(env.Config).OpenAPIV3()).GVSpec(appsv1.SchemeGroupVersion)
+	documents := discovery.NewDiscoveryClientForConfigOrDie(env.Config)
+	apps, err := openapi3.NewRoot(documents.OpenAPIV3()).GVSpec(appsv1.SchemeGroupVersion)
 	testenv.Must(t, err)
 	if apps.Components.Schemas["io.k8s.api.apps.v1.Deployment"] == nil {
 		t.Error("OpenAPI does not describe a Deployment")
+	}
+	v2, err := documents.RESTClient().Get().AbsPath("/openapi/v2").DoRaw(ctx)
+	if err != nil || !strings.Contains(string(v2), "io.k8s.api.apps.v1.Deployment") {
+		t.Errorf("OpenAPI v2 does not describe a Deployment (%v)", err)
 	}
 
 	orphan := &corev1.ConfigMap{ObjectMeta: named("default", "orphan")}
