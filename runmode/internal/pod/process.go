@@ -2,14 +2,12 @@ package pod
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -24,6 +22,8 @@ const killTimeout = 3 * time.Second
 type Process struct {
 	commands chan byte
 	cut      context.CancelFunc
+	// output is set before the program is asked to start.
+	output atomic.Pointer[io.Writer]
 	// report is the agent's last.
 	report  atomic.Pointer[protocol.Report]
 	started chan struct{}
@@ -31,59 +31,15 @@ type Process struct {
 	err     error
 }
 
-// Sender remembers the program that a pod has, so that the next is sent as a patch.
-type Sender struct {
-	pod     string
-	program []byte
-}
-
-// Start sends a program, and returns once it runs. The process outlives ctx.
-func (s *Sender) Start(ctx context.Context, c *Container, path string, request protocol.Request, output io.Writer) (*Process, error) {
-	program, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	last := s.program
-	if s.pod != c.pod {
-		last = nil
-	}
-	// The patch is made while the stream opens, which takes about as long.
-	patch, sink := io.Pipe()
-	defer sink.Close()
-	go func() {
-		_, _ = sink.Write(protocol.Diff(last, program))
-		_ = sink.Close()
-	}()
-	// After a failure the pod may have either program.
-	*s = Sender{}
-	p, err := c.start(ctx, patch, request, output)
-	if err == nil {
-		*s = Sender{pod: c.pod, program: program}
-	}
-	return p, err
-}
-
-func (c *Container) start(ctx context.Context, patch io.Reader, request protocol.Request, output io.Writer) (*Process, error) {
-	header, err := json.Marshal(request)
-	if err != nil {
-		return nil, err
-	}
-	streamCtx, cut := context.WithCancel(context.WithoutCancel(ctx))
+// newProcess opens a stream, which outlives ctx. The agent gets input to its end, and then the process's commands.
+func (c *Container) newProcess(ctx context.Context, input *io.PipeReader) *Process {
+	ctx, cut := context.WithCancel(context.WithoutCancel(ctx))
 	p := &Process{commands: make(chan byte, 2), cut: cut, started: make(chan struct{}), done: make(chan struct{})}
-	input := io.MultiReader(bytes.NewReader(append(header, '\n')), patch, commandReader{p})
-	go p.stream(func(reports io.Writer) error { return c.exec(streamCtx, input, output, reports, protocol.Run) })
-	select {
-	case <-p.started:
-	case <-p.done:
-	case <-ctx.Done():
-		cut()
-		<-p.done
-		return nil, context.Cause(ctx)
-	}
-	if p.report.Load() == nil {
-		return nil, fmt.Errorf("sending its program to pod %s/%s, which takes the right to create pods/exec: %w", c.namespace, c.pod, p.err)
-	}
-	return p, nil
+	go p.stream(func(reports io.Writer) error {
+		defer input.Close()
+		return c.exec(ctx, io.MultiReader(input, commandReader{p}), outputWriter{p}, reports, protocol.Run)
+	})
+	return p
 }
 
 func (p *Process) stream(exec func(reports io.Writer) error) {
@@ -113,7 +69,16 @@ func (p *Process) stream(exec func(reports io.Writer) error) {
 	}
 }
 
-// commandReader gives the bytes that follow the program.
+type outputWriter struct{ *Process }
+
+func (w outputWriter) Write(data []byte) (int, error) {
+	if output := w.output.Load(); output != nil {
+		return (*output).Write(data)
+	}
+	return len(data), nil
+}
+
+// commandReader gives the bytes that follow the request.
 type commandReader struct{ *Process }
 
 func (r commandReader) Read(data []byte) (int, error) {

@@ -76,16 +76,24 @@ func (o *Operator) Saves() <-chan struct{} { return o.source.Watcher.Saves() }
 
 // Load implements supervisor.Workload.
 func (o *Operator) Load(ctx context.Context) (supervisor.Version, error) {
+	upload := o.sender.Open(ctx)
 	v, err := o.source.Load(ctx)
 	if err != nil {
+		upload.Close()
 		return nil, err
 	}
-	o.newest.Store(v)
+	last := o.newest.Swap(v)
 	version := &operatorVersion{source: v, installer: o.installer, launcher: o.launcher}
-	if o.InPod() {
-		return podVersion{operatorVersion: version, operator: o}, nil
+	if !o.InPod() {
+		return version, nil
 	}
-	return version, nil
+	// An edit that needs no restart needs no program.
+	if last != nil && last.Fingerprint == v.Fingerprint {
+		upload.Close()
+	} else {
+		upload.Send(v.Program.Path)
+	}
+	return podVersion{operatorVersion: version, operator: o, upload: upload}, nil
 }
 
 // InPod reports whether the operator runs in its pod.

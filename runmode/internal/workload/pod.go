@@ -23,6 +23,13 @@ import (
 type podVersion struct {
 	*operatorVersion
 	operator *Operator
+	// upload is nil until a program has run in the pod.
+	upload *pod.Upload
+}
+
+func (v podVersion) Discard() {
+	v.upload.Close()
+	v.operatorVersion.Discard()
 }
 
 func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
@@ -50,7 +57,7 @@ func (v podVersion) Start(ctx context.Context) (supervisor.Instance, error) {
 	seconds := ptr.Deref(project.Deployment.Spec.Template.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	p.activity.starting(v.source)
 	p.child = child{output: report.Output(p.leader.observe, p.activity.Monitor.Printed), grace: time.Duration(seconds) * time.Second, report: report}
-	if p.process, err = v.operator.sender.Start(ctx, container, v.source.Program.Path, request, p.output); err != nil {
+	if p.process, err = v.operator.sender.Start(ctx, container, v.source.Program.Path, v.upload, request, p.output); err != nil {
 		p.closeDebugger()
 		return nil, err
 	}

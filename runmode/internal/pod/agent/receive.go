@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
@@ -13,8 +14,18 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/pod/protocol"
 )
 
-// receive reads a request, and replaces the program only once all of the new one has come.
+// receive reads a program, and then the request to start it. Only then does it end the last program and replace its file.
 func receive(input *bufio.Reader) (request protocol.Request, err error) {
+	// The stream may open long before the patch comes, and the patch is on the program of that time.
+	if _, err := input.Peek(1); err != nil {
+		return request, err
+	}
+	// Other agents may be receiving too.
+	next := fmt.Sprint(programFile, ".", os.Getpid())
+	defer os.Remove(next)
+	if err := writeProgram(next, input); err != nil {
+		return request, err
+	}
 	line, err := input.ReadBytes('\n')
 	if err != nil {
 		return request, err
@@ -22,23 +33,25 @@ func receive(input *bufio.Reader) (request protocol.Request, err error) {
 	if err := json.Unmarshal(line, &request); err != nil {
 		return request, err
 	}
+	if err := takeSession(syscall.SIGHUP); err != nil {
+		return request, err
+	}
+	return request, os.Rename(next, programFile)
+}
+
+func writeProgram(path string, patch *bufio.Reader) error {
 	last, err := mapProgram()
 	if err != nil {
-		return request, err
+		return err
 	}
 	if last != nil {
 		defer func() { _ = syscall.Munmap(last) }()
 	}
-	const partial = programFile + ".partial"
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o700)
 	if err != nil {
-		return request, err
+		return err
 	}
-	err = protocol.Patch(file, last, input)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return request, err
-	}
-	return request, os.Rename(partial, programFile)
+	return errors.Join(protocol.Patch(file, last, patch), file.Close())
 }
 
 // mapProgram gives the last program, if any. A copy in memory might not fit in the container's limit.

@@ -14,11 +14,8 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/pod/protocol"
 )
 
-// run receives a program and runs it. It first ends one that an earlier stream has left.
+// run receives a program and runs it, in place of one that an earlier stream has left.
 func run() error {
-	if err := takeSession(syscall.SIGHUP); err != nil {
-		return err
-	}
 	input := bufio.NewReaderSize(os.Stdin, 1<<20)
 	request, err := receive(input)
 	if err != nil {

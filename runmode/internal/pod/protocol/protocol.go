@@ -1,8 +1,9 @@
 // Package protocol is what a run and the agent in its pod say to each other, over one pods/exec stream.
 //
-// The run writes a Request as a line of JSON, then the program as a patch, then single bytes. The agent writes the
-// program's output to its standard output, and each Report as a line of JSON to its standard error. A run builds its own
-// agent, so the two always agree. This package and the agent import only the standard library.
+// The run writes the program as a patch, then a Request as a line of JSON, then single bytes. Until the Request comes, the
+// last program is left running. The agent writes the program's output to its standard output, and each Report as a line of
+// JSON to its standard error. A run builds its own agent, so the two always agree.
+// This package and the agent import only the standard library.
 package protocol
 
 import "time"
@@ -26,7 +27,7 @@ const (
 	Connect = "connect"
 )
 
-// The bytes that follow the program.
+// The bytes that follow the Request.
 const (
 	Heartbeat = '.'
 	Terminate = 't'
