@@ -18,7 +18,8 @@ func (f Frame) Own() bool {
 	if !nested {
 		root, _, _ = strings.Cut(root, ".")
 	}
-	return !slices.Contains(standardRoots, root) && !strings.Contains(f.File, "@v") && !strings.Contains(f.File, "/vendor/")
+	vendored := strings.Contains("/"+f.File, "/vendor/")
+	return !slices.Contains(standardRoots, root) && !strings.Contains(f.File, "@v") && !vendored
 }
 
 // Short is the frame's function and place, without their long paths.

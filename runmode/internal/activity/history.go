@@ -79,10 +79,10 @@ func (h *History) see(resource schema.GroupResource, s sight, byName bool) *Step
 		r.held = append(r.held, s)
 		return nil
 	}
-	return h.edit(r, s)
+	return h.edit(r, s, time.Now())
 }
 
-func (h *History) edit(r *record, s sight) *Step {
+func (h *History) edit(r *record, s sight, at time.Time) *Step {
 	before := r.current()
 	if before != nil && before.Metadata.UID != s.Metadata.UID {
 		before = nil
@@ -90,7 +90,7 @@ func (h *History) edit(r *record, s sight) *Step {
 	if !s.newerThan(r.last) && (!s.removed || before == nil) {
 		return nil
 	}
-	step := &Step{End: time.Now(), Verb: "update", Changed: true, before: before, after: s.snapshot}
+	step := &Step{End: at, Verb: "update", Changed: true, before: before, after: s.snapshot}
 	switch {
 	case s.removed:
 		step.Verb, step.before, step.after = Removed, nil, nil
@@ -129,13 +129,15 @@ func (h *History) end(k key, begun bool, step *Step, sent, answer *snapshot) (ed
 	held := r.held
 	r.held = nil
 	for len(held) > 0 && answer != nil && answer.newerThan(held[0].snapshot) {
-		edits, held = append(edits, h.edit(r, held[0])), held[1:]
+		// The answer shows that this edit came before the write, however late its news did.
+		edits = append(edits, h.edit(r, held[0], step.Start))
+		held = held[1:]
 	}
 	if step != nil {
 		h.write(r, step, sent, answer)
 	}
 	for _, s := range held {
-		edits = append(edits, h.edit(r, s))
+		edits = append(edits, h.edit(r, s, time.Now()))
 	}
 	return slices.DeleteFunc(edits, func(s *Step) bool { return s == nil })
 }

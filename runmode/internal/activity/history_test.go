@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -46,14 +47,18 @@ func TestAWriteIsToldFromEditsInAnyOrder(t *testing.T) {
 		}
 		see(first)
 		h.begin(k)
+		start := time.Now()
 		see(c.during...)
-		h.end(k, true, &Step{Verb: "patch", Code: 200, Subresource: c.subresource, manager: "operator"}, nil, c.answer)
+		h.end(k, true, &Step{Start: start, Verb: "patch", Code: 200, Subresource: c.subresource, manager: "operator"}, nil, c.answer)
 		see(c.after...)
 		var edits, writes string
 		for _, step := range h.store.records[k].steps[1:] {
 			diff := step.Diff()
 			if step.Code == 0 {
 				diff.Others = diff.Changes
+				if step.End.After(start) {
+					t.Errorf("%s: the edit is dated after the write that followed it", name)
+				}
 			} else {
 				writes += fmt.Sprint(diff.Changes)
 			}

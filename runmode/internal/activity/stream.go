@@ -21,39 +21,6 @@ import (
 // largestFrame bounds what is decoded at once.
 const largestFrame = 16 << 20
 
-// tap has read follow an answer's body, decompressed, while the operator reads it. The operator
-// gets the same bytes at the same points whatever read makes of them, and at most one buffer lies between the two.
-func tap(resp *http.Response, read func(io.Reader) error) {
-	out, in := io.Pipe()
-	compressed := resp.Header.Get("Content-Encoding") == "gzip"
-	go func() {
-		defer out.Close()
-		if body, err := decompress(out, compressed); err == nil {
-			_ = read(body)
-		}
-	}()
-	resp.Body = tapped{ReadCloser: resp.Body, copy: in}
-}
-
-type tapped struct {
-	io.ReadCloser
-	copy *io.PipeWriter
-}
-
-func (t tapped) Read(p []byte) (int, error) {
-	n, err := t.ReadCloser.Read(p)
-	if n > 0 {
-		// This fails at once if the reader has given up.
-		_, _ = t.copy.Write(p[:n])
-	}
-	return n, err
-}
-
-func (t tapped) Close() error {
-	_ = t.copy.Close()
-	return t.ReadCloser.Close()
-}
-
 func decompress(body io.Reader, compressed bool) (io.Reader, error) {
 	if !compressed {
 		return body, nil

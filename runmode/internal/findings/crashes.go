@@ -125,11 +125,8 @@ func (c *crashes) firstOwn(frames []logs.Frame) (logs.Frame, bool) {
 		}
 	}
 	i := slices.IndexFunc(frames, func(f logs.Frame) bool {
-		// A project may have more modules, which it replaces with folders. Its dependencies' folders have a version.
-		domain, _, _ := strings.Cut(f.Function, "/")
-		local := domain != f.Function && strings.Contains(domain, ".") && !strings.Contains(f.File, "@v") && !strings.Contains(f.File, "vendor/")
-		inModule := strings.HasPrefix(f.Function, c.module+"/") || strings.HasPrefix(f.Function, c.module+".")
-		return local || inModule || strings.HasPrefix(f.Function, "main.")
+		// A module may be named as a package of the standard library is.
+		return f.Own() || strings.HasPrefix(f.Function, c.module+"/")
 	})
 	if i < 0 {
 		return logs.Frame{}, false
