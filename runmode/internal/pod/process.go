@@ -31,15 +31,16 @@ type Process struct {
 	err     error
 }
 
-// newProcess opens a stream, which outlives ctx. The agent gets input to its end, and then the process's commands.
-func (c *Container) newProcess(ctx context.Context, input *io.PipeReader) *Process {
+// newProcess opens a stream, which outlives ctx. The agent gets what is written to input until that is closed, and then the process's commands.
+func (c *Container) newProcess(ctx context.Context) (p *Process, input io.WriteCloser) {
+	first, input := io.Pipe()
 	ctx, cut := context.WithCancel(context.WithoutCancel(ctx))
-	p := &Process{commands: make(chan byte, 2), cut: cut, started: make(chan struct{}), done: make(chan struct{})}
+	p = &Process{commands: make(chan byte, 2), cut: cut, started: make(chan struct{}), done: make(chan struct{})}
 	go p.stream(func(reports io.Writer) error {
 		defer input.Close()
-		return c.exec(ctx, io.MultiReader(input, commandReader{p}), outputWriter{p}, reports, protocol.Run)
+		return c.exec(ctx, io.MultiReader(first, commandReader{p}), outputWriter{p}, reports, protocol.Run)
 	})
-	return p
+	return p, input
 }
 
 func (p *Process) stream(exec func(reports io.Writer) error) {

@@ -45,8 +45,8 @@ func (s *Sender) Open(ctx context.Context) *Upload {
 }
 
 func (s *Sender) open(ctx context.Context, c *Container) *Upload {
-	input, sink := io.Pipe()
-	return &Upload{sender: s, container: c, process: c.newProcess(ctx, input), input: sink, sent: make(chan struct{})}
+	process, input := c.newProcess(ctx)
+	return &Upload{sender: s, container: c, process: process, input: input, sent: make(chan struct{})}
 }
 
 // Start returns once a program runs. It uses the early upload of that program, which may be nil, unless that
@@ -68,7 +68,7 @@ type Upload struct {
 	sender    *Sender
 	container *Container
 	process   *Process
-	input     *io.PipeWriter
+	input     io.WriteCloser
 	taken     sync.Once
 	// sent is closed once program and err are set, and the stream has taken the patch or has ended.
 	sent    chan struct{}
