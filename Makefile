@@ -32,10 +32,12 @@ run:
 	cd samples && go build -ldflags='-s -w' -o ../bin/quickstart/ ./quickstart/apphost ./quickstart
 	cd samples/quickstart && unset GOGC && exec ../../bin/quickstart/apphost run $(ARGS)
 
+# The go command caches the library anew as a dependency, which it is of every AppHost. The last step does that in advance.
 install:
 	@echo "Compiling apphost and its control plane. The first time takes minutes."
 	go install -ldflags='$(LDFLAGS)' ./cmd/apphost
 	$(CONTROL_PLANE) go build -o "$(INSTALL_DIR)/apphost-control-plane$(EXE)"
+	cd samples && go list -export -deps ./quickstart/apphost >/dev/null
 	@echo "Installed in $(INSTALL_DIR)"
 
 dist:

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -30,6 +31,7 @@ func launch(dir string, args []string) error {
 		return err
 	}
 	spec := gobuild.Spec{Dir: dir, Output: filepath.Join(stateDir, "bin", "apphost"), Env: []string{"GOWORK=off"}, Scratch: stateDir}
+	shareInstallsCache(&spec)
 	if runtime.GOOS == "windows" {
 		spec.Output += ".exe"
 	}
@@ -38,6 +40,7 @@ func launch(dir string, args []string) error {
 		title += ", which can take minutes the first time"
 	}
 	step := report.Step("%s", title)
+	spec.Progress = step.Detail
 	err = gobuild.Build(ctx, spec)
 	// A new import, or a newer apphost program, may need modules that the committed go.mod has not heard of.
 	if err != nil && (strings.Contains(err.Error(), "updates to go.mod needed") || strings.Contains(err.Error(), "missing go.sum entry")) {
@@ -55,6 +58,16 @@ func launch(dir string, args []string) error {
 		_ = os.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Dir(found))
 	}
 	return become(spec.Output, args, append(os.Environ(), declare.DirVariable+"="+dir))
+}
+
+var importsC = regexp.MustCompile(`(?m)^import "C"`)
+
+// shareInstallsCache sets the flags of "make install", which has then compiled nearly all that an AppHost needs.
+func shareInstallsCache(spec *gobuild.Spec) {
+	spec.Flags = []string{"-trimpath", "-gcflags=all=-dwarf=false"}
+	if os.Getenv("CGO_ENABLED") == "" && !sourceMatches(spec.Dir, importsC) {
+		spec.Env = append(spec.Env, "CGO_ENABLED=0")
+	}
 }
 
 // exitAtIgnoredInterrupt is for a script's background job, which starts with SIGINT ignored. The AppHost will honour it all the same.

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/mod/modfile"
 
@@ -51,25 +52,35 @@ func build(ctx context.Context, source map[string][]byte, program string, report
 	report.Infof("The embedded cluster's control plane (Kubernetes %s) has to be compiled. This happens once, and an interrupted build resumes.", version)
 
 	step := report.Step("Fetching the control plane's source")
-	// Without EmbedFiles, go list takes whatever depends on an embedded file to be stale.
-	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", "-json=ImportPath,Dir,GoFiles,EmbedFiles,Stale"}, compileFlags())...)
+	packages, err := gobuild.Go(ctx, dir, buildEnv, slices.Concat([]string{"list", "-deps", gobuild.MeterFields}, compileFlags())...)
 	if step.Done(err) != nil {
 		return err
 	}
-	meter, err := newMeter(packages)
+	meter := &gobuild.Meter{}
+	share, err := meter.Expect(packages)
 	if err != nil {
 		return err
 	}
 
-	meter.step = report.Step("Building the control plane (%s on this machine)", roughly(meter.estimate(runtime.GOMAXPROCS(0))))
+	step = report.Step("Building the control plane (%s on this machine)", gobuild.Roughly(estimate(share)))
+	meter.Show = step.Detail
 	partial := filepath.Join(dir, prebuilt.Name())
 	cmd := exec.Command("go", slices.Concat([]string{"build", "-v", "-o", partial, "-ldflags=" + linkFlags(version)}, compileFlags())...)
 	cmd.Dir, cmd.Env = dir, slices.Concat(os.Environ(), buildEnv, []string{"PWD=" + dir})
 	cmd.Stderr = meter
-	if err := meter.step.Done(gobuild.Run(ctx, cmd)); err != nil {
-		return fmt.Errorf("building the control plane in %s: %w\n%s", dir, err, meter.messages.String())
+	if err := step.Done(gobuild.Run(ctx, cmd)); err != nil {
+		return fmt.Errorf("building the control plane in %s: %w\n%s", dir, err, meter)
 	}
 	return os.Rename(partial, program)
+}
+
+// estimate takes the share of the source that has yet to be compiled.
+func estimate(share float64) time.Duration {
+	// Measured on an x86-64 cloud machine, in processor time and with nothing cached.
+	const compileTime, linkTime = 11 * time.Minute, 20 * time.Second
+	// Chains of imports keep further cores from helping.
+	cores := min(runtime.GOMAXPROCS(0), 8)
+	return time.Duration(float64(compileTime)*share/float64(cores)) + linkTime
 }
 
 func kubernetesVersion(goMod []byte) (string, error) {

@@ -6,11 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Spec is one program to compile. The user's environment applies, so that the
@@ -35,6 +37,8 @@ type Spec struct {
 	Scratch string
 	// PrivateModule uses Scratch even if there is a go.sum, so that the go command may add to it.
 	PrivateModule bool
+	// Progress, if set, is told how far a long compile has come.
+	Progress func(format string, args ...any)
 }
 
 // slots keeps many operators from linking at once, which takes nearly a gigabyte each.
@@ -50,7 +54,7 @@ func Build(ctx context.Context, spec Spec) error {
 	} else {
 		ldflags = append([]string{"-s", "-w"}, ldflags...)
 	}
-	flags = append([]string{"-o", spec.Output, "-ldflags=" + strings.Join(ldflags, " ")}, flags...)
+	flags = append([]string{"-ldflags=" + strings.Join(ldflags, " ")}, flags...)
 	select {
 	case slots <- struct{}{}:
 		defer func() { <-slots }()
@@ -61,7 +65,30 @@ func Build(ctx context.Context, spec Spec) error {
 	if exists(spec.Output) && !spec.Debug && spec.getenv("GOGC") == "" {
 		spec.Env = append(slices.Clip(spec.Env), "GOGC=1000")
 	}
-	_, err := spec.run(ctx, "build", append(flags, ".")...)
+	load, err := spec.LoadFlags()
+	if err != nil {
+		return err
+	}
+	return spec.compile(ctx, slices.Concat(load, flags))
+}
+
+// compile lists the packages only once a compile has turned out to be long, as that takes half a second.
+func (s Spec) compile(ctx context.Context, flags []string) error {
+	var listing sync.WaitGroup
+	defer listing.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	meter := &Meter{Show: s.Progress}
+	if s.Progress != nil {
+		meter.long = func() {
+			listing.Go(func() {
+				// Without the list there is only no bar.
+				packages, _ := Go(ctx, s.Dir, s.Env, slices.Concat([]string{"list", "-deps", MeterFields}, flags, []string{"."})...)
+				_, _ = meter.Expect(packages)
+			})
+		}
+	}
+	_, err := goWith(ctx, s.Dir, s.Env, meter, slices.Concat([]string{"build", "-v", "-o", s.Output}, flags, []string{"."}))
 	return err
 }
 
@@ -90,11 +117,21 @@ func (s Spec) run(ctx context.Context, verb string, args ...string) ([]byte, err
 
 // Go runs the go command in dir, with env added to the environment, and returns its standard output.
 func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, error) {
+	return goWith(ctx, dir, env, new(strings.Builder), args)
+}
+
+// messages keeps what the go command says on its standard error.
+type messages interface {
+	io.Writer
+	fmt.Stringer
+}
+
+func goWith(ctx context.Context, dir string, env []string, stderr messages, args []string) ([]byte, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir = dir
 	cmd.Env = append(append(os.Environ(), "PWD="+dir), env...)
-	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	var stdout bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, stderr
 	switch err := Run(ctx, cmd); {
 	case err == nil:
 		return stdout.Bytes(), nil
@@ -102,7 +139,7 @@ func Go(ctx context.Context, dir string, env []string, args ...string) ([]byte, 
 		return nil, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("the go command is not on PATH: install Go 1.26 or later")
-	case stderr.Len() == 0:
+	case stderr.String() == "":
 		return nil, fmt.Errorf("go %s in %s: %w", args[0], dir, err)
 	}
 	return nil, fmt.Errorf("go %s failed in %s:\n%s", args[0], dir, relativeToUser(withoutDownloads(stderr.String()), dir))

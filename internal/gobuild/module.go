@@ -16,6 +16,9 @@ import (
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
+// Hidden is the end of a go.mod in a state folder. controller-gen enters every module below a project, and then finds no package.
+const Hidden = "\nignore ./\n"
+
 // ModuleRoot returns the folder of the go.mod that dir belongs to, or "".
 func ModuleRoot(dir string) string { return findUp(dir, "go.mod") }
 
@@ -27,6 +30,15 @@ func ModulePath(dir string) string {
 	}
 	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
 	return modfile.ModulePath(data)
+}
+
+// GoVersion returns the version of Go that the module in root asks for, such as "go1.26.0", or "".
+func GoVersion(root string) string {
+	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
+	if file, err := modfile.ParseLax("go.mod", data, nil); err == nil && file.Go != nil {
+		return "go" + file.Go.Version
+	}
+	return ""
 }
 
 func findUp(dir, name string) string {

@@ -67,6 +67,7 @@ func buildImage(ctx context.Context, reporter *progress.Reporter, img builtImage
 	if !slices.Equal(archs, img.spec.Archs) || img.spec.Uncompressed && !to.intoNodes {
 		step := reporter.Step("Building the image of %s for linux/%s", img.workload, strings.Join(archs, ", linux/"))
 		img.spec.Archs, img.spec.Uncompressed = archs, to.intoNodes
+		img.spec.Build.Progress = step.Detail
 		img.content, err = img.assemble(ctx, to)
 		if step.Done(err) != nil {
 			return img, err

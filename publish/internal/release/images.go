@@ -154,6 +154,7 @@ func buildImages(ctx context.Context, reporter *progress.Reporter, p *plan) (ima
 		} else {
 			step := reporter.Step("Building the image of %s for linux/%s", planned.name, strings.Join(spec.Archs, ", linux/"))
 			spec.Labels = labels(planned, p.version, p.commit)
+			spec.Build.Progress = step.Detail
 			content, err = image.Build(ctx, spec, image.Access{})
 			err = step.Done(err)
 		}

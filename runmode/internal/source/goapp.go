@@ -30,7 +30,9 @@ func (a GoApp) Build(ctx context.Context) (Program, error) {
 		return Program{}, fmt.Errorf("%s is not a main package", a.Spec.Dir)
 	}
 	step := a.Report.Step("Building")
-	if err := step.Done(gobuild.Build(ctx, spec)); err != nil {
+	shown := spec
+	shown.Progress = step.Detail
+	if err := step.Done(gobuild.Build(ctx, shown)); err != nil {
 		return Program{}, err
 	}
 	return keep(spec.Output, a.Dir)

@@ -15,6 +15,8 @@ type hookedBuild struct {
 	hook    *network.Hook
 	// without says why there is no hook.
 	without string
+	// progress is told how far a long compile has come.
+	progress func(format string, args ...any)
 }
 
 func (b *hookedBuild) build(ctx context.Context, run *model.Run, spec gobuild.Spec, report *progress.Resource) error {
@@ -36,5 +38,6 @@ func (b *hookedBuild) build(ctx context.Context, run *model.Run, spec gobuild.Sp
 	if err != nil {
 		return err
 	}
+	spec.Progress = b.progress
 	return gobuild.Build(ctx, spec)
 }

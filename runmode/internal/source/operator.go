@@ -47,6 +47,7 @@ func (o *Operator) Load(ctx context.Context) (*Version, error) {
 		return nil, err
 	}
 	step := o.Report.Step("Building")
+	o.builder.progress = step.Detail
 	read := time.Now()
 	named := &operands{to: o.Images, report: o.Report, names: map[string]string{}}
 	o.operands = named
