@@ -85,7 +85,7 @@ func (b *bench) cluster() error {
 	if err != nil {
 		return err
 	}
-	b.report.pair("Embedded cluster usable", "envtest's start", medians[0], medians[1], 0.5)
+	b.report.pair("Embedded cluster usable", "envtest's start", medians[0], medians[1], 0.25)
 	return b.idle()
 }
 

@@ -50,15 +50,15 @@ func (b *bench) runToExit() error {
 }
 
 // untilPrinted times the commands. The last keeps running until it has printed text.
-func (b *bench) untilPrinted(text string, commands ...[]string) (sample, error) {
+func (b *bench) untilPrinted(in *project, text string, commands ...[]string) (sample, error) {
 	var p *process
 	defer func() { p.interrupt() }()
 	return timed(func() (err error) {
 		last := len(commands) - 1
-		if err := run(b.ctx, b.scaffolded.dir, commands[:last]...); err != nil {
+		if err := run(b.ctx, in.dir, commands[:last]...); err != nil {
 			return err
 		}
-		if p, err = start(b.scaffolded.dir, commands[last]...); err != nil {
+		if p, err = start(in.dir, commands[last]...); err != nil {
 			return err
 		}
 		return p.await(b.ctx, text)
@@ -81,18 +81,31 @@ func kindCommands() (name string, create, remove []string) {
 	return name, create, words("kind delete cluster --name " + name)
 }
 
+// firstReconcile spares the baseline the webhooks, which "make run" cannot serve.
 func (b *bench) firstReconcile() error {
+	p, err := b.withWebhooks()
+	if err != nil {
+		return err
+	}
+	line, err := p.edit()
+	if err != nil {
+		return err
+	}
 	_, create, remove := kindCommands()
+	byHand := [][]string{
+		create, makeCommand("install"), words("kubectl wait --for=condition=Established crd/frigates.ship.operatorhost.dev"),
+		words("kubectl apply -f seed.yaml"), slices.Concat(words("env ENABLE_WEBHOOKS=false"), makeCommand("run")),
+	}
 	medians, err := b.alternate(
-		func() (sample, error) { return b.untilPrinted(reconciled, runSeeded) },
+		func() (sample, error) { return b.untilPrinted(p, line, runStock) },
 		func() (sample, error) {
-			s, err := b.untilPrinted(reconciled, create, makeCommand("install"), awaitCRD, applyExample, makeCommand("run"))
+			s, err := b.untilPrinted(p, line, byHand...)
 			return s, errors.Join(err, run(context.WithoutCancel(b.ctx), b.dir, remove))
 		})
 	if err != nil {
 		return err
 	}
-	b.report.pair("`apphost run` to first reconcile", "`kind create cluster`, `make install`, `make run`", medians[0], medians[1], 0.15)
+	b.report.pair("`apphost run` to first reconcile, with webhooks", "`kind create cluster`, `make install`, `make run`", medians[0], medians[1], 0.06)
 	return nil
 }
 
@@ -114,30 +127,34 @@ func (b *bench) reload() error {
 	if err := errors.Join(host.await(b.ctx, reconciled), run(b.ctx, b.scaffolded.dir, makeCommand("install"), awaitCRD, applyExample)); err != nil {
 		return err
 	}
-	save := func() (sample, error) {
-		return timed(func() error {
-			line, err := ours.edit()
-			if err != nil {
-				return err
-			}
-			return host.await(b.ctx, line)
-		})
-	}
 	makeRun := func() (sample, error) {
 		line, err := b.scaffolded.edit()
 		if err != nil {
 			return sample{}, err
 		}
-		return b.untilPrinted(line, makeCommand("run"))
+		return b.untilPrinted(b.scaffolded, line, makeCommand("run"))
 	}
 	build := b.afterEdit(b.scaffolded, slices.Concat(goBuild, words("-o bin/manager ./cmd")))
-	medians, err := b.alternate(makeRun, build, save)
+	medians, err := b.alternate(makeRun, build, b.save(ours, host))
 	if err != nil {
 		return err
 	}
 	b.report.pair("Save to the new code reconciling", "`make run`", medians[2], medians[0], 0.5)
 	b.report.pair("The same", "a bare `go build -ldflags='-s -w'`", medians[2], medians[1], 1.1)
 	return nil
+}
+
+// save times an edit until the run has reconciled with it.
+func (b *bench) save(p *project, host *process) side {
+	return func() (sample, error) {
+		return timed(func() error {
+			line, err := p.edit()
+			if err != nil {
+				return err
+			}
+			return host.await(b.ctx, line)
+		})
+	}
 }
 
 var goBuild = []string{"go", "build", "-ldflags=-s -w"}

@@ -33,6 +33,7 @@ var comparisons = []comparison{
 	{"envtest", []string{"etcd", "kube-apiserver"}, (*bench).suite},
 	{"run", []string{"etcd", "kube-apiserver"}, (*bench).runToExit},
 	{"reload", []string{"etcd", "kube-apiserver", "kubectl"}, (*bench).reload},
+	{"webhooks", nil, (*bench).reloadWithWebhooks},
 	{"network", []string{"docker"}, (*bench).network},
 	{"activity", nil, (*bench).activity},
 	{"publish", nil, (*bench).publish},
@@ -51,7 +52,9 @@ type bench struct {
 	runs         int
 	// scaffolded is the quickstart inside what kubebuilder scaffolds, which both sides can work on.
 	scaffolded *project
-	report     report
+	// stock is nil until withWebhooks has made it.
+	stock  *project
+	report report
 }
 
 func main() {

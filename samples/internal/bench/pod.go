@@ -42,15 +42,6 @@ func (b *bench) inPod() (err error) {
 		return err
 	}
 
-	save := func() (sample, error) {
-		return timed(func() error {
-			line, err := ours.edit()
-			if err != nil {
-				return err
-			}
-			return host.await(b.ctx, line)
-		})
-	}
 	build := slices.Concat(words("env CGO_ENABLED=0"), goBuild, words("-o image/manager ."))
 	var images []string
 	rollOut := func() (sample, error) {
@@ -72,7 +63,7 @@ func (b *bench) inPod() (err error) {
 		// A rollout is complete before the node has removed the old pod, which work the next side must not pay for.
 		return taken, run(b.ctx, theirs.dir, words("kubectl --namespace by-hand wait --for=delete --timeout=2m "+old))
 	}
-	medians, err := b.alternate(save, b.afterEdit(theirs, build), rollOut)
+	medians, err := b.alternate(b.save(ours, host), b.afterEdit(theirs, build), rollOut)
 	if len(images) > 0 {
 		err = errors.Join(err, run(context.WithoutCancel(b.ctx), b.dir, append(words("docker image rm --force"), images...)))
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,8 @@ const (
 // project is a module in the temporary folder.
 type project struct {
 	dir string
+	// controller is the file that edit changes, if that is not the quickstart's.
+	controller string
 	// edits counts the saves of the controller.
 	edits int
 }
@@ -52,7 +55,7 @@ var reconcileHead = regexp.MustCompile(`(Reconcile\(.*\{\n)(\tprintln.*\n)?`)
 func (p *project) edit() (string, error) {
 	p.edits++
 	line := fmt.Sprintf("reconciling with edit %d of %s.", p.edits, p.dir)
-	return line, p.replace("internal/controller/greeting.go", reconcileHead, fmt.Sprintf("${1}\tprintln(%q)\n", line))
+	return line, p.replace(cmp.Or(p.controller, "internal/controller/greeting.go"), reconcileHead, fmt.Sprintf("${1}\tprintln(%q)\n", line))
 }
 
 // newProject starts a module with the samples' requirements, so that it shares their build cache.
