@@ -23,6 +23,15 @@ func TestAppHostFromInit(t *testing.T) {
 	w := newWorkspace(t)
 	run(t, w.apphost("run", "--no-dashboard", "--", "true"))
 	testenv.Contains(t, run(t, w.apphost("publish")), "Wrote the chart of project")
+
+	testenv.Contains(t, run(t, w.apphost("doctor")), "controller-gen enters", "apphost doctor --fix")
+	run(t, w.apphost("doctor", "--fix"))
+	if mended := run(t, w.apphost("doctor")); strings.Contains(mended, "--fix") {
+		t.Errorf("after its own mend, doctor says:\n%s", mended)
+	}
+	// As in a fresh clone, where controller-gen asks this of every module.
+	testenv.Must(t, os.RemoveAll(w.path("project/apphost/.apphost")))
+	run(t, exec.Command("go", "list", "-C", w.path("project/apphost"), "./..."))
 }
 
 // The parts share a workspace, and so one build of its AppHost.

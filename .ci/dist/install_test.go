@@ -65,8 +65,8 @@ func TestInstalledProgramNeedsNoCheckout(t *testing.T) {
 			if prebuilt && strings.Contains(out, "has to be compiled") {
 				t.Errorf("the prebuilt control plane was not used:\n%s", out)
 			}
-			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/chart/Chart.yaml"), "name: greeter")
-			if changed := shell(t, clone, "(cd apphost && go mod tidy -diff) && git status --porcelain"); changed != "?? apphost-output/\n" {
+			testenv.Contains(t, shell(t, clone, "apphost publish && cat apphost-output/kind/Chart.yaml"), "name: greeter")
+			if changed := shell(t, clone, "(cd apphost && go mod tidy -diff) && git status --porcelain"); changed != "" {
 				t.Errorf("the project has changed:\n%s", changed)
 			}
 			t.Run("deploy", func(t *testing.T) { deploy(t, clone) })
@@ -87,7 +87,7 @@ func project(t *testing.T) string {
 		git init --quiet && git add --all && git -c user.name=test -c user.email=test@example.com commit --quiet -m "Add an AppHost"
 		cd .. && git clone --quiet greeter "my clone" && rm -rf greeter
 		git -C "my clone" ls-files apphost`, testenv.Root(t), declare.Module)
-	if files != "apphost/go.mod\napphost/go.sum\napphost/main.go\n" {
+	if files != "apphost/.gitignore\napphost/go.mod\napphost/go.sum\napphost/main.go\n" {
 		t.Errorf("init left these to commit:\n%s", files)
 	}
 	return filepath.Join(dir, "my clone")
@@ -99,7 +99,7 @@ const cluster = "operatorhost-install-test"
 func deploy(t *testing.T, dir string) {
 	testenv.RequireContainers(t)
 	out := shell(t, dir, `
-		sed -i.old "s/kind.AddCluster(app, \"chart\"/&, kind.WithName(\"$1\")/" apphost/main.go
+		sed -i.old "s/kind.AddCluster(app, \"kind\"/&, kind.WithName(\"$1\")/" apphost/main.go
 		apphost deploy && apphost destroy --yes`, cluster)
 	testenv.Contains(t, out, "Deployed revision 1", cluster)
 }

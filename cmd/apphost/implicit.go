@@ -34,6 +34,8 @@ type implicit struct {
 	project, namespace, crds, main, ldflags string
 	manifests, seeds, env, args, tags       []string
 	chartValues, chartSet                   []string
+	// policy is set by settle.
+	policy crdlifecycle.Policy
 }
 
 // declarationFlags are those whose place an AppHost's code takes.
@@ -58,24 +60,54 @@ func (i *implicit) declarationFlags() *pflag.FlagSet {
 	return flags
 }
 
-func addImplicit(app *apphost.App, root *cobra.Command) {
-	var i implicit
+// addImplicit returns the flags, which are checked and complete by the time that a command runs.
+func addImplicit(app *apphost.App, root *cobra.Command) *implicit {
+	i := &implicit{}
 	root.PersistentFlags().StringVar(&i.project, "project", ".", "with no AppHost: the operator's `DIR`")
 	root.PersistentFlags().AddFlagSet(i.declarationFlags())
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		if cmd.Parent() != root || slices.Contains([]string{"init", "envtest", "help", "version"}, cmd.Name()) {
+		if cmd.Parent() != root || slices.Contains([]string{"envtest", "help", "version"}, cmd.Name()) {
 			return nil
 		}
-		if err := i.check(cmd); err != nil {
+		if err := i.settle(cmd); err != nil {
 			return console.UsageError{Err: err}
 		}
-		// Only a kept cluster can be deleted, and only a kept one can take back what was saved from it.
-		i.keep = i.keep || deletesCluster(cmd)
-		if i.keep && !cmd.Flags().Changed("crds") {
-			i.crds = crdlifecycle.Persistent.String()
+		if cmd.Name() != "init" {
+			i.declare(cmd, app)
 		}
-		return i.declare(cmd, app)
+		return nil
 	}
+	return i
+}
+
+// settle checks the flags, and fills in those that follow from others.
+func (i *implicit) settle(cmd *cobra.Command) (err error) {
+	if err := i.check(cmd); err != nil {
+		return err
+	}
+	// Only a kept cluster can be deleted, and only a kept one can take back what was saved from it.
+	i.keep = i.keep || deletesCluster(cmd)
+	if i.keep && !cmd.Flags().Changed("crds") {
+		i.crds = crdlifecycle.Persistent.String()
+	}
+	if i.policy, err = crdlifecycle.ParsePolicy(i.crds); err != nil {
+		return fmt.Errorf("--crds: %w", err)
+	}
+	if problems := validation.IsDNS1123Label(i.namespace); i.namespace != "" && len(problems) > 0 {
+		return fmt.Errorf("--namespace %q is not valid: %s", i.namespace, strings.Join(problems, "; "))
+	}
+	for _, assignment := range i.env {
+		if name, _, found := strings.Cut(assignment, "="); !found || model.CheckEnvName(name) != nil {
+			return errors.New("--env takes NAME=VALUE")
+		}
+	}
+	if i.project, err = filepath.Abs(i.project); err != nil {
+		return err
+	}
+	if resolved, err := filepath.EvalSymlinks(i.project); err == nil {
+		i.project = resolved
+	}
+	return nil
 }
 
 var policies = map[crdlifecycle.Policy]func() runmode.Option{
@@ -85,21 +117,8 @@ var policies = map[crdlifecycle.Policy]func() runmode.Option{
 	crdlifecycle.Skip:       runmode.SkipCRDs,
 }
 
-func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
-	policy, err := crdlifecycle.ParsePolicy(i.crds)
-	if err != nil {
-		return console.UsageError{Err: fmt.Errorf("--crds: %w", err)}
-	}
-	if problems := validation.IsDNS1123Label(i.namespace); i.namespace != "" && len(problems) > 0 {
-		return console.UsageError{Err: fmt.Errorf("--namespace %q is not valid: %s", i.namespace, strings.Join(problems, "; "))}
-	}
-	dir, err := filepath.Abs(i.project)
-	if err != nil {
-		return err
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
+func (i *implicit) declare(cmd *cobra.Command, app *apphost.App) {
+	dir := i.project
 	app.WithDir(dir).WithStateDir(stateDir(dir))
 	switch {
 	case cmd.Name() == "clean":
@@ -129,16 +148,12 @@ func (i implicit) declare(cmd *cobra.Command, app *apphost.App) error {
 		WithBuildTags(i.tags...).
 		WithLDFlags(i.ldflags).
 		WithArgs(i.args...).
-		RunWithKubernetes(dev.WithHelm(helm), policies[policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
+		RunWithKubernetes(dev.WithHelm(helm), policies[i.policy](), runmode.WithSeed(typedPaths(i.seeds, dir)...)).
 		PublishAsKubernetesOperator(chart.WithHelm(helm), published...)
 	for _, assignment := range i.env {
-		name, value, found := strings.Cut(assignment, "=")
-		if !found || model.CheckEnvName(name) != nil {
-			return console.UsageError{Err: errors.New("--env takes NAME=VALUE")}
-		}
+		name, value, _ := strings.Cut(assignment, "=")
 		operator.WithEnv(name, value)
 	}
-	return nil
 }
 
 // warnOfFolderName speaks up where a clone was given another name than its module's, as that would end up in every artifact.

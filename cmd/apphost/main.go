@@ -37,9 +37,11 @@ func builtIn(dir string) *apphost.App {
 The AppHost is the one in --apphost, in the current folder or in its apphost/.
 With none, the project in the current folder or in --project is the one operator.`
 		root.PersistentFlags().String("apphost", "", "the AppHost's `DIR`")
-		root.AddCommand(initCommand(), envtestCommand())
+		// Init never has a user's AppHost, and so always has the flags.
+		var flags *implicit
 		if dir == "" {
-			addImplicit(app, root)
+			flags = addImplicit(app, root)
 		}
+		root.AddCommand(initCommand(flags), envtestCommand())
 	})
 }

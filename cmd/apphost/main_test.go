@@ -68,7 +68,7 @@ func TestBadCommandLines(t *testing.T) {
 	start(t, dir, "run", "--context", "absent").expect(1, `"absent"`)
 	start(t, dir, "deploy").expect(1, "--context")
 	start(t, t.TempDir(), "run").expect(1, "no main package")
-	start(t, dir, "init", "--namespace", "mine").expect(2, "init does not take --namespace")
+	start(t, dir, "init", "--namespace", "Mine").expect(2, "--namespace")
 	start(t, t.TempDir(), "init").expect(1, "not a Go project")
 }
 
@@ -76,8 +76,7 @@ func TestInitWritesAnAppHostThatBuilds(t *testing.T) {
 	t.Parallel()
 	p := widget.New(t)
 	p.Write("go.work", "go 1.26\n\nuse .\n")
-	// Offline, tidying may fail, and the AppHost must build all the same.
-	startWith(t, p.Dir, []string{"GOPROXY=off"}, "init").expect(0, "main.go")
+	startWith(t, p.Dir, offline, "init").expect(0, "main.go")
 	written := p.Read("apphost/go.mod")
 	start(t, p.Dir, "init").expect(1, "already exists")
 

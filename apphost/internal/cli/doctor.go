@@ -13,18 +13,19 @@ import (
 )
 
 func doctorCommand(h Host) *cobra.Command {
-	var asJSON bool
+	var asJSON, fix bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check this machine and the projects",
 		Long: `Doctor checks the tools on this machine, then reads and compiles each operator.
-It connects to no cluster, runs no operator and writes nothing to a project.
+It connects to no cluster, runs no operator and, without --fix, writes nothing to
+a project.
 
 It exits with 1 if a check fails. What only some environments need is a note.`,
 		Example: "  apphost doctor\n  apphost doctor --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			report, err := examine(h, cmd)
+			report, err := examine(h, cmd, fix)
 			if err != nil {
 				return err
 			}
@@ -40,10 +41,11 @@ It exits with 1 if a check fails. What only some environments need is a note.`,
 		},
 	}
 	jsonFlag(cmd, &asJSON)
+	cmd.Flags().BoolVar(&fix, "fix", false, "change the go.mod and .gitignore files of an AppHost from init, so that it can be committed")
 	return cmd
 }
 
-func examine(h Host, cmd *cobra.Command) (doctor.Report, error) {
+func examine(h Host, cmd *cobra.Command, fix bool) (doctor.Report, error) {
 	ctx := cmd.Context()
 	// A state folder of its own leaves the real one, and a run that is using it, alone.
 	scratch, err := process.NewTempDir("", "doctor")
@@ -54,6 +56,7 @@ func examine(h Host, cmd *cobra.Command) (doctor.Report, error) {
 	app, err := h.ResolveIn(scratch.Path)
 	findings := append(doctor.Machine(ctx), doctor.Declaration(app, err))
 	if err == nil {
+		findings = append(findings, doctor.Committed(app, fix)...)
 		reporter := progress.New(cmd.ErrOrStderr())
 		for _, o := range app.Operators {
 			if ctx.Err() != nil {

@@ -75,6 +75,6 @@ func unpackAgent(dir string) error {
 		}
 		return store.WriteFile(filepath.Join(dir, name), data)
 	})
-	module := "module " + declare.Module + "/runmode/internal/pod\n\ngo 1.26\n"
+	module := "module " + declare.Module + "/runmode/internal/pod\n\ngo 1.26\n" + gobuild.Hidden
 	return errors.Join(err, store.WriteFile(filepath.Join(dir, "go.mod"), []byte(module)), store.WriteFile(filepath.Join(dir, "go.sum"), nil))
 }

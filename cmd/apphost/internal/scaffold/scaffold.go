@@ -2,9 +2,7 @@
 package scaffold
 
 import (
-	"bytes"
 	"crypto/rand"
-	_ "embed"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
@@ -21,10 +18,8 @@ import (
 	"github.com/operatorhost/operatorhost"
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/hostfiles"
 )
-
-//go:embed main.go.tmpl
-var mainTemplate string
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
@@ -38,22 +33,15 @@ func OperatorName(dir string) string {
 	return strings.TrimRight(name[:min(len(name), longest)], "-")
 }
 
-// Write creates an AppHost in dir for the operator in project. It overwrites nothing.
-func Write(dir, project string) error {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	if project, err = filepath.Abs(project); err != nil {
-		return err
-	}
+// Write creates an AppHost in dir for the operator in project. Both paths are absolute. It overwrites nothing.
+func Write(dir, project string, d Declaration) error {
 	if gobuild.ProgramIn(project) == gobuild.AppHostProgram {
 		return fmt.Errorf("%s is an AppHost already: run init in an operator's folder", project)
 	}
 	if info, err := os.Stat(project); err != nil || !info.IsDir() || gobuild.ModuleRoot(project) == "" {
 		return fmt.Errorf("%s is not a Go project: run init in the operator's folder, or name that with --project", project)
 	}
-	files, err := render(dir, project)
+	files, err := render(dir, project, d)
 	if err != nil {
 		return err
 	}
@@ -77,15 +65,12 @@ func Write(dir, project string) error {
 	return nil
 }
 
-func render(dir, project string) (map[string][]byte, error) {
+func render(dir, project string, d Declaration) (map[string][]byte, error) {
 	relative, err := filepath.Rel(dir, project)
 	if err != nil {
 		return nil, err
 	}
-	var main bytes.Buffer
-	name := OperatorName(project)
-	err = template.Must(template.New("main.go").Parse(mainTemplate)).
-		Execute(&main, struct{ Name, Project string }{name, filepath.ToSlash(relative)})
+	main, err := d.source(filepath.ToSlash(relative))
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +79,7 @@ func render(dir, project string) (map[string][]byte, error) {
 		return nil, err
 	}
 	sum, err := fs.ReadFile(operatorhost.Source(), "go.sum")
-	return map[string][]byte{"main.go": main.Bytes(), "go.mod": mod, "go.sum": sum}, err
+	return map[string][]byte{"main.go": main, "go.mod": mod, "go.sum": sum}, err
 }
 
 // modulePath is the AppHost's own, since the names of what it creates in a cloud come from it.
@@ -123,7 +108,7 @@ func goMod(name string) ([]byte, error) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "module %s\n\ngo %s\n\nrequire %s v0.0.0\n\n", name, library.Go.Version, declare.Module)
 	fmt.Fprintf(&text, "// The apphost program unpacks the library there whenever it builds this AppHost.\nreplace %s => %s\n\nrequire (\n",
-		declare.Module, unpackedPath)
+		declare.Module, hostfiles.LibraryPath)
 	var lines []string
 	for _, r := range library.Require {
 		lines = append(lines, fmt.Sprintf("\t%s %s // indirect\n", r.Mod.Path, r.Mod.Version))

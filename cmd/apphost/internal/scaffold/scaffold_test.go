@@ -17,7 +17,7 @@ func TestProjectsInFoldersOfOneNameGetModulesOfTheirOwn(t *testing.T) {
 			t.Fatal(err)
 		}
 		dir := filepath.Join(project, "apphost")
-		if err := Write(dir, project); err != nil {
+		if err := Write(dir, project, Declaration{Name: "operator", Run: "RunWithKubernetes(nil)", Publish: "WithArgs()"}); err != nil {
 			t.Fatal(err)
 		}
 		seen[gobuild.ModulePath(dir)] = true

@@ -11,15 +11,15 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost"
+	"github.com/operatorhost/operatorhost/internal/gobuild"
+	"github.com/operatorhost/operatorhost/internal/hostfiles"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
 )
 
-const unpackedPath = "./" + store.StateName + "/operatorhost"
-
 // UnpackIfUsed brings the library's source up to date, if the go.mod in dir looks for it in the state folder.
 func UnpackIfUsed(ctx context.Context, dir string, report *progress.Reporter) error {
-	if mod, _ := os.ReadFile(filepath.Join(dir, "go.mod")); !bytes.Contains(mod, []byte(unpackedPath)) {
+	if !hostfiles.UsesLibraryPath(dir) {
 		return nil
 	}
 	stateDir, err := store.OpenState(dir)
@@ -33,7 +33,7 @@ func UnpackIfUsed(ctx context.Context, dir string, report *progress.Reporter) er
 		return err
 	}
 	defer unlock()
-	if err := unpack(filepath.Join(dir, unpackedPath)); err != nil {
+	if err := unpack(filepath.Join(dir, hostfiles.LibraryPath)); err != nil {
 		return fmt.Errorf("unpacking the library beside the AppHost: %w", err)
 	}
 	return nil
@@ -51,6 +51,9 @@ func unpack(target string) error {
 			return nil
 		}
 		files[name], err = fs.ReadFile(operatorhost.Source(), name)
+		if name == "go.mod" {
+			files[name] = append(files[name], gobuild.Hidden...)
+		}
 		fmt.Fprintf(hash, "%s %x\n", name, sha256.Sum256(files[name]))
 		return err
 	})
