@@ -66,8 +66,10 @@ func TestSecondTerminal(t *testing.T) {
 	if !status.Ready || status.Resources[0].State != event.Waiting || status.Resources[1].State != event.NotStarted || strings.Contains(h.log.String(), "[widget]") {
 		t.Fatalf("status: %+v", status)
 	}
+	kubeconfig, err := filepath.EvalSymlinks(status.Kubeconfig)
+	testenv.Must(t, err)
 	for name, want := range map[string]os.FileMode{".": 0o700, "control.sock": 0o600} {
-		if info, err := os.Stat(filepath.Join(filepath.Dir(status.Kubeconfig), name)); err != nil || info.Mode().Perm() != want {
+		if info, err := os.Stat(filepath.Join(filepath.Dir(kubeconfig), name)); err != nil || info.Mode().Perm() != want {
 			t.Errorf("%s: %v, %v; want the mode %s", name, info, err, want)
 		}
 	}

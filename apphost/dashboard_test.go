@@ -5,6 +5,9 @@ package apphost_test
 import (
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +15,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -169,10 +173,18 @@ func testDashboardThroughAFloodAndTheEnd(b browser) {
 	write("main.go", flood)
 	self, err := os.Executable()
 	testenv.Must(t, err)
-	run := exec.Command(self, "run", "--level", "warn")
-	run.Env, run.Stderr = append(os.Environ(), goAppFolder+"="+dir, "GO="+filepath.Join(dir, "go")), log
-	testenv.Must(t, run.Start())
-	t.Cleanup(func() { _ = run.Process.Kill() })
+	start := func() *exec.Cmd {
+		run := exec.Command(self, "run", "--level", "warn")
+		run.Env, run.Stderr = append(os.Environ(), goAppFolder+"="+dir, "GO="+filepath.Join(dir, "go")), log
+		testenv.Must(t, run.Start())
+		t.Cleanup(func() {
+			_ = run.Process.Signal(syscall.SIGCONT)
+			_ = run.Process.Signal(syscall.SIGTERM)
+			_ = run.Wait()
+		})
+		return run
+	}
+	run := start()
 	var address string
 	testenv.Eventually(t, "the dashboard's address", func() error {
 		address = regexp.MustCompile(`http://\S+token=\S+\n`).FindString(log.String())
@@ -204,5 +216,33 @@ func testDashboardThroughAFloodAndTheEnd(b browser) {
 	tellsOnEveryPage("ended", "The run has ended")
 	if strings.Contains(log.String(), "flooding") {
 		t.Error("the run printed lines below its --level")
+	}
+
+	keepsItsTokenFromAnotherProgram(b, strings.TrimSpace(address))
+	write("main.go", strings.Replace(flood, "func main() {", "func main() {\nfmt.Println(`the next run`)\ntime.Sleep(time.Hour)", 1))
+	b.visit("logs")
+	start()
+	b.says("the next run", "Run is ready")
+}
+
+func keepsItsTokenFromAnotherProgram(b browser, address string) {
+	dashboard, err := url.Parse(address)
+	testenv.Must(b.t, err)
+	listener, err := net.Listen("tcp", dashboard.Host)
+	testenv.Must(b.t, err)
+	requests := &testenv.Output{}
+	other := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(requests, r.URL, r.Header)
+	})}
+	go func() { _ = other.Serve(listener) }()
+	defer other.Close()
+	testenv.Eventually(b.t, "the page to try three times", func() error {
+		if strings.Count(requests.String(), "\n") < 3 {
+			return errors.New(requests.String())
+		}
+		return nil
+	})
+	if strings.Contains(requests.String(), dashboard.Query().Get("token")) {
+		b.t.Errorf("the page sent its token to another program:\n%s", requests)
 	}
 }

@@ -28,7 +28,7 @@ func (a *App) Run() {
 	_ = os.Unsetenv(declare.DirVariable)
 	quiet.Klog()
 	ctx := untilSignalled()
-	err := a.Execute(ctx, os.Args[1:])
+	err := a.execute(ctx, os.Args[1:], true)
 	if _, onlyCommand := commandFailure(err); err != nil && !onlyCommand {
 		fmt.Fprintln(progress.Interruptible(ctx, os.Stderr), "error:", err)
 	}
@@ -37,9 +37,11 @@ func (a *App) Run() {
 
 // Execute runs one command, such as []string{"publish", "-o", dir}. It neither
 // exits nor handles signals: cancelling ctx stops a run in order.
-func (a *App) Execute(ctx context.Context, args []string) error {
+func (a *App) Execute(ctx context.Context, args []string) error { return a.execute(ctx, args, false) }
+
+func (a *App) execute(ctx context.Context, args []string, ownsProcess bool) error {
 	root := cli.New(cli.Host{
-		Resolve: a.resolve, RunID: a.runID, Customize: a.customize,
+		Resolve: a.resolve, RunID: a.runID, Customize: a.customize, OwnsProcess: ownsProcess,
 		Containers: func() container.Runner { return a.containers },
 		Providers: func() map[string]environments.Provider {
 			providers := map[string]environments.Provider{}

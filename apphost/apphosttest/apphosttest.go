@@ -78,7 +78,8 @@ func Start(t testing.TB, app *apphost.App, flags ...string) *Host {
 	})
 	// A first build may take minutes, so only the test's own timeout ends this wait.
 	var err error
-	if h.run, err = control.AwaitReady(ctx, store.AppID(stateDir), ""); err != nil {
+	find := func() (*control.Client, error) { return control.Connect(store.AppID(stateDir)) }
+	if h.run, err = control.AwaitReady(ctx, find, ""); err != nil {
 		t.Fatal("the AppHost ended before it was ready")
 	}
 	return h

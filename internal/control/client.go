@@ -20,7 +20,7 @@ import (
 
 var (
 	// ErrNotRunning says that the AppHost has no run.
-	ErrNotRunning = errors.New(`this AppHost is not running: start it with "apphost run", from this folder`)
+	ErrNotRunning = errors.New(`this AppHost is not running: start it with "apphost run", in its project`)
 	// ErrNoAnswer says that the run's process lives, and is silent.
 	ErrNoAnswer = errors.New(`the run does not answer: if it is suspended, as by Ctrl-Z, resume it with "fg"`)
 )

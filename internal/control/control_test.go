@@ -64,7 +64,7 @@ func TestViewsFollowTheJournal(t *testing.T) {
 	if err := client.Restart(t.Context(), "op"); err == nil || err.Error() != "no [redacted]" {
 		t.Errorf("restart gave %v", err)
 	}
-	if _, err := AwaitReady(t.Context(), appID, "other"); err == nil || !strings.Contains(err.Error(), `nothing named "other": it has op`) {
+	if _, err := AwaitReady(t.Context(), func() (*Client, error) { return Connect(appID) }, "other"); err == nil || !strings.Contains(err.Error(), `nothing named "other": it has op`) {
 		t.Errorf("the wait gave %v", err)
 	}
 
@@ -75,7 +75,7 @@ func TestViewsFollowTheJournal(t *testing.T) {
 		case 1:
 			show(event.Ready)
 		case 2:
-			_, err := AwaitReady(t.Context(), appID, "")
+			_, err := AwaitReady(t.Context(), func() (*Client, error) { return Connect(appID) }, "")
 			journal.Add(event.Event{Type: event.TypeLog, Resource: "op"})
 			journal.Add(event.Event{Type: event.TypeRun, Run: &event.Run{Phase: event.PhaseEnded}})
 			return err
@@ -108,7 +108,7 @@ func TestNothingWaitsForEverOnASilentRun(t *testing.T) {
 		"wait": func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeout(ctx, time.Second)
 			defer cancel()
-			_, err := AwaitReady(ctx, appID, "")
+			_, err := AwaitReady(ctx, func() (*Client, error) { return Connect(appID) }, "")
 			return err
 		},
 	} {

@@ -16,15 +16,15 @@ type NotReadyError struct{ Obstacle error }
 func (e NotReadyError) Error() string { return e.Obstacle.Error() }
 func (e NotReadyError) Unwrap() error { return e.Obstacle }
 
-// AwaitReady returns once an AppHost's run, or its resource of a name, is ready. It also
+// AwaitReady returns once the run that find connects to, or its resource of a name, is ready. It also
 // waits for a run that has not begun. If ctx ends first, the error is a NotReadyError.
-func AwaitReady(ctx context.Context, appID, name string) (*Client, error) {
-	client, err := Connect(appID)
+func AwaitReady(ctx context.Context, find func() (*Client, error), name string) (*Client, error) {
+	client, err := find()
 	for errors.Is(err, ErrNotRunning) {
 		if !pause(ctx, pollInterval) {
 			return nil, NotReadyError{Obstacle: err}
 		}
-		client, err = Connect(appID)
+		client, err = find()
 	}
 	if err != nil {
 		return nil, err

@@ -68,6 +68,8 @@ type Run struct {
 	// Kubeconfig is set from PhaseUp on.
 	Kubeconfig string `json:"kubeconfig,omitempty"`
 	Dashboard  string `json:"dashboard,omitempty"`
+	// Output is the file that a detached run prints to.
+	Output string `json:"output,omitempty"`
 	// AppHostEdited says that the AppHost's source is no longer what the run was built from.
 	AppHostEdited bool `json:"appHostEdited,omitempty"`
 }

@@ -23,6 +23,8 @@ type Host struct {
 	Providers func() map[string]environments.Provider
 	// Containers is nil for an AppHost that declares none.
 	Containers func() container.Runner
+	// OwnsProcess says that the command line is this process's own, and not that of a test.
+	OwnsProcess bool
 	// Customize is the AppHost's own changes to the commands.
 	Customize []func(root *cobra.Command)
 }

@@ -15,11 +15,7 @@ import (
 // withRun gives a command the running AppHost, and its one optional argument.
 func withRun(h Host, do func(cmd *cobra.Command, run *control.Client, name string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		id, err := h.RunID()
-		if err != nil {
-			return err
-		}
-		run, err := control.Connect(id)
+		run, err := findRun(h, cmd)
 		if err != nil {
 			return err
 		}
@@ -44,7 +40,7 @@ func stopCommand(h Host) *cobra.Command {
 		Use: "stop [NAME]", Short: "End the run and wait for its teardown, or stop one operator", Args: cobra.MaximumNArgs(1),
 		RunE: withRun(h, func(cmd *cobra.Command, run *control.Client, name string) error {
 			if name == "" {
-				return run.End(cmd.Context())
+				return endRun(cmd, run)
 			}
 			return run.Stop(cmd.Context(), name)
 		}),
@@ -60,13 +56,10 @@ while an edit is being built or has failed. It also waits for a run that has
 not begun yet, and fails as soon as one that it has seen ends.`,
 		Example: "  apphost run &\n  apphost wait --timeout 2m",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			id, err := h.RunID()
-			if err != nil {
-				return err
-			}
 			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
 			defer cancel()
-			_, err = control.AwaitReady(ctx, id, strings.Join(args, ""))
+			find := func() (*control.Client, error) { return findRun(h, cmd) }
+			_, err := control.AwaitReady(ctx, find, strings.Join(args, ""))
 			switch _, gaveUp := errors.AsType[control.NotReadyError](err); {
 			case gaveUp && cmd.Context().Err() != nil:
 				return fmt.Errorf("interrupted while %w: %w", err, context.Cause(cmd.Context()))

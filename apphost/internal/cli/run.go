@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 
 func runCommand(h Host) *cobra.Command {
 	var flags runmode.Settings
+	var detached bool
 	cmd := &cobra.Command{
 		Use:   "run [-- COMMAND...]",
 		Short: "Run the operators as local processes",
@@ -23,7 +25,7 @@ interrupted, it stops the operators and removes what it created, and nothing els
 
 With a command, it waits until all is ready, runs the command with KUBECONFIG
 set, tears down, and exits with the command's code.`,
-		Example: "  apphost run\n  apphost run -- go test ./test/e2e/...",
+		Example: "  apphost run\n  apphost run --detach\n  apphost run -- go test ./test/e2e/...",
 		Args: func(cmd *cobra.Command, args []string) error {
 			switch dash := cmd.ArgsLenAtDash(); {
 			case len(args) > 0 && dash != 0:
@@ -34,16 +36,34 @@ set, tears down, and exits with the command's code.`,
 				return errors.New("--webhooks and --no-webhooks conflict")
 			case flags.ClusterNetwork && flags.NoClusterNetwork:
 				return errors.New("--cluster-network and --no-cluster-network conflict")
+			case detached && !h.OwnsProcess:
+				return errors.New("--detach starts this program again, and so needs App.Run: call Execute in a goroutine instead")
+			case detached:
+				return checkDetach(cmd, args)
 			}
 			return nil
 		},
 		RunE: withSession(h, func(cmd *cobra.Command, s session, args []string) error {
 			flags.Command = args
-			s.console.Progress.ShowLogs(logOptions(cmd))
+			if h.OwnsProcess {
+				flags.Folders = projectFolders(s.app)
+			}
+			logs := logOptions(cmd)
+			if detached {
+				flags.DetachedOutput = os.Getenv(outputVariable)
+				if flags.DetachedOutput == "" {
+					return detach(cmd, s)
+				}
+				_ = os.Unsetenv(outputVariable)
+				// The journal has the logs, and is bounded as a file is not.
+				logs.Hidden = true
+			}
+			s.console.Progress.ShowLogs(logs)
 			return runmode.Run(cmd.Context(), s.runInput(), flags)
 		}),
 	}
 	set := cmd.Flags()
+	set.BoolVarP(&detached, "detach", "d", false, "return once all is ready, and leave the run in the background until \"apphost stop\"")
 	set.BoolVar(&flags.NoWatch, "no-watch", false, "do not reload when a file is saved")
 	set.BoolVar(&flags.InPod, "in-pod", false, "run each operator in its real pod, and send it the program at each save")
 	set.StringVar(&flags.Registry, "registry", "", "push the images of pods and operands under `PREFIX`, such as registry.example.com/team")

@@ -2,7 +2,6 @@
 package dashboard
 
 import (
-	"crypto/rand"
 	"net/http"
 
 	"github.com/operatorhost/operatorhost/internal/control"
@@ -17,14 +16,18 @@ type Server struct {
 	page      *http.Server
 }
 
-// Start listens on a free loopback port.
-func Start(run control.Run, collector *telemetry.Collector) (s *Server, err error) {
-	s = &Server{run: run, telemetry: collector, token: rand.Text()}
-	s.page, err = telemetry.Serve(s.routes())
-	return s, err
+// Start listens on loopback: at the AppHost's usual address, or else on any free port.
+func Start(appID string, run control.Run, collector *telemetry.Collector) (s *Server, err error) {
+	for _, at := range addresses(appID) {
+		s = &Server{run: run, telemetry: collector, token: at.token}
+		if s.page, err = telemetry.Serve(at.port, s.routes()); err == nil {
+			return s, nil
+		}
+	}
+	return nil, err
 }
 
-// URL opens the dashboard. It holds the run's token.
+// URL opens the dashboard. It holds the token.
 func (s *Server) URL() string { return "http://" + s.page.Addr + "/?token=" + s.token }
 
 // Close ends every request at once.

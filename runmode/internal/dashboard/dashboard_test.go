@@ -33,7 +33,7 @@ func start(t *testing.T) *Server {
 		t.Fatal(err)
 	}
 	t.Cleanup(collector.Close)
-	s, err := Start(control.Run{Journal: journal}, collector)
+	s, err := Start(t.Name(), control.Run{Journal: journal}, collector)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,9 +27,11 @@ func guard(token string, next http.Handler) http.Handler {
 			http.Error(w, "The dashboard answers only as 127.0.0.1 or localhost.", http.StatusForbidden)
 		case origin != "" && origin != "http://"+r.Host:
 			http.Error(w, "The dashboard does not answer other sites.", http.StatusForbidden)
+		case r.URL.Path == proofPath:
+			prove(w, token, r.URL.Query().Get("challenge"))
 		case subtle.ConstantTimeCompare([]byte(presented(r)), []byte(token)) != 1:
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, `The token is missing or is that of another run. Open the address that "apphost status" prints.`, http.StatusUnauthorized)
+			http.Error(w, `The token is missing or is that of another AppHost. Open the address that "apphost status" prints.`, http.StatusUnauthorized)
 		default:
 			next.ServeHTTP(w, r)
 		}

@@ -60,4 +60,8 @@ type Settings struct {
 	Strict bool
 	// AllowBreaking lets a persistent run change a schema in a way that harms stored objects, once those are saved.
 	AllowBreaking bool
+	// Folders are those from which a second terminal finds the run with no flag. The first is the AppHost's.
+	Folders []string
+	// DetachedOutput is the file that a detached run prints to.
+	DetachedOutput string
 }

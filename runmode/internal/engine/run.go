@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
@@ -34,6 +33,11 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, dir.Remove()) }()
+	if len(settings.Folders) > 0 {
+		if err := dir.RecordFolders(settings.Folders); err != nil {
+			return err
+		}
+	}
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	journal := in.Progress.Journal()
@@ -59,14 +63,16 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 	api := control.Run{Journal: journal, Restart: remote.restart, Stop: remote.stop, Timeline: seen.timeline, Rights: seen.rights}
 	var dashboardURL string
 	if collector != nil {
-		page, err := dashboard.Start(api, collector)
+		page, err := dashboard.Start(in.ID, api, collector)
 		if err != nil {
 			return err
 		}
 		defer page.Close()
 		dashboardURL = page.URL()
 	}
-	state.update(func(r *event.Run) { r.Phase, r.PID, r.Dashboard = event.PhaseStarting, os.Getpid(), dashboardURL })
+	state.update(func(r *event.Run) {
+		*r = event.Run{Phase: event.PhaseStarting, PID: os.Getpid(), Dashboard: dashboardURL, Output: settings.DetachedOutput}
+	})
 	closeSocket, err := control.Serve(dir.Path, api)
 	if err != nil {
 		return err
@@ -76,16 +82,15 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 		background.run(func(ctx context.Context) { watchAppHost(ctx, in.Dir, state) })
 	}
 
-	up := startup{
-		members: members, clusters: clusters, background: background, reporter: in.Progress,
-		kubeconfig: filepath.Join(dir.Path, "kubeconfig"),
-	}
+	kubeconfig := &userKubeconfig{runDir: dir.Path, stateDir: in.StateDir}
+	defer func() { kubeconfig.link.Release() }()
+	up := startup{members: members, clusters: clusters, background: background, reporter: in.Progress, kubeconfig: kubeconfig}
 	err = up.run(ctx)
 	switch {
 	case ctx.Err() != nil:
 		err = interrupted(settings.Command)
 	case err == nil:
-		state.update(func(r *event.Run) { r.Phase, r.Kubeconfig = event.PhaseUp, up.kubeconfig })
+		state.update(func(r *event.Run) { r.Phase, r.Kubeconfig = event.PhaseUp, kubeconfig.link.Path })
 		err = stayUp(ctx, in, settings.Command)
 	}
 	if failed, ok := errors.AsType[failure](context.Cause(ctx)); ok {
@@ -123,14 +128,9 @@ func stayUp(ctx context.Context, in *Input, command []string) error {
 	if len(command) > 0 {
 		return in.RunCommand(ctx, command, "KUBECONFIG="+status.Kubeconfig)
 	}
-	if status.Dashboard != "" {
-		in.Progress.Infof("Dashboard: %s", status.Dashboard)
-	}
-	if len(status.Environments) == 0 {
-		in.Progress.Infof("No cluster is in use. Press Ctrl-C to stop.")
-	} else {
-		in.Progress.Infof("Ready. Press Ctrl-C to stop. To reach the cluster from another terminal:\n    export KUBECONFIG='%s'",
-			strings.ReplaceAll(status.Kubeconfig, "'", `'\''`))
+	// The command that has started a detached run says this, which keeps the dashboard's token out of the file.
+	if status.Output == "" {
+		in.Progress.Infof("%s", progress.ReadyText(status, "Press Ctrl-C to stop."))
 	}
 	// Reading the projects took most of the memory that a run ever needs.
 	debug.FreeOSMemory()

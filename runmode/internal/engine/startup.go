@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
@@ -23,8 +22,7 @@ type startup struct {
 	clusters   *clusters
 	background *tasks
 	reporter   *progress.Reporter
-	// kubeconfig is the path for the user's view of the run.
-	kubeconfig string
+	kubeconfig *userKubeconfig
 }
 
 // run changes nothing in any cluster before takeOver, so bad input costs nothing.
@@ -96,20 +94,8 @@ func (s startup) loadPrerequisite(ctx context.Context, m *member) error {
 	return m.AwaitLoad(ctx)
 }
 
-// writeKubeconfig writes a context for each environment, in its first operator's namespace.
 func (s startup) writeKubeconfig(context.Context) error {
-	config := clientcmdapi.NewConfig()
-	for _, m := range s.members.operators() {
-		if err := cluster.AddContext(config, s.clusters.named(m.declared.Environment), m.operator.Namespace()); err != nil {
-			return err
-		}
-	}
-	for _, c := range s.clusters.connected() {
-		if err := cluster.AddContext(config, c, ""); err != nil {
-			return err
-		}
-	}
-	return cluster.SaveKubeconfig(s.kubeconfig, config)
+	return s.kubeconfig.write(s.members.operators(), s.clusters)
 }
 
 func (s startup) takeOver(ctx context.Context) error {

@@ -54,7 +54,7 @@ type Collector struct {
 // Start listens for OTLP on a free loopback port, and scrapes the operators that the journal says are running.
 func Start(journal *event.Journal) (c *Collector, err error) {
 	c = &Collector{key: rand.Text()}
-	if c.receiver, err = Serve(traces.Receiver(&c.Traces, c.key, journal.Secrets.Mask)); err != nil {
+	if c.receiver, err = Serve(0, traces.Receiver(&c.Traces, c.key, journal.Secrets.Mask)); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -63,9 +63,9 @@ func Start(journal *event.Journal) (c *Collector, err error) {
 	return c, nil
 }
 
-// Serve answers HTTP/1 and HTTP/2 on a free loopback port, which is the server's Addr.
-func Serve(handler http.Handler) (*http.Server, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// Serve answers HTTP/1 and HTTP/2 on a port of loopback, or for 0 on any that is free. The server's Addr says which.
+func Serve(port int, handler http.Handler) (*http.Server, error) {
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
 	if err != nil {
 		return nil, fmt.Errorf("the dashboard cannot listen on loopback: %w; pass --no-dashboard to run without it", err)
 	}

@@ -18,7 +18,7 @@ const byState = {
 // banners say, above every page, why what it shows may not be what the user expects.
 export function banners() {
   const last = run.heard ? `What you see is from ${clock(run.heard)}.` : '';
-  if (run.link === 'ended') return banner('bad', 'The run has ended.', `${last} The next run prints a new address.`);
+  if (run.link === 'ended') return banner('bad', 'The run has ended.', `${last} This page goes on with the next run, unless that prints another address.`);
   if (run.link === 'silent') return banner('bad', 'The run does not answer.', `If it is suspended, as by Ctrl-Z, resume it with "fg". ${last}`);
   if (run.status.phase === 'ending') return banner('warn', 'The run is ending.');
   return run.status.resources.map(resource => byState[resource.state]?.(resource));

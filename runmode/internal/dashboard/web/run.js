@@ -23,6 +23,8 @@ export function followRun(signal) {
   poll(signal, 500, async () => {
     const options = {signal: AbortSignal.timeout(answerTimeout)};
     const [status, operators] = await Promise.all([request('status', {}, options), request('operators', {}, options)]);
+    // What the pages hold is of the last run.
+    if (run.status && status.pid !== run.status.pid) return location.reload();
     set({link: status.phase === 'ended' ? 'ended' : 'live', heard: Date.now(), status, operators});
   }, error => set({link: error.name === 'TimeoutError' ? 'silent' : 'ended'}));
 }
