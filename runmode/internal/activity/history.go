@@ -67,6 +67,13 @@ func (h *History) see(resource schema.GroupResource, s sight, byName bool) *Step
 	defer h.store.trim()
 	k := key{resource, s.Metadata.Namespace, s.Metadata.Name}
 	_, owned := h.ownerOf(s.snapshot)
+	// A watch of metadata alone echoes the operator's own writes too.
+	if r := h.store.records[k]; r != nil && s.partial() {
+		if r.writing > 0 || !s.newerThan(r.last) {
+			return nil
+		}
+		return &Step{End: time.Now(), Verb: "update", Object: h.ref(r)}
+	}
 	if s.partial() || !byName && !owned && h.store.records[k] == nil && h.kindOf(resource) == "" {
 		return &Step{End: time.Now(), Verb: "update", Object: event.ObjectRef{Group: k.Group, Kind: s.Kind, Namespace: k.namespace, Name: k.name}}
 	}

@@ -72,6 +72,21 @@ func TestAWriteIsToldFromEditsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestAWatchOfMetadataShowsOnlyOthersEdits(t *testing.T) {
+	h, k := widgetHistory(), key{GroupResource: widgets.GroupResource, name: "a"}
+	see := func(version int) *Step {
+		s := widgetAt("a", version, "", `"spec":{}`)
+		s.APIVersion, s.Kind = "meta.k8s.io/v1", "PartialObjectMetadata"
+		return h.see(k.GroupResource, sight{snapshot: s}, false)
+	}
+	h.begin(k)
+	early := see(1)
+	h.end(k, true, &Step{Verb: "patch", Code: 200}, nil, widgetAt("a", 1, "operator", `"spec":{}`))
+	if late, edit := see(1), see(2); early != nil || late != nil || edit == nil || edit.Object.Kind != "Widget" {
+		t.Errorf("the echoes are %v and %v, and the edit is %v", early, late, edit)
+	}
+}
+
 func TestAHistoryIsBounded(t *testing.T) {
 	h, padding := widgetHistory(), `"spec":"`+strings.Repeat("x", 1<<10)+`"`
 	k := key{GroupResource: widgets.GroupResource, name: "looping"}

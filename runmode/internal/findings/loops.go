@@ -22,6 +22,9 @@ const (
 	// A loop is a run of loopWrites over loopTime, beyond what the operator's input accounts for.
 	loopWrites = 50
 	loopTime   = 5 * time.Second
+	// Where many objects share a loop, each gets few of its writes. A run of slowWrites over slowTime is then enough.
+	slowWrites = 10
+	slowTime   = 10 * time.Second
 	// writesPerInput is how many writes each change by somebody else, each new object and each custom resource may rightly cause.
 	writesPerInput = 2
 	// samples is how many diffs are looked at to find the field.
@@ -41,6 +44,8 @@ type loops struct {
 	// totals only grow. A run compares them with what they were.
 	totals
 	busyUntil time.Time
+	// paces is by kind, since each has a client of its own.
+	paces map[string]*pace
 }
 
 type totals struct {
@@ -88,7 +93,10 @@ func (l *loops) wrote(w *activity.Step) {
 		}
 		return
 	}
-	// While many objects loop, each waits for the others. That is no rest.
+	// While many objects loop, each waits for the others, and for the rate limit. That is no rest.
+	if l.heldBack(w) {
+		l.busy += min(max(w.Start.Sub(l.busyUntil), 0), promptly)
+	}
 	gap := w.Start.Sub(r.last)
 	rest := gap - (l.busy - r.busyAtLast)
 	l.busy += max(min(w.End.Sub(w.Start), w.End.Sub(l.busyUntil)), 0)
@@ -107,6 +115,13 @@ func (l *loops) wrote(w *activity.Step) {
 	l.repeats++
 	r.last, r.busyAtLast = w.End, l.busy
 	l.judge(r, w, max(grace, 3*gap))
+}
+
+func (l *loops) heldBack(w *activity.Step) bool {
+	if l.paces[w.Object.Kind] == nil {
+		l.paces[w.Object.Kind] = &pace{}
+	}
+	return l.paces[w.Object.Kind].next(w.Start)
 }
 
 func (l *loops) restart(w *activity.Step) {
@@ -130,7 +145,9 @@ func (l *loops) judge(r *run, w *activity.Step, wait time.Duration) {
 		}
 	}
 	explained := writesPerInput * (l.inputs - r.atStart.inputs + l.customResources())
-	if r.writes < loopWrites || w.End.Sub(r.began) < loopTime || l.repeats-r.atStart.repeats < loopWrites+explained {
+	lasted := w.End.Sub(r.began)
+	long := r.writes >= loopWrites && lasted >= loopTime || r.writes >= slowWrites && lasted >= slowTime
+	if !long || l.repeats-r.atStart.repeats < loopWrites+explained {
 		return
 	}
 	r.sample(w)

@@ -58,7 +58,7 @@ func New(name string, enforced bool, history *activity.History, report *progress
 	}
 	return &Monitor{
 		name: name, journal: journal, history: history, now: time.Now, board: b,
-		loops:    loops{board: b, describe: describe, customResources: history.CustomResources, runs: map[event.ObjectRef]*run{}},
+		loops:    loops{board: b, describe: describe, customResources: history.CustomResources, runs: map[event.ObjectRef]*run{}, paces: map[string]*pace{}},
 		failures: failures{board: b, clip: clip, streaks: map[event.ObjectRef]*streak{}, objects: map[string]int{}},
 		crashes:  crashes{board: b, clip: clip},
 		judge:    newJudge(b, name, enforced),

@@ -97,6 +97,18 @@ func rounds(count, objects int, rest time.Duration, then ...func(*fixture)) func
 	}
 }
 
+// spaced has the operator write to objects in turn, and wait after each for the time that is given for it.
+func spaced(count int, milliseconds ...int) func(*fixture) {
+	return func(f *fixture) {
+		for range count {
+			for i, wait := range milliseconds {
+				f.write(fmt.Sprint(i))
+				f.pass(time.Duration(wait) * time.Millisecond)
+			}
+		}
+	}
+}
+
 func inTurn(plays ...func(*fixture)) func(*fixture) {
 	return func(f *fixture) {
 		for _, play := range plays {
@@ -115,17 +127,20 @@ func TestHotLoops(t *testing.T) {
 	const loop = "+hot loop on Widget N: it is written again and again"
 	edit := func(f *fixture) { f.Edited(&activity.Step{Object: widget("0"), Owner: widget("0")}) }
 	playAll(t, map[string]scenario{
-		"one object":                {rounds(1000, 1, 0), loop},
-		"at client-go's rate limit": {rounds(100, 1, 190*time.Millisecond), loop},
-		"many objects":              {rounds(100, 200, 0), loop},
-		"across a restart":          {inTurn(rounds(1000, 1, 0), start("second"), rounds(1000, 1, 0)), loop},
-		"it stops and returns":      {inTurn(rounds(1000, 1, 0), pass(grace), rounds(1000, 1, 0)), loop + " - " + loop},
-		"a fast timer":              {rounds(1000, 1, 300*time.Millisecond), ""},
-		"timers on many objects":    {rounds(200, 50, time.Second), ""},
-		"a timer with many writes":  {rounds(100, 0, time.Second, rounds(20, 1, 0)), ""},
-		"a busy start":              {rounds(5, 2000, 0), ""},
-		"a short burst":             {rounds(300, 1, 0), ""},
-		"answers to edits":          {rounds(2000, 1, 0, edit), ""},
+		"one object":                 {rounds(1000, 1, 0), loop},
+		"at client-go's rate limit":  {rounds(100, 1, 190*time.Millisecond), loop},
+		"several at that limit":      {spaced(20, 190, 195, 185, 190, 200, 180), loop},
+		"timers that are spread out": {spaced(200, 20, 310, 90, 180, 40, 300), ""},
+		"a timer and a rate limit":   {spaced(200, 190, 190, 190, 190, 190, 2000), ""},
+		"many objects":               {rounds(100, 200, 0), loop},
+		"across a restart":           {inTurn(rounds(1000, 1, 0), start("second"), rounds(1000, 1, 0)), loop},
+		"it stops and returns":       {inTurn(rounds(1000, 1, 0), pass(grace), rounds(1000, 1, 0)), loop + " - " + loop},
+		"a fast timer":               {rounds(1000, 1, 300*time.Millisecond), ""},
+		"timers on many objects":     {rounds(200, 50, time.Second), ""},
+		"a timer with many writes":   {rounds(100, 0, time.Second, rounds(20, 1, 0)), ""},
+		"a busy start":               {rounds(5, 2000, 0), ""},
+		"a short burst":              {rounds(300, 1, 0), ""},
+		"answers to edits":           {rounds(2000, 1, 0, edit), ""},
 	})
 }
 
