@@ -35,6 +35,9 @@ type listing struct {
 	list func(context.Context) (paths []string, complete bool, err error)
 }
 
+// relistDelay keeps a later listing from taking a core from the restart. Meanwhile the files of the last one stay watched.
+const relistDelay = time.Second
+
 // NewWatcher returns a watcher that does nothing until Run is called.
 func NewWatcher(report *progress.Resource) *Watcher {
 	return &Watcher{report: report, saves: make(chan struct{}, 1), listings: make(chan listing, 1)}
@@ -56,12 +59,18 @@ func (w *Watcher) Run(ctx context.Context) {
 		return
 	}
 	defer files.Close()
+	var next listing
+	var due <-chan time.Time
+	var delay time.Duration
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case l := <-w.listings:
-			if err := w.update(ctx, files, l); err != nil && ctx.Err() == nil {
+		case next = <-w.listings:
+			due = time.After(delay)
+		case <-due:
+			delay = relistDelay
+			if err := w.update(ctx, files, next); err != nil && ctx.Err() == nil {
 				w.warn(err)
 			}
 		case <-files.Changes():

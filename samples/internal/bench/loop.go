@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 )
 
 // reconciled is what the quickstart prints once it has done its work.
@@ -147,6 +148,8 @@ func (b *bench) reload() error {
 // save times an edit until the run has reconciled with it.
 func (b *bench) save(p *project, host *process) side {
 	return func() (sample, error) {
+		// The run then lists the files to watch, which the next side must not pay for.
+		defer time.Sleep(2 * time.Second)
 		return timed(func() error {
 			line, err := p.edit()
 			if err != nil {
