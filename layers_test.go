@@ -54,7 +54,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestHeavyImportsStayInTheirPackages(t *testing.T) {
 	importers := map[string][]string{
 		"./environments/aks":                {"./cmd"},
-		"./environments/embedded":           {"./cmd", "./test"},
+		"./environments/embedded":           {"./cmd", "./test", "./apphost/internal/cli"},
 		"./environments/k3s":                {"./cmd"},
 		"./environments/kind":               {"./cmd"},
 		"./apphost/containers":              nil,

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/operatorhost/operatorhost/internal/backup"
+	"github.com/operatorhost/operatorhost/internal/verdict"
 	"github.com/operatorhost/operatorhost/runmode/internal/engine"
 	"github.com/operatorhost/operatorhost/runmode/internal/explain"
 )
@@ -14,6 +15,8 @@ type (
 	Input = engine.Input
 	// Settings is the command line of run.
 	Settings = engine.Settings
+	// VerifySettings is the command line of verify.
+	VerifySettings = engine.VerifySettings
 	// CleanSettings is the command line of clean.
 	CleanSettings = engine.CleanSettings
 	// RestoreSettings is the command line of restore.
@@ -27,6 +30,11 @@ type (
 // Run is the run command. It is called by the apphost package, not by an AppHost.
 func Run(ctx context.Context, in *Input, settings Settings) error {
 	return engine.Run(ctx, in, settings)
+}
+
+// Verify is the verify command. It is called by the apphost package, not by an AppHost.
+func Verify(ctx context.Context, in *Input, settings VerifySettings, show func(*verdict.Report) error) error {
+	return engine.Verify(ctx, in, settings, show)
 }
 
 // Clean is the clean command. It is called by the apphost package, not by an AppHost.

@@ -46,6 +46,8 @@ func (c *clusterFlags) check(cmd *cobra.Command) error {
 	deployed, _ := cmd.Flags().GetBool("deployed")
 	needsPods := deployed || slices.Contains([]string{"deploy", "destroy", "rollback"}, cmd.Name())
 	switch {
+	case cmd.Name() == "verify" && (c.context != "" || c.inContainers() || c.keep):
+		return errors.New("verify works only in throw-away embedded clusters: leave out --context, --cluster and --keep")
 	case cmd.Flags().Changed("context") && c.context == "":
 		return errors.New("--context is empty: name a context, or leave the flag out")
 	case cmd.Flags().Changed("cluster") && !slices.Contains(clusterKinds, c.cluster):

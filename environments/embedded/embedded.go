@@ -71,6 +71,14 @@ func (p *provider) CheckDeploy(name string) error {
 		"so the operator's pod would never start; deploy to a cluster that has some, such as kind", name)
 }
 
+// ThrowAway is for verify. It returns a provider with the same options, whose clusters start empty and have simulated nodes.
+func (p *provider) ThrowAway() environments.Provider {
+	like := *p
+	like.persistent, like.flags = false, slices.Clone(p.flags)
+	WithSimulatedNodes()(&like)
+	return &like
+}
+
 func describe(req environments.Request) string { return fmt.Sprintf("embedded cluster %q", req.Name) }
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {

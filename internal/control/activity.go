@@ -52,6 +52,8 @@ const (
 	EntryLog EntryType = "log"
 	// EntryTrace sets Trace, Seconds and Text, and Level if it failed.
 	EntryTrace EntryType = "trace"
+	// EntryFault is the moment at which verify injected a fault. It sets Text.
+	EntryFault EntryType = "fault"
 )
 
 // Entry is one thing that happened.

@@ -27,6 +27,9 @@ func New(out io.Writer) *Reporter {
 // ShowLogs says which of the processes' output is shown, and how. Call it before any has come. The journal keeps it all.
 func (r *Reporter) ShowLogs(options LogOptions) { r.terminal.showLogs(options) }
 
+// Hide keeps the events that match off the terminal, from now on. The journal keeps them all. Call it between steps.
+func (r *Reporter) Hide(matches func(event.Event) bool) { r.terminal.hide(matches) }
+
 // Journal returns the record of all that was reported.
 func (r *Reporter) Journal() *event.Journal { return r.journal }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
@@ -23,6 +24,8 @@ type screen struct {
 	steps    []activeStep
 	// drawn says that the spinner is the last thing on the screen.
 	drawn bool
+	// hidden matches the events that are left out. It is nil if none is.
+	hidden atomic.Pointer[func(event.Event) bool]
 }
 
 type activeStep struct {
@@ -56,6 +59,9 @@ func (s *screen) render(events []event.Event, after int) string {
 }
 
 func (s *screen) event(e event.Event) string {
+	if hidden := s.hidden.Load(); hidden != nil && (*hidden)(e) {
+		return ""
+	}
 	s.reminder.follow(e)
 	switch {
 	case e.Type == event.TypeLog:

@@ -131,6 +131,14 @@ func (t *terminal) showLogs(options LogOptions) {
 	t.screen.logs.options, t.screen.emphasis = options, bold
 }
 
+func (t *terminal) hide(matches func(event.Event) bool) {
+	// An event that came before the call is shown by the old rule.
+	ctx, cancel := context.WithTimeout(context.Background(), stallTime)
+	defer cancel()
+	t.flush(ctx)
+	t.screen.hidden.Store(&matches)
+}
+
 func (t *terminal) pause() (resume func()) {
 	select {
 	case t.writing <- struct{}{}:

@@ -47,7 +47,7 @@ func New(h Host) *cobra.Command {
 	root.AddCommand(cleanCommand(h), orDeployed(h, statusCommand(h), deployedStatus), orDeployed(h, logsCommand(h), deployedLogs))
 	root.AddCommand(eventsCommand(h), waitCommand(h), restartCommand(h), stopCommand(h), restoreCommand(h), explainCommand(h))
 	root.AddCommand(orDeployed(h, kubeconfigCommand(h), deployedKubeconfig), rollbackCommand(h), releaseCommand(h))
-	root.AddCommand(describeCommand(h), findingsCommand(h))
+	root.AddCommand(describeCommand(h), findingsCommand(h), verifyCommand(h))
 	for _, customize := range h.Customize {
 		customize(root)
 	}

@@ -85,7 +85,7 @@ func headline(e control.Entry, own event.ObjectRef) string {
 		return e.Verb
 	case control.EntryEvent:
 		return fmt.Sprintf("%s %s: %s", e.Level, e.Reason, e.Text)
-	case control.EntryLog:
+	case control.EntryLog, control.EntryFault:
 		return strings.TrimSpace(e.Level + " " + e.Text)
 	case control.EntryTrace:
 		return strings.TrimSpace(fmt.Sprintf("%s %s, %.0f ms, %s", e.Level, e.Text, e.Seconds*1000, e.Trace))

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/operatorhost/operatorhost/publish/internal/git"
+	"github.com/operatorhost/operatorhost/internal/git"
 	"github.com/operatorhost/operatorhost/publish/internal/release/artifact"
 )
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/earlier"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -28,7 +29,9 @@ func fromPath(ctx context.Context, path string, present []Present) ([]pair, erro
 	case slices.ContainsFunc(present, func(p Present) bool { return isOutput(filepath.Join(path, p.Target.Name)) }):
 		return fromOutput(ctx, path, present)
 	case exists(filepath.Join(path, "go.mod")) && len(operatorDirs(present)) == 1:
-		return fromCheckouts(ctx, present, func(dir string) (string, string, error) { return dir, path, nil })
+		return fromCheckouts(ctx, present, func(_ context.Context, dir string) (earlier.Checkout, error) {
+			return earlier.Checkout{Present: dir, Earlier: path}, nil
+		})
 	}
 	before, _, err := project.ReadManifests(path, present[0].Target.Name)
 	whole := pair{name: names(present), before: before}

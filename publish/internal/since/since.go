@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
+	"github.com/operatorhost/operatorhost/internal/earlier"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/publish/internal/bundle"
@@ -80,7 +81,7 @@ func read(ctx context.Context, ref string, present []Present) ([]pair, error) {
 		return fromChart(ctx, ref, present)
 	}
 	_, missing := os.Stat(ref)
-	_, notARef := resolve(ctx, present[0].Target.Members[0].Operator.Source.Dir, ref)
+	_, notARef := earlier.Resolve(ctx, present[0].Target.Members[0].Operator.Source.Dir, ref)
 	switch {
 	case missing == nil && notARef == nil:
 		return nil, fmt.Errorf("that is both a path and a git ref: write ./%s for the path, or %[1]s^0 for the ref", ref)

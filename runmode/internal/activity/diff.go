@@ -41,7 +41,7 @@ func diff(path string, from, to any) (changes []control.Change) {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(fromMap)), maps.Keys(toMap))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			changes = append(changes, diff(fieldPath(path, key), fromMap[key], toMap[key])...)
+			changes = append(changes, diff(FieldPath(path, key), fromMap[key], toMap[key])...)
 		}
 		return changes
 	}
@@ -56,7 +56,8 @@ func diff(path string, from, to any) (changes []control.Change) {
 	return []control.Change{{Path: path, From: show(from), To: show(to)}}
 }
 
-func fieldPath(path, key string) string {
+// FieldPath adds a key to a path, as a diff writes it.
+func FieldPath(path, key string) string {
 	if strings.ContainsAny(key, "./ ") {
 		return fmt.Sprintf("%s[%q]", path, key)
 	}
@@ -66,7 +67,7 @@ func fieldPath(path, key string) string {
 // diffLists pairs items by their name or type, if each has its own, and otherwise by their place.
 func diffLists(path string, from, to []any) (changes []control.Change) {
 	for _, key := range []string{"name", "type"} {
-		fromNames, toNames := namesOf(from, key), namesOf(to, key)
+		fromNames, toNames := NamesOf(from, key), NamesOf(to, key)
 		if len(fromNames) != len(from) || len(toNames) != len(to) {
 			continue
 		}
@@ -97,8 +98,8 @@ func diffItems(path string, from, to any) []control.Change {
 	return diff(path, from, to)
 }
 
-// namesOf stops at the first item that has no name of its own.
-func namesOf(items []any, key string) (names []string) {
+// NamesOf returns the value of a key in each item. It stops at the first item that has no name of its own.
+func NamesOf(items []any, key string) (names []string) {
 	for _, item := range items {
 		fields, _ := item.(map[string]any)
 		name, _ := fields[key].(string)
@@ -125,5 +126,8 @@ func show(value any) string {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value)
-	return digests.ReplaceAllLiteralString(strings.TrimSpace(text.String()), event.Mask)
+	return MaskDigests(strings.TrimSpace(text.String()))
 }
+
+// MaskDigests makes the text of a concealed value fit to be shown.
+func MaskDigests(text string) string { return digests.ReplaceAllLiteralString(text, event.Mask) }

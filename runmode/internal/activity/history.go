@@ -45,6 +45,13 @@ func (h *History) SetKinds(kinds []Kind) {
 	h.kinds = kinds
 }
 
+// Reset forgets every object.
+func (h *History) Reset() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.store = newStore()
+}
+
 // ownKind returns the kind of one of the operator's own resources, or "".
 func (h *History) ownKind(resource schema.GroupResource) string {
 	h.mu.Lock()

@@ -23,6 +23,23 @@ type Listener interface {
 	Edited(*Step)
 }
 
+// Listeners tells each in turn.
+type Listeners []Listener
+
+// Called implements Listener.
+func (all Listeners) Called(call Call) {
+	for _, l := range all {
+		l.Called(call)
+	}
+}
+
+// Edited implements Listener.
+func (all Listeners) Edited(edit *Step) {
+	for _, l := range all {
+		l.Edited(edit)
+	}
+}
+
 // Call is a request and what came of it.
 type Call struct {
 	Request *apiproxy.Request

@@ -136,6 +136,9 @@ func (s *snapshot) safe() *snapshot {
 	return &snapshot{header: s.header, data: data, sealed: true}
 }
 
+// Conceal replaces what a Secret holds in a decoded object, so that it can be compared and is never shown.
+func Conceal(object map[string]any) { conceal(object) }
+
 // conceal replaces what a Secret holds, wherever in value that is. Tools copy the data into annotations, so those go too.
 func conceal(value any) any {
 	switch v := value.(type) {

@@ -26,6 +26,9 @@ type Sample struct {
 	objects []*manifest.Object
 }
 
+// Manifests returns the objects of the file.
+func (s Sample) Manifests() []*manifest.Object { return s.objects }
+
 // Samples reads the files anew, so that it finds one that was just saved.
 func (e *Editor) Samples() []Sample {
 	samples := []Sample{}

@@ -90,7 +90,7 @@ func (d declarer) operator(declared *model.Operator, debugger *workload.Debugger
 	}
 	namespace := d.in.Environment(spec.Run.Environment).Helm.Namespace
 	in := d.input(m, "operators", report)
-	in.Images = d.destination(spec.Run.Environment)
+	in.Images, in.Faults = d.destination(spec.Run.Environment), d.settings.faults[spec.Name]
 	m.operator = workload.NewOperator(&spec, d.clusters.named(spec.Run.Environment), namespace, debugger, in)
 	return withSupervisor(m, m.operator, report)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/container"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/runmode/internal/verify/fault"
 )
 
 // Input is what the apphost package hands to Run and Clean.
@@ -64,4 +65,7 @@ type Settings struct {
 	Folders []string
 	// DetachedOutput is the file that a detached run prints to.
 	DetachedOutput string
+
+	// faults is set by Verify, and has an entry for each operator.
+	faults map[string]*fault.Injector
 }

@@ -24,10 +24,22 @@ import (
 type failure struct{ error }
 
 // Run returns when ctx ends, the command has exited or something has failed, and teardown is over.
-func Run(ctx context.Context, in *Input, settings Settings) (err error) {
+func Run(ctx context.Context, in *Input, settings Settings) error {
 	if err := console.CheckCommand(settings.Command); err != nil {
 		return err
 	}
+	return host(ctx, in, settings, func(ctx context.Context, _ running) error { return stayUp(ctx, in, settings.Command) })
+}
+
+// running is a run whose start-up is over.
+type running struct {
+	members  members
+	clusters *clusters
+	seen     activities
+}
+
+// host starts all that is declared, calls use, and tears down.
+func host(ctx context.Context, in *Input, settings Settings, use func(context.Context, running) error) (err error) {
 	dir, err := store.CreateRunDir(in.ID)
 	if err != nil {
 		return err
@@ -91,7 +103,7 @@ func Run(ctx context.Context, in *Input, settings Settings) (err error) {
 		err = interrupted(settings.Command)
 	case err == nil:
 		state.update(func(r *event.Run) { r.Phase, r.Kubeconfig = event.PhaseUp, kubeconfig.link.Path })
-		err = stayUp(ctx, in, settings.Command)
+		err = use(ctx, running{members: members, clusters: clusters, seen: seen})
 	}
 	if failed, ok := errors.AsType[failure](context.Cause(ctx)); ok {
 		err = failed.error

@@ -123,8 +123,16 @@ func (s startup) start(ctx context.Context) error {
 			return err
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return startError{err}
+	}
+	return nil
 }
+
+// startError is the failure of something that was read and built, and then did not come up.
+type startError struct{ error }
+
+func (e startError) Unwrap() error { return e.error }
 
 // install returns for an operator once all in its cluster are installed, since one may watch the kinds of another.
 func (s startup) install(ctx context.Context, m *member) error {

@@ -41,6 +41,8 @@ type streak struct {
 	deleting          bool
 	// cause is that of the last failure, and id that of the finding, if there is one.
 	cause, id string
+	// text is the last error.
+	text string
 	// doubted is when the object was last reconciled for a reason other than a retry, unless it has failed since.
 	doubted time.Time
 }
@@ -81,7 +83,7 @@ func (fs *failures) failed(f failure, now time.Time) {
 	}
 	repeated := s.cause == cause
 	s.add(now)
-	s.cause, s.deleting = cause, deleting
+	s.cause, s.deleting, s.text = cause, deleting, f.text
 	// An error that differs each time stays under its first finding.
 	if s.rounds < failRounds || now.Sub(s.first) < failTime || s.id != "" && !repeated {
 		return

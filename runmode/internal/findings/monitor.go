@@ -222,6 +222,39 @@ func (m *Monitor) Refused(right rights.Right) {
 	m.judge.refused(right)
 }
 
+// Open returns the findings that hold. Secrets are masked in them.
+func (m *Monitor) Open() []event.Finding {
+	status, _ := m.journal.Status()
+	return slices.DeleteFunc(slices.Clone(status.Findings), func(f event.Finding) bool { return f.Operator != m.name || !f.Open() })
+}
+
+// Failing returns the last error of each reconcile that has failed several times, with no sign of a success since.
+func (m *Monitor) Failing() (errs []string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, s := range m.failures.streaks {
+		if s.count > 1 && s.doubted.IsZero() {
+			errs = append(errs, m.failures.clip(s.text))
+		}
+	}
+	slices.Sort(errs)
+	return errs
+}
+
+// Reset clears every finding, for an operator that begins anew in an empty cluster.
+func (m *Monitor) Reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.crashes.flush()
+	clear(m.failures.streaks)
+	clear(m.failures.objects)
+	clear(m.loops.runs)
+	clear(m.judge.missing)
+	for _, id := range slices.Sorted(maps.Keys(m.board.open)) {
+		m.board.clear(id)
+	}
+}
+
 // Unused returns the rights that no request has needed so far.
 func (m *Monitor) Unused() []control.UnusedRight {
 	m.mu.Lock()

@@ -41,6 +41,8 @@ type Input struct {
 	Closed string
 	// Warn is told why a connection could not be carried. It should drop repeats.
 	Warn func(string)
+	// Dialled may be nil. It is told each name and address in the cluster that the process asks for.
+	Dialled func(target string)
 }
 
 // Gateway answers the hook in one operator's processes. It listens on loopback, and answers only who has its token.
@@ -136,6 +138,9 @@ func (g *Gateway) lookUp(ctx context.Context, host string) string {
 		return outside
 	}
 	g.remember(found)
+	if !found.outside && len(found.addresses) == 0 {
+		g.dialled(host)
+	}
 	answer := inside
 	for _, address := range found.addresses {
 		answer += " " + address.String()
@@ -157,6 +162,12 @@ func (g *Gateway) query(ctx context.Context, encoded string) string {
 	}
 	g.remember(found)
 	return inside + " " + hex.EncodeToString(answer)
+}
+
+func (g *Gateway) dialled(target string) {
+	if g.in.Dialled != nil {
+		g.in.Dialled(target)
+	}
 }
 
 func (g *Gateway) remember(found *record) {
@@ -183,6 +194,9 @@ func (g *Gateway) dial(ctx, life context.Context, protocol, address string) stri
 		return outside
 	}
 	found, err := g.addresses.find(ctx, to)
+	if protocol == "tcp" && !errors.Is(err, errOutside) && !found.apiServer {
+		g.dialled(address)
+	}
 	switch {
 	case errors.Is(err, errOutside):
 		return outside

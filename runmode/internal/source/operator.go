@@ -73,6 +73,12 @@ func (o *Operator) Load(ctx context.Context) (*Version, error) {
 	return v, nil
 }
 
+// MoveTo changes the project's place, and forgets what was found at the old one.
+func (o *Operator) MoveTo(checkout model.Source) {
+	o.Spec.Source = checkout
+	o.main, o.overlaid, o.code, o.builder = nil, false, code.Reader{}, hookedBuild{}
+}
+
 func (o *Operator) buildSpec() gobuild.Spec {
 	spec := project.BuildSpec(o.Spec, o.main)
 	spec.Output, spec.Debug = outputPath(o.Spec.Source.CacheDir, o.Spec.Name), o.Debug

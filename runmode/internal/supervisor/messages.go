@@ -20,7 +20,9 @@ type (
 		reason string
 	}
 	restartAsked struct{}
-	stopAsked    struct{}
+	// relaunchAsked is a restart of the installed version, with no load.
+	relaunchAsked struct{}
+	stopAsked     struct{}
 	// reinstallAsked says that the cluster may have lost what was installed.
 	reinstallAsked struct{}
 )
@@ -50,6 +52,7 @@ func (installAllowed) isInput() {}
 func (startAllowed) isInput()   {}
 func (heldBack) isInput()       {}
 func (restartAsked) isInput()   {}
+func (relaunchAsked) isInput()  {}
 func (stopAsked) isInput()      {}
 func (reinstallAsked) isInput() {}
 func (loadEnded) isInput()      {}

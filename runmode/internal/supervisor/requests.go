@@ -63,6 +63,11 @@ func (s *Supervisor) Restart(ctx context.Context) error {
 	return s.ask(ctx, restartAsked{}, restartOutcome)
 }
 
+// Relaunch is Restart for the version that is installed. It reads and builds nothing.
+func (s *Supervisor) Relaunch(ctx context.Context) error {
+	return s.ask(ctx, relaunchAsked{}, restartOutcome)
+}
+
 // Stop ends the instance until the next Restart.
 func (s *Supervisor) Stop(ctx context.Context) error { return s.ask(ctx, stopAsked{}, stopOutcome) }
 

@@ -45,6 +45,9 @@ func (t *transition) record(in input) {
 		// A restart takes in edits too, which is how a run that does not watch gets them.
 		t.restartDue = true
 		t.reload()
+	case relaunchAsked:
+		t.intent = running
+		t.startNow(onRequest)
 	case stopAsked:
 		t.intent, t.startDue, t.restartDue, t.awaited = stopped, noCause, false, false
 		t.crashErr, t.backingOff, t.completed = nil, false, false

@@ -21,6 +21,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/rights"
 	"github.com/operatorhost/operatorhost/runmode/internal/source"
 	"github.com/operatorhost/operatorhost/runmode/internal/timeline"
+	"github.com/operatorhost/operatorhost/runmode/internal/verify/fault"
 )
 
 // Activity is what the run sees of one operator's work, across its processes.
@@ -56,9 +57,13 @@ func (a *Activity) unseen() string {
 	return ""
 }
 
-func (a *Activity) observers() []apiproxy.Observer {
+// observers has the faults, which may be nil, nearest to the operator, so that the record shows what the API server really did.
+func (a *Activity) observers(faults *fault.Injector) []apiproxy.Observer {
 	if a.unseen() != "" {
 		return nil
+	}
+	if faults != nil {
+		return []apiproxy.Observer{faults.Observe, activity.Recorder{History: a.History, Listener: activity.Listeners{a.Monitor, faults}}.Observe}
 	}
 	return []apiproxy.Observer{activity.Recorder{History: a.History, Listener: a.Monitor}.Observe}
 }
@@ -102,6 +107,12 @@ func (a *Activity) exited(c *child, wasReady bool) {
 		a.Monitor.Exited(err, tail)
 	}
 	a.Monitor.Flush()
+}
+
+// Forget drops the findings and the history.
+func (a *Activity) Forget() {
+	a.Monitor.Reset()
+	a.History.Reset()
 }
 
 // Timeline returns what a timeline needs of the operator, once that is installed.

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,6 +51,8 @@ type launcher struct {
 	gateway *network.Gateway
 	// summary is the last that was printed.
 	summary string
+	// abrupt has its processes stopped with no grace period.
+	abrupt atomic.Bool
 }
 
 func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Instance, error) {
@@ -63,6 +66,7 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 		l.Report.Infof("Changed for %s as a local process: %s. \"apphost explain\" says why.", l.spec.Name, summary)
 	}
 	p := &operatorProcess{plan: plan, probe: plan.Probe, debugged: l.debugger != nil, leader: newLeader(l.cluster.Clients.Typed.CoordinationV1())}
+	p.abrupt = &l.abrupt
 	// A process that has run without an election shows that this operator holds none.
 	p.mayStandBy = (l.last == nil || l.last.leader.campaigned()) && p.leader.anyHeld(ctx, v.Project.Namespace)
 	if l.webhooks.Served(v) {
@@ -80,7 +84,7 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	}
 	cmd, err := l.command(plan)
 	if err == nil && l.gateway == nil {
-		l.gateway, err = startGateway(l.spec.Run, l.cluster, v, l.Report)
+		l.gateway, err = l.startGateway(v)
 	}
 	if err != nil {
 		return nil, err
@@ -92,6 +96,9 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	p.activity, p.child = l.activity, child{output: output, grace: time.Duration(seconds) * time.Second, report: l.Report}
 	cmd.Stdout, cmd.Stderr = p.output, p.output
 	l.activity.starting(v)
+	if l.Faults != nil {
+		l.Faults.NewProcess()
+	}
 	if p.Child, err = l.spawn(cmd, enterView(plan)); err != nil {
 		return nil, fmt.Errorf("starting it: %w", err)
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/operatorhost/operatorhost/runmode/internal/supervisor"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/objects"
+	"github.com/operatorhost/operatorhost/runmode/internal/verify/fault"
 )
 
 // Input is what every workload with a process is given.
@@ -37,6 +38,8 @@ type Input struct {
 	Report    *progress.Resource
 	// Images is set for an operator.
 	Images *images.Destination
+	// Faults is set for an operator that is being verified. Its seeds are then not created.
+	Faults *fault.Injector
 }
 
 // Operator is an operator, as a local process or in its pod.
@@ -57,7 +60,7 @@ type Operator struct {
 func NewOperator(spec *model.Operator, c *cluster.Cluster, namespace string, debugger *Debugger, in Input) *Operator {
 	installer := install.New(spec.Name, spec.Run, filepath.Join(in.Dir, "kubeconfig"), c, in.Report)
 	seen := newActivity(spec, in.Report)
-	installer.Access.Observers, installer.Access.Denied = seen.observers(), seen.Monitor.Refused
+	installer.Access.Observers, installer.Access.Denied = seen.observers(in.Faults), seen.Monitor.Refused
 	return &Operator{
 		Activity: seen,
 		source: &source.Operator{
@@ -101,6 +104,18 @@ func (o *Operator) InPod() bool { return o.source.Spec.Run.InPod }
 
 // Namespace is where the operator runs. It is known after the first load.
 func (o *Operator) Namespace() string { return o.newest.Load().Project.Namespace }
+
+// Version is the last that was loaded.
+func (o *Operator) Version() *source.Version { return o.newest.Load() }
+
+// Spec is the operator's declaration.
+func (o *Operator) Spec() *model.Operator { return o.source.Spec }
+
+// MoveTo has the next load read another checkout of the project. No load or start may be under way.
+func (o *Operator) MoveTo(checkout model.Source) { o.source.MoveTo(checkout) }
+
+// StopAbruptly says whether its processes are killed from now on, where they would be asked to exit.
+func (o *Operator) StopAbruptly(abrupt bool) { o.launcher.abrupt.Store(abrupt) }
 
 // Check finds, after the first load, what would stop the operator. It changes nothing.
 func (o *Operator) Check(ctx context.Context, hasPrerequisites bool) error {
@@ -189,6 +204,9 @@ func (v *operatorVersion) Start(ctx context.Context) (supervisor.Instance, error
 func (v *operatorVersion) Activate(ctx context.Context) error {
 	if err := v.installer.Webhooks.Register(ctx, v.source); err != nil {
 		return mayPass(err)
+	}
+	if v.launcher.Faults != nil {
+		return nil
 	}
 	// Seeds come after the webhooks, which may default or refuse them.
 	return supervisor.NeedsEdit(mayPass(v.installer.Seed(ctx, v.source)))

@@ -28,6 +28,7 @@ type operatorProcess struct {
 	// mayStandBy says that somebody holds a Lease for which the process might ask.
 	mayStandBy bool
 	debugged   bool
+	abrupt     *atomic.Bool
 	// clue is the last line that mentioned what the process lacks. A usage text may push that out of its last lines.
 	clue atomic.Pointer[string]
 	// looks counts the times that its listeners were looked at.
@@ -137,6 +138,9 @@ func (p *operatorProcess) reportOpenPorts() {
 }
 
 func (p *operatorProcess) Stop() {
+	if p.abrupt.Load() {
+		p.grace = 0
+	}
 	p.child.Stop()
 	if err := p.leader.release(); err != nil {
 		p.report.WarnOnce(fmt.Sprintf("its next process must wait until its leader Lease expires: %v", err))

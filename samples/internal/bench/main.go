@@ -36,6 +36,7 @@ var comparisons = []comparison{
 	{"webhooks", nil, (*bench).reloadWithWebhooks},
 	{"network", []string{"docker"}, (*bench).network},
 	{"activity", nil, (*bench).activity},
+	{"verify", nil, (*bench).verify},
 	{"publish", nil, (*bench).publish},
 	{"release", nil, (*bench).release},
 	{"reconcile", []string{"docker", "kind", "kubectl"}, (*bench).firstReconcile},

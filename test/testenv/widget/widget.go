@@ -73,6 +73,18 @@ func (p *Project) WithBugs() *Project {
 	return p
 }
 
+// ForVerify replaces the operator with one that makes children, and has a planted bug for each scenario of verify. Its main.go names them.
+func (p *Project) ForVerify() *Project {
+	p.Write("main.go", p.embedded("testdata/faults/main.go"))
+	p.Write("queue.go", p.embedded("testdata/faults/queue.go"))
+	p.Write("webhooks.go", "package main\n")
+	p.Write("config/samples/widget.yaml", p.Read("seed.yaml"))
+	p.Edit("deploy/operator.yaml", "resources: [widgets], verbs: [list, patch]}",
+		"resources: ['*'], verbs: ['*']}\n- {apiGroups: ['', apps], resources: ['*'], verbs: ['*']}")
+	p.Edit("deploy/crd.yaml", "properties: {seen: {type: string}}", "x-kubernetes-preserve-unknown-fields: true")
+	return p
+}
+
 func (p *Project) embedded(name string) string {
 	data, err := files.ReadFile(name)
 	if err != nil {

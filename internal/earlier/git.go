@@ -1,4 +1,5 @@
-package since
+// Package earlier reads a project as it was at an earlier commit, for the commands that take --from.
+package earlier
 
 import (
 	"context"
@@ -8,33 +9,46 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/git"
 	"github.com/operatorhost/operatorhost/internal/process"
-	"github.com/operatorhost/operatorhost/publish/internal/git"
 )
 
-func fromGit(ctx context.Context, ref string, present []Present) ([]pair, error) {
+// Commit is the files of one git ref, in each repository that is asked for. It writes only to a temporary folder.
+type Commit struct {
+	ref     string
+	scratch *process.TempDir
+	// exported is by the root of the repository.
+	exported map[string]string
+}
+
+// Open reads nothing yet.
+func Open(ref string) (*Commit, error) {
 	scratch, err := process.NewTempDir("", "from")
 	if err != nil {
 		return nil, err
 	}
-	defer scratch.Remove()
-	exported := map[string]string{}
-	return fromCheckouts(ctx, present, func(dir string) (string, string, error) {
-		commit, err := resolve(ctx, dir, ref)
-		if err != nil {
-			return "", "", err
-		}
-		root, err := repositoryRoot(ctx, dir)
-		if err == nil && exported[root] == "" {
-			exported[root] = filepath.Join(scratch.Path, strconv.Itoa(len(exported)))
-			err = export(ctx, root, commit, exported[root])
-		}
-		return root, exported[root], err
-	})
+	return &Commit{ref: ref, scratch: scratch, exported: map[string]string{}}, nil
 }
 
-// resolve returns the commit that ref names in the repository of dir.
-func resolve(ctx context.Context, dir, ref string) (string, error) {
+// Close removes the files.
+func (c *Commit) Close() { _ = c.scratch.Remove() }
+
+// Checkout returns the earlier state of the repository that holds dir.
+func (c *Commit) Checkout(ctx context.Context, dir string) (Checkout, error) {
+	commit, err := Resolve(ctx, dir, c.ref)
+	if err != nil {
+		return Checkout{}, err
+	}
+	root, err := repositoryRoot(ctx, dir)
+	if err == nil && c.exported[root] == "" {
+		c.exported[root] = filepath.Join(c.scratch.Path, strconv.Itoa(len(c.exported)))
+		err = export(ctx, root, commit, c.exported[root])
+	}
+	return Checkout{Present: root, Earlier: c.exported[root]}, err
+}
+
+// Resolve returns the commit that ref names in the repository of dir.
+func Resolve(ctx context.Context, dir, ref string) (string, error) {
 	if _, err := repositoryRoot(ctx, dir); err != nil {
 		return "", fmt.Errorf("git finds no repository at %s (%w)", dir, err)
 	}

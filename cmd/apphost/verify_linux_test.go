@@ -1,0 +1,155 @@
+package main
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"flag"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/operatorhost/operatorhost/internal/verdict"
+	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/test/testenv/widget"
+)
+
+var verifyRuns = flag.Int("verify-runs", 1, "how often to verify the correct operator")
+
+// verify starts the command with the shortest wait that it allows, and with no kubeconfig.
+func verify(t *testing.T, p *widget.Project, bug string, args ...string) *program {
+	t.Helper()
+	return startWith(t, p.Dir, []string{"KUBECONFIG=/dev/null"}, append([]string{"verify", "--settle=1s", "--env=BUG=" + bug}, args...)...)
+}
+
+func (p *program) report() *verdict.Report {
+	p.t.Helper()
+	var report verdict.Report
+	testenv.Must(p.t, json.Unmarshal([]byte(p.out.String()), &report))
+	return &report
+}
+
+func TestVerifyPassesACorrectOperator(t *testing.T) {
+	t.Parallel()
+	p := widget.New(t).ForVerify()
+	p.Write("config/samples/a-invalid.yaml", strings.Replace(p.Read("seed.yaml"), "size: 3", "size: large", 1))
+	// A run of the same project is neither disturbed nor mistaken for verify's.
+	live := startWith(t, p.Dir, nil, "run", "--seed=seed.yaml").ready()
+	for range *verifyRuns {
+		report := verify(t, p, "", "--json").expect(0).report()
+		for _, scenario := range []string{"create", "restart", "kill", "conflict", "lost-reply", "delay", "delete", "delete-half-made", "delete-namespace"} {
+			if report.Count(scenario, verdict.Passed) == 0 {
+				t.Errorf("no case of %s has passed", scenario)
+			}
+		}
+		if got := report.Count("kill", verdict.Passed); got != 5 {
+			t.Errorf("it was killed after %d of its 5 writes", got)
+		}
+		testenv.Contains(t, strings.Join(report.Masked, "\n"), "seeded: data.password", "seeded: status.config", "annotations.checksum")
+		testenv.Contains(t, strings.Join(report.Notes, "\n"), "a-invalid.yaml is left out")
+	}
+	startWith(t, p.Dir, nil, "status", "--json").expect(0, `"ready":true`, `"restarts":0`)
+	startWith(t, p.Dir, nil, "stop").expect(0)
+	live.expect(0)
+}
+
+func TestVerifyFindsEachPlantedBug(t *testing.T) {
+	for _, tc := range []struct {
+		bug, id string
+		want    []string
+	}{
+		{"loop", "create", []string{"hot loop on Widget"}},
+		{"duplicate", "restart", []string{"duplicated or replaced", "seeded-* is extra: 2 in place of 1"}},
+		{"roll", "restart", []string{"the pods roll", "~ spec.template.metadata.annotations.checksum"}},
+		{"kill", "kill:create:configmaps/seeded-*", []string{"kill the operator after its create of configmaps", "seeded-* is extra", "the fault is injected"}},
+		{"conflict", "conflict:update:widgets/seeded/status", []string{`- status.phase: "Ready"`, "A restart mends it", "conflict  update status"}},
+		{"lost-reply", "lost-reply:create:configmaps/seeded-*", []string{"seeded-* is extra"}},
+		{"delay", "delay:configmaps", []string{"seeded-* is extra"}},
+		{"delete", "delete:widgets/seeded", []string{"does not finish", "is stuck: it is held by"}},
+		{"half-made", "delete-half-made:update:widgets/seeded", []string{"does not finish", "the server answered 404"}},
+		{"namespace", "delete-namespace", []string{"does not finish", "the server answered 403"}},
+	} {
+		t.Run(tc.bug, func(t *testing.T) {
+			t.Parallel()
+			p := widget.New(t).ForVerify()
+			run := verify(t, p, tc.bug, "--case", tc.id, "--junit=out/junit.xml").
+				expect(1, append(tc.want, "FAILED "+tc.id, "Timeline of Widget", "apphost verify --env=BUG="+tc.bug+" --settle=1s --case ")...)
+			var junit struct {
+				Failures int      `xml:"failures,attr"`
+				Texts    []string `xml:"testsuite>testcase>failure"`
+			}
+			testenv.Must(t, xml.Unmarshal([]byte(p.Read("out/junit.xml")), &junit))
+			if junit.Failures != 1 || len(junit.Texts) != 1 {
+				t.Fatalf("the JUnit file has %+v", junit)
+			}
+			testenv.Contains(t, junit.Texts[0], tc.want...)
+			if tc.bug == "kill" {
+				replay(t, p, run.out.String(), tc.want)
+			}
+		})
+	}
+}
+
+// replay gives the printed command to a shell, and looks at the cluster that it leaves up.
+func replay(t *testing.T, p *widget.Project, printed string, want []string) {
+	_, command, _ := strings.Cut(printed, "    apphost verify ")
+	command, _, _ = strings.Cut(command, "\n")
+	run := startCommand(t, exec.Command("sh", "-c", `exec "$0" verify `+command+" --dashboard", self(t)), p.Dir, nil)
+	testenv.Eventually(t, "the case to be over", func() error {
+		if !strings.Contains(run.log.String(), "Press Ctrl-C") {
+			return fmt.Errorf("it has printed %s", run.log)
+		}
+		return nil
+	})
+	run.signal(syscall.SIGINT).expect(1, append(want, "Dashboard: http://127.0.0.1")...)
+}
+
+func TestVerifyIsFair(t *testing.T) {
+	for _, tc := range []struct {
+		habit string
+		args  []string
+		code  int
+		want  []string
+	}{
+		{"slow", []string{"--case=lost-reply:create:secrets/seeded"}, 0, []string{"Trying it again", "Passed: 2 of 2"}},
+		{"timer", []string{"--case=kill:create:secrets/seeded", "--case=restart"}, 0, []string{"status.ticks", "Passed: 3 of 3"}},
+		{"leak", []string{"--case=delete"}, 0, []string{"seeded-* is left behind"}},
+		{"dial", nil, 3, []string{"Inconclusive: ", "calls a pod or a Service"}},
+		{"idle", nil, 3, []string{"Inconclusive: ", "made no write for the seeds"}},
+		{"hurried", []string{"--budget=1s"}, 3, []string{"Left untried, as the budget of 1s was spent", "no case was tried of restart"}},
+	} {
+		t.Run(tc.habit, func(t *testing.T) {
+			t.Parallel()
+			verify(t, widget.New(t).ForVerify(), tc.habit, tc.args...).expect(tc.code, tc.want...)
+		})
+	}
+}
+
+func TestVerifyUpgrades(t *testing.T) {
+	t.Parallel()
+	p := widget.New(t).ForVerify()
+	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=test", "-c", "user.email=test@example.test", "commit", "-m", "First"}} {
+		if out, err := exec.Command("git", slices.Concat([]string{"-C", p.Dir}, args)...).CombinedOutput(); err != nil {
+			t.Fatalf("git %v: %v\n%s", args, err, out)
+		}
+	}
+	p.Edit("main.go", "server:v1", "server:v2")
+	verify(t, p, "", "--from=HEAD", "--case=upgrade").expect(0, "The upgrade rolls the pods of Deployment", `"server:v1" -> "server:v2"`)
+
+	p.Edit("deploy/crd.yaml", "{size: {type: integer}}", "{size: {type: string}}")
+	p.Edit("config/samples/widget.yaml", "size: 3", "size: large")
+	verify(t, p, "", "--from=HEAD", "--case=upgrade").expect(1, "FAILED upgrade", "no longer validates", "spec.size", "seeded")
+	verify(t, p, "", "--from=v9").expect(2, "no such commit")
+}
+
+func TestVerifyRefusesBadInput(t *testing.T) {
+	t.Parallel()
+	p := widget.New(t).ForVerify()
+	verify(t, p, "", "--context=mine").expect(2, "only in throw-away embedded clusters")
+	verify(t, p, "", "--seed=absent.yaml").expect(2, "there is no file or folder")
+	verify(t, p, "", "--case=kil").expect(2, "lost-reply")
+	verify(t, p, "", "--dashboard").expect(2, "name it with --case")
+	verify(t, p, "", "--help").expect(0, "outside calls are REAL")
+}
