@@ -55,38 +55,56 @@ func TestVerifyPassesACorrectOperator(t *testing.T) {
 	live.expect(0)
 }
 
+// Bugs that do not hide each other share a run, and so a cluster and a build.
 func TestVerifyFindsEachPlantedBug(t *testing.T) {
-	for _, tc := range []struct {
-		bug, id string
-		want    []string
-	}{
-		{"loop", "create", []string{"hot loop on Widget"}},
-		{"duplicate", "restart", []string{"duplicated or replaced", "seeded-* is extra: 2 in place of 1"}},
-		{"roll", "restart", []string{"the pods roll", "~ spec.template.metadata.annotations.checksum"}},
-		{"kill", "kill:create:configmaps/seeded-*", []string{"kill the operator after its create of configmaps", "seeded-* is extra", "the fault is injected"}},
-		{"conflict", "conflict:update:widgets/seeded/status", []string{`- status.phase: "Ready"`, "A restart mends it", "conflict  update status"}},
-		{"lost-reply", "lost-reply:create:configmaps/seeded-*", []string{"seeded-* is extra"}},
-		{"delay", "delay:configmaps", []string{"seeded-* is extra"}},
-		{"delete", "delete:widgets/seeded", []string{"does not finish", "is stuck: it is held by"}},
-		{"half-made", "delete-half-made:update:widgets/seeded", []string{"does not finish", "the server answered 404"}},
-		{"namespace", "delete-namespace", []string{"does not finish", "the server answered 403"}},
+	t.Parallel()
+	const extra, stuck = "seeded-* is extra: 2 in place of 1", "is stuck: it is held by"
+	for bugs, want := range map[string]map[string][]string{
+		"loop": {"create": {"hot loop"}},
+		"duplicate,delete": {
+			"restart":               {"duplicated or replaced", extra},
+			"delete:widgets/seeded": {"does not finish", stuck},
+		},
+		"unrecorded,stale": {
+			"kill:create:configmaps/seeded-*":       {"kill the operator after its create of configmaps", extra, "the fault is injected"},
+			"lost-reply:create:configmaps/seeded-*": {extra},
+			"delay:configmaps":                      {extra},
+		},
+		"roll,conflict": {
+			"restart":                               {"the pods roll", "~ spec.template.metadata.annotations.checksum"},
+			"conflict:update:widgets/seeded/status": {`- status.phase: "Ready"`, "A restart mends it", "conflict  update status"},
+		},
+		"half-made": {"delete-half-made:update:widgets/seeded": {stuck, "the server answered 404"}},
+		"namespace": {"delete-namespace": {stuck, "the server answered 403"}},
 	} {
-		t.Run(tc.bug, func(t *testing.T) {
+		t.Run(bugs, func(t *testing.T) {
 			t.Parallel()
-			p := widget.New(t).ForVerify()
-			run := verify(t, p, tc.bug, "--case", tc.id, "--junit=out/junit.xml").
-				expect(1, append(tc.want, "FAILED "+tc.id, "Timeline of Widget", "apphost verify --env=BUG="+tc.bug+" --settle=1s --case ")...)
+			p, args := widget.New(t).ForVerify(), []string{"--junit=out/junit.xml"}
+			for id := range want {
+				args = append(args, "--case="+id)
+			}
+			run := verify(t, p, bugs, args...).expect(1, "Timeline of Widget")
 			var junit struct {
-				Failures int      `xml:"failures,attr"`
-				Texts    []string `xml:"testsuite>testcase>failure"`
+				Failures int `xml:"failures,attr"`
+				Cases    []struct {
+					Name    string `xml:"name,attr"`
+					Failure string `xml:"failure"`
+				} `xml:"testsuite>testcase"`
 			}
 			testenv.Must(t, xml.Unmarshal([]byte(p.Read("out/junit.xml")), &junit))
-			if junit.Failures != 1 || len(junit.Texts) != 1 {
-				t.Fatalf("the JUnit file has %+v", junit)
+			if junit.Failures != len(want) {
+				t.Errorf("the JUnit file has %d failures, want %d", junit.Failures, len(want))
 			}
-			testenv.Contains(t, junit.Texts[0], tc.want...)
-			if tc.bug == "kill" {
-				replay(t, p, run.out.String(), tc.want)
+			for id, parts := range want {
+				testenv.Contains(t, run.out.String(), "FAILED "+id)
+				for _, c := range junit.Cases {
+					if strings.HasPrefix(c.Name, id) {
+						testenv.Contains(t, c.Failure, append(parts, "apphost verify --env=BUG="+bugs+" --settle=1s --case ")...)
+					}
+				}
+			}
+			if bugs == "unrecorded,stale" {
+				replay(t, p, run.out.String(), want["kill:create:configmaps/seeded-*"])
 			}
 		})
 	}
@@ -107,15 +125,15 @@ func replay(t *testing.T, p *widget.Project, printed string, want []string) {
 }
 
 func TestVerifyIsFair(t *testing.T) {
+	t.Parallel()
 	for _, tc := range []struct {
 		habit string
 		args  []string
 		code  int
 		want  []string
 	}{
-		{"slow", []string{"--case=lost-reply:create:secrets/seeded"}, 0, []string{"Trying it again", "Passed: 2 of 2"}},
+		{"slow,leak", []string{"--case=lost-reply:create:secrets/seeded", "--case=delete"}, 0, []string{"Trying it again", "seeded-* is left behind", "Passed: 3 of 3"}},
 		{"timer", []string{"--case=kill:create:secrets/seeded", "--case=restart"}, 0, []string{"status.ticks", "Passed: 3 of 3"}},
-		{"leak", []string{"--case=delete"}, 0, []string{"seeded-* is left behind"}},
 		{"dial", nil, 3, []string{"Inconclusive: ", "calls a pod or a Service"}},
 		{"idle", nil, 3, []string{"Inconclusive: ", "made no write for the seeds"}},
 		{"hurried", []string{"--budget=1s"}, 3, []string{"Left untried, as the budget of 1s was spent", "no case was tried of restart"}},

@@ -12,15 +12,16 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/verdict"
 	"github.com/operatorhost/operatorhost/runmode/internal/verify/fault"
 	"github.com/operatorhost/operatorhost/runmode/internal/verify/state"
 )
 
 const (
-	// The findings need these times to show a hot loop, and a reconcile that keeps failing.
-	loopTime, failTime = 8 * time.Second, 25 * time.Second
-	// loopRate is how many writes in a second may be a hot loop.
-	loopRate = 8
+	// These are enough for the findings to show a hot loop, and a reconcile that keeps failing.
+	loopTime, failTime = 15 * time.Second, 25 * time.Second
+	// More than loopWrites to one object in loopWindow are too many for a timer.
+	loopWrites, loopWindow = 8, 2 * time.Second
 )
 
 // reference is what is known of undisturbed runs.
@@ -60,16 +61,14 @@ func preventsRest(f event.Finding) bool {
 // rest waits for a state that nothing is known of yet. It fails for a finding that prevents rest.
 func (t *trial) rest(ctx context.Context) (state.Snapshot, error) {
 	began := time.Now()
+	var loop *verdict.Difference
 	now, err := t.await(ctx, func(_ state.Snapshot, still time.Duration) bool {
 		needed := t.settle
-		for _, o := range t.Operators {
-			seen := o.Faults.Seen()
-			if seen.Dialled != "" {
-				return true
-			}
-			if n := len(seen.Writes); n >= loopRate && time.Since(seen.Writes[n-loopRate].At) < time.Second {
-				needed = max(needed, loopTime)
-			}
+		if t.dialled() != nil {
+			return true
+		}
+		if loop = t.looping(); loop != nil {
+			needed = max(needed, loopTime)
 		}
 		if len(t.failing()) > 0 {
 			needed = max(needed, failTime)
@@ -92,7 +91,37 @@ func (t *trial) rest(ctx context.Context) (state.Snapshot, error) {
 	if i := slices.IndexFunc(open, preventsRest); i >= 0 {
 		return nil, t.notAtRest(open, open[i])
 	}
+	// On a busy machine a hot loop has pauses, and so is no finding.
+	if loop != nil {
+		return nil, failure{result{problem: "it never comes to rest", differences: []verdict.Difference{*loop}}}
+	}
 	return now, nil
+}
+
+// looping returns an object that is being written too often, or nil.
+func (t *trial) looping() *verdict.Difference {
+	for _, o := range t.Operators {
+		counts := map[event.ObjectRef]int{}
+		for _, w := range slices.Backward(o.Faults.Seen().Writes) {
+			if time.Since(w.At) > loopWindow {
+				break
+			}
+			counts[w.Object]++
+			if counts[w.Object] > loopWrites {
+				return &verdict.Difference{Object: w.Object, What: verdict.Restless, Detail: "it is in a hot loop, with over four writes a second"}
+			}
+		}
+	}
+	return nil
+}
+
+func (t *trial) dialled() error {
+	for _, o := range t.Operators {
+		if target := o.Faults.Seen().Dialled; target != "" {
+			return fmt.Errorf("operator %q calls a pod or a Service (%s), and simulated pods run nothing that could answer", o.Name, target)
+		}
+	}
+	return nil
 }
 
 var (
@@ -105,12 +134,10 @@ var (
 
 // outOfReach says why no state of this trial shows anything about the operators, or returns nil.
 func (t *trial) outOfReach(now state.Snapshot) error {
-	texts := t.failing()
-	for _, o := range t.Operators {
-		if target := o.Faults.Seen().Dialled; target != "" {
-			return fmt.Errorf("operator %q calls a pod or a Service (%s), and simulated pods run nothing that could answer", o.Name, target)
-		}
+	if err := t.dialled(); err != nil {
+		return err
 	}
+	texts := t.failing()
 	for _, f := range t.findings() {
 		texts = append(texts, f.Evidence...)
 	}

@@ -145,11 +145,16 @@ func (j *judge) decide(ctx context.Context, c testCase) (a attempt, sameAs strin
 		if next.err != nil {
 			return next, ""
 		}
-		repeated := common(next.differences, a.differences)
-		if next.problem == "" || len(repeated) == 0 && len(next.differences) > 0 {
+		if len(a.differences) > 0 && len(next.differences) > 0 {
+			next.differences = common(next.differences, a.differences)
+			if len(next.differences) == 0 {
+				next.problem = ""
+			}
+		}
+		if next.problem == "" {
 			return attempt{result: result{advice: next.advice}}, ""
 		}
-		a, a.differences = next, repeated
+		a = next
 	}
 	if mended {
 		a.problem += fmt.Sprintf(". A restart mends it, so a retry is missing, or comes after more than %s", timeout)

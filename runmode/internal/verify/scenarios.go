@@ -93,19 +93,26 @@ func loseReply(ctx context.Context, t *trial, w write) (result, error) {
 	return t.endsAsUsual(ctx, 0)
 }
 
-const watchDelay = 400 * time.Millisecond
+// A repeat has the longer delay, so that it does not depend on the speed of the machine.
+const watchDelay, repeatedDelay = 400 * time.Millisecond, time.Second
 
 // delayCases delays each resource that an operator both writes and watches, so that its cache lacks its own writes, and then all.
 func delayCases(s *stage) (cases []testCase) {
 	add := func(o *Operator, id, what string, matches func(schema.GroupResource) bool) {
 		try := func(ctx context.Context, t *trial) (result, error) {
-			o.Faults.DelayWatches(matches, watchDelay)
+			delay := watchDelay
+			if t.repeat {
+				delay = repeatedDelay
+			}
+			o.Faults.DelayWatches(matches, delay)
 			if err := t.sowUntilFault(ctx, o); err != nil {
 				return result{}, err
 			}
-			return t.endsAsUsual(ctx, watchDelay)
+			// An event that is on its way is no rest.
+			t.timeout += delay
+			return t.endsAsUsual(ctx, delay)
 		}
-		cases = append(cases, testCase{id: s.prefix(o) + id, fault: fmt.Sprintf("delay %s by %s", what, watchDelay), try: try})
+		cases = append(cases, testCase{id: s.prefix(o) + id, fault: "delay the events of " + what, try: try})
 	}
 	for _, w := range s.writes() {
 		resource, o := w.Resource.GroupResource(), w.operator

@@ -23,9 +23,9 @@ type Write struct {
 	Subresource, Namespace, Name string
 	// Conditional says that the request names the version that it expects, and so can meet a conflict.
 	Conditional bool
-	// Owner and At are known once the write has succeeded. Owner is the custom resource that it was for, if an owner reference shows that.
-	Owner event.ObjectRef
-	At    time.Time
+	// The rest is known once the write has succeeded. Owner is the custom resource that it was for, if an owner reference shows that.
+	Object, Owner event.ObjectRef
+	At            time.Time
 }
 
 // Injector holds the one fault that is armed, and keeps what the operator has done since Reset. It is safe for concurrent use.
@@ -119,7 +119,7 @@ func (i *Injector) Called(call activity.Call) {
 		return
 	}
 	w := writeOf(call.Request)
-	w.Name, w.Owner, w.At = call.Write.Object.Name, call.Write.Owner, call.Write.End
+	w.Name, w.Object, w.Owner, w.At = call.Write.Object.Name, call.Write.Object, call.Write.Owner, call.Write.End
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.underWay[call.Request] = len(i.writes)

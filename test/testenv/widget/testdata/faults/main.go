@@ -1,5 +1,5 @@
 // An operator for verify. With no BUG it is correct, and as unsteady as a real one: it makes a password, a random name and a time.
-// BUG plants one mistake, or one of the habits that are no mistake: "slow", "timer", "dial" and "idle".
+// BUG lists the mistakes to plant, and the habits that are no mistake: "slow", "timer", "leak", "dial" and "idle".
 package main
 
 import (
@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,7 +23,9 @@ const (
 	notFound  = refusal(http.StatusNotFound)
 )
 
-var bug, started = os.Getenv("BUG"), time.Now()
+var started = time.Now()
+
+func has(bug string) bool { return slices.Contains(strings.Split(os.Getenv("BUG"), ","), bug) }
 
 type operator struct {
 	*queue
@@ -46,7 +49,7 @@ func main() {
 
 func (o *operator) reconcile(w object) error {
 	switch {
-	case bug == "idle" || time.Now().Before(o.notBefore):
+	case has("idle") || time.Now().Before(o.notBefore):
 		return nil
 	case w.Metadata.DeletionTimestamp != "":
 		return o.finalize(w)
@@ -60,7 +63,7 @@ func (o *operator) reconcile(w object) error {
 		return err
 	}
 	err := o.make(w)
-	if err != nil && err != refusal(http.StatusConflict) && bug == "slow" {
+	if err != nil && err != refusal(http.StatusConflict) && has("slow") {
 		o.notBefore = time.Now().Add(2 * time.Second)
 		o.after(2*time.Second, w)
 		return nil
@@ -72,7 +75,9 @@ func widgetPath(w object) string {
 	return "/apis/" + group + "/v1/namespaces/" + w.Metadata.Namespace + "/widgets/" + w.Metadata.Name
 }
 
-func core(w object, resource string) string { return "/api/v1/namespaces/" + w.Metadata.Namespace + "/" + resource }
+func core(w object, resource string) string {
+	return "/api/v1/namespaces/" + w.Metadata.Namespace + "/" + resource
+}
 
 func child(w object, name string) object {
 	owner := map[string]string{"apiVersion": w.APIVersion, "kind": w.Kind, "name": w.Metadata.Name, "uid": w.Metadata.UID}
@@ -93,7 +98,7 @@ func (o *operator) make(w object) error {
 	if err == nil {
 		err = o.deploy(w, fmt.Sprintf("%x", sha256.Sum256([]byte(secret.Data["password"]))))
 	}
-	if err == nil && bug == "dial" {
+	if err == nil && has("dial") {
 		_, err = net.DialTimeout("tcp", "kubernetes.default.svc:1", time.Second)
 	}
 	if err != nil {
@@ -110,41 +115,42 @@ func (o *operator) config(w object) (string, error) {
 	}
 	recorded, _ := w.Status["config"].(string)
 	known := o.remembered[w.Metadata.UID]
-	switch {
-	case bug == "duplicate":
-		// Only this process knows of it.
+	// The first counts on its memory. The second counts on the status, which is written later, and takes an error to mean that nothing was made.
+	if has("duplicate") || has("unrecorded") && recorded == "" {
 		list.Items = nil
-	case bug == "kill" && known == "" && recorded == "", bug == "lost-reply" && known == "" && recorded == "" && o.remembered["tried"] != "":
-		// The status is written later, and an error does not mean that nothing was made.
-		list.Items = nil
-	case bug == "delay":
-		known, list.Items = "", o.cached(func(c object) bool { return c.Kind == "ConfigMap" && c.Metadata.Labels["widget"] == w.Metadata.Name })
 	}
 	if known != "" {
 		return known, nil
 	}
 	if len(list.Items) > 0 {
-		return slices.MinFunc(list.Items, func(a, b object) int { return slices.Compare([]byte(a.Metadata.Name), []byte(b.Metadata.Name)) }).Metadata.Name, nil
+		return list.Items[0].Metadata.Name, nil
 	}
 	config := child(w, "")
 	config.Metadata.GenerateName, config.Data = w.Metadata.Name+"-", map[string]string{"size": fmt.Sprint(w.Spec["size"])}
-	if bug == "leak" {
+	if has("leak") {
 		config.Metadata.Owners = nil
 	}
-	o.remembered["tried"] = "yes"
-	config, err = call[object](o.api, "POST", core(w, "configmaps"), config)
-	o.remembered[w.Metadata.UID] = config.Metadata.Name
-	// The planted bug takes a cache that is this late for one that is complete.
-	for waited := 0; bug == "delay" && waited < 30; waited++ {
-		if _, found := o.cache.Load("ConfigMap/" + w.Metadata.Namespace + "/" + config.Metadata.Name); !found {
-			time.Sleep(10 * time.Millisecond)
+	made, err := call[object](o.api, "POST", core(w, "configmaps"), config)
+	if err == nil && has("stale") && !o.shows(made) {
+		made, err = call[object](o.api, "POST", core(w, "configmaps"), config)
+	}
+	o.remembered[w.Metadata.UID] = made.Metadata.Name
+	return made.Metadata.Name, err
+}
+
+// shows gives the cache less time than it may take.
+func (o *operator) shows(made object) bool {
+	for range 2 {
+		time.Sleep(80 * time.Millisecond)
+		if _, found := o.cache.Load(made.Kind + "/" + made.Metadata.Namespace + "/" + made.Metadata.Name); found {
+			return true
 		}
 	}
-	return config.Metadata.Name, err
+	return false
 }
 
 func (o *operator) deploy(w object, checksum string) error {
-	if bug == "roll" {
+	if has("roll") {
 		checksum = started.Format(time.RFC3339Nano)
 	}
 	labels := map[string]string{"app": w.Metadata.Name}
@@ -169,12 +175,12 @@ func (o *operator) report(w object, config string) error {
 	ticks, _ := w.Status["ticks"].(float64)
 	since, _ := time.Parse(time.RFC3339Nano, fmt.Sprint(w.Status["since"]))
 	const period = 400 * time.Millisecond
-	tick := bug == "loop" || bug == "timer" && time.Since(since) >= period
-	if bug == "timer" && (tick || since.IsZero() || o.remembered["timer"] == "") {
+	tick := has("loop") || has("timer") && time.Since(since) >= period
+	if has("timer") && (tick || since.IsZero() || o.remembered["timer"] == "") {
 		o.remembered["timer"] = "set"
 		o.after(period+period/4, w)
 	}
-	if w.Status["phase"] == "Ready" && !tick || bug == "conflict" && o.remembered["reported"] != "" {
+	if w.Status["phase"] == "Ready" && !tick || has("conflict") && o.remembered["reported"] != "" {
 		return nil
 	}
 	o.remembered["reported"] = "yes"
@@ -184,16 +190,16 @@ func (o *operator) report(w object, config string) error {
 }
 
 func (o *operator) finalize(w object) error {
-	if !slices.Contains(w.Metadata.Finalizers, finalizer) || bug == "delete" {
+	if !slices.Contains(w.Metadata.Finalizers, finalizer) || has("delete") {
 		return nil
 	}
-	if bug == "namespace" {
+	if has("namespace") {
 		// Nothing can be created in a namespace that is being deleted.
 		if _, err := call[object](o.api, "POST", core(w, "configmaps"), child(w, "farewell")); err != nil && err != refusal(http.StatusConflict) {
 			return err
 		}
 	}
-	if bug == "half-made" {
+	if has("half-made") {
 		if _, err := call[object](o.api, "GET", core(w, "secrets/"+w.Metadata.Name), nil); err != nil {
 			return err
 		}

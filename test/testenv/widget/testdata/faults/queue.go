@@ -99,16 +99,6 @@ func (q *queue) watch(path string) {
 	}
 }
 
-func (q *queue) cached(keep func(object) bool) (found []object) {
-	for _, data := range q.cache.Range {
-		var o object
-		if json.Unmarshal(data.(json.RawMessage), &o) == nil && keep(o) {
-			found = append(found, o)
-		}
-	}
-	return found
-}
-
 func (q *queue) after(delay time.Duration, w object) {
 	time.AfterFunc(delay, func() { q.due <- "Widget/" + w.Metadata.Namespace + "/" + w.Metadata.Name })
 }
