@@ -219,3 +219,9 @@ func adoptWebhooks(p *Project) *corev1.Service {
 		},
 	}
 }
+
+// HasOwnRoles reports whether the project has a role beside the one for leader election, which may be ours.
+func (p *Project) HasOwnRoles() bool {
+	roles := manifest.Select(p.Objects, manifest.Role, manifest.ClusterRole)
+	return slices.ContainsFunc(roles, func(role *manifest.Object) bool { return role.GetName() != leaseRole(p).Name })
+}

@@ -73,7 +73,11 @@ func summary(r *verdict.Report) string {
 	why := strings.Join(firstOf(reasons, shownItems), "\n    ")
 	switch r.Outcome {
 	case verdict.Passed:
-		return fmt.Sprintf("Passed: %d of %d cases, in %s.", len(r.With(verdict.Passed)), len(r.Cases), took)
+		passed := len(r.With(verdict.Passed))
+		if passed < len(r.Cases) {
+			return fmt.Sprintf("Passed: the %d cases that were tried, of %d, in %s.", passed, len(r.Cases), took)
+		}
+		return fmt.Sprintf("Passed: %d of %[1]d cases, in %s.", passed, took)
 	case verdict.Failed:
 		return strings.TrimSuffix(fmt.Sprintf("Failed: %d of %d cases, in %s.\nInconclusive: %s", len(r.With(verdict.Failed)), len(r.Cases), took, why),
 			"\nInconclusive: ")

@@ -45,7 +45,7 @@ func (v verifyRun) describe(m *member) *verify.Operator {
 	version, seen := m.operator.Version(), m.operator.Activity
 	o := &verify.Operator{
 		Name: m.name(), Environment: m.declared.Environment, Namespace: m.operator.Namespace(),
-		Seeds: version.Seeds, Faults: v.faults[m.name()], Monitor: seen.Monitor, Forget: seen.Forget,
+		Seeds: version.Seeds, Faults: v.faults[m.name()], Monitor: seen.Monitor, Forget: seen.Forget, NoRoles: !version.Project.HasOwnRoles(),
 	}
 	for _, crd := range version.CRDs {
 		o.CRDs = append(o.CRDs, crd.CRD)

@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// These are enough for the findings to show a hot loop, and a reconcile that keeps failing.
-	loopTime, failTime = 15 * time.Second, 25 * time.Second
-	// More than loopWrites to one object in loopWindow are too many for a timer.
-	loopWrites, loopWindow = 8, 2 * time.Second
+	// These are enough for the findings to show a hot loop on one object, one over several, and a reconcile that keeps failing.
+	loopTime, slowLoopTime, failTime = 15 * time.Second, 35 * time.Second, 25 * time.Second
+	// In loopWindow, more than loopWrites to one object are too many for a timer. More than busyWrites to all may be a hot loop.
+	loopWindow, loopWrites, busyWrites = 2 * time.Second, 8, 5
 )
 
 // reference is what is known of undisturbed runs.
@@ -41,7 +41,8 @@ type reference struct {
 
 func (t *trial) findings() (open []event.Finding) {
 	for _, o := range t.Operators {
-		open = append(open, o.Monitor.Open()...)
+		unjudged := func(f event.Finding) bool { return o.NoRoles && f.Kind == event.MissingRight }
+		open = append(open, slices.DeleteFunc(o.Monitor.Open(), unjudged)...)
 	}
 	return open
 }
@@ -62,13 +63,16 @@ func preventsRest(f event.Finding) bool {
 func (t *trial) rest(ctx context.Context) (state.Snapshot, error) {
 	began := time.Now()
 	var loop *verdict.Difference
+	var busy bool
 	now, err := t.await(ctx, func(_ state.Snapshot, still time.Duration) bool {
 		needed := t.settle
 		if t.dialled() != nil {
 			return true
 		}
-		if loop = t.looping(); loop != nil {
+		if loop, busy = t.looping(); loop != nil {
 			needed = max(needed, loopTime)
+		} else if busy {
+			needed = max(needed, slowLoopTime)
 		}
 		if len(t.failing()) > 0 {
 			needed = max(needed, failTime)
@@ -95,24 +99,29 @@ func (t *trial) rest(ctx context.Context) (state.Snapshot, error) {
 	if loop != nil {
 		return nil, failure{result{problem: "it never comes to rest", differences: []verdict.Difference{*loop}}}
 	}
+	if busy {
+		return nil, errors.New("the operator keeps changing objects several times a second, which may be timers or a hot loop: see the timeline")
+	}
 	return now, nil
 }
 
-// looping returns an object that is being written too often, or nil.
-func (t *trial) looping() *verdict.Difference {
+// looping returns an object that is being written too often, or nil, and whether an operator keeps writing the same ones at all.
+func (t *trial) looping() (loop *verdict.Difference, busy bool) {
 	for _, o := range t.Operators {
-		counts := map[event.ObjectRef]int{}
+		counts, recent := map[event.ObjectRef]int{}, 0
 		for _, w := range slices.Backward(o.Faults.Seen().Writes) {
 			if time.Since(w.At) > loopWindow {
 				break
 			}
 			counts[w.Object]++
+			recent++
 			if counts[w.Object] > loopWrites {
-				return &verdict.Difference{Object: w.Object, What: verdict.Restless, Detail: "it is in a hot loop, with over four writes a second"}
+				return &verdict.Difference{Object: w.Object, What: verdict.Restless, Detail: "it is in a hot loop, with over four writes a second"}, true
 			}
 		}
+		busy = busy || recent > busyWrites
 	}
-	return nil
+	return nil, busy
 }
 
 func (t *trial) dialled() error {
@@ -255,10 +264,8 @@ func (t *trial) undisturbed(ctx context.Context) error {
 
 // learnRestart leaves it to the restart scenario to judge what a restart does.
 func (t *trial) learnRestart(ctx context.Context) error {
-	for _, o := range t.Operators {
-		if t.Restart(ctx, o.Name, true) != nil {
-			return context.Cause(ctx)
-		}
+	if t.restartAll(ctx) != nil {
+		return context.Cause(ctx)
 	}
 	if err := t.awaitIdle(ctx, quietTime); err != nil {
 		return err

@@ -113,7 +113,14 @@ func (t *trial) finishes(ctx context.Context, target seed) (result, error) {
 				return result{}, err
 			}
 		}
-		now, stuck, err = t.awaitGone(ctx, t.settle, target)
+		// The restart spares the wait for a timer.
+		if _, _, err := t.awaitGone(ctx, t.timeout, slices.DeleteFunc(others, func(s seed) bool { return s.ref() == target.ref() })...); err != nil {
+			return result{}, err
+		}
+		if err := t.restart(ctx, target.operator, true); err != nil {
+			return result{}, err
+		}
+		now, stuck, err = t.awaitGone(ctx, t.timeout, target)
 	}
 	if err != nil || len(stuck) == 0 {
 		return result{advice: t.leftBehind(now)}, err
@@ -129,7 +136,14 @@ func (t *trial) stuck(now state.Snapshot, stuck []verdict.Difference) (result, e
 			return result{}, fmt.Errorf("%s is held by a finalizer that its seed names, whose controller may not run here: take that out of %s", s.ref(), s.Source)
 		}
 	}
-	return result{problem: notDeleted, differences: stuck}, t.outOfReach(now)
+	recheck := func(ctx context.Context, timeout time.Duration) (gone bool) {
+		_, err := t.await(ctx, func(now state.Snapshot, still time.Duration) bool {
+			gone = !slices.ContainsFunc(now, (*state.Object).Deleting)
+			return gone || still >= timeout
+		})
+		return gone && err == nil
+	}
+	return result{problem: notDeleted, differences: stuck, recheck: recheck}, t.outOfReach(now)
 }
 
 func (t *trial) awaitGone(ctx context.Context, timeout time.Duration, targets ...seed) (now state.Snapshot, stuck []verdict.Difference, err error) {

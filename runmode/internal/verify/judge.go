@@ -73,16 +73,18 @@ func (t *trial) timelines(ctx context.Context, r result, since time.Time) (all [
 	return all
 }
 
-// restartMends reports whether new processes bring about the usual state.
-func (s *stage) restartMends(ctx context.Context) bool {
-	t := &trial{stage: s, timeout: min(s.settle, 10*quietTime) + s.reference.gap, seeds: s.seeds}
+// restartMends reports whether new processes put right what a trial has found, as a timer would that fires late.
+func (s *stage) restartMends(ctx context.Context, r result) bool {
+	return r.recheck != nil && s.restartAll(ctx) == nil && r.recheck(ctx, min(s.settle, 10*quietTime)+s.reference.gap)
+}
+
+func (s *stage) restartAll(ctx context.Context) error {
 	for _, o := range s.Operators {
-		if s.Restart(ctx, o.Name, true) != nil {
-			return false
+		if err := s.Restart(ctx, o.Name, true); err != nil {
+			return err
 		}
 	}
-	r, err := t.endsAsUsual(ctx, 0)
-	return err == nil && r.problem == ""
+	return nil
 }
 
 // addRuns makes undisturbed runs, so that what differs by chance, or with the time of day, is masked.
@@ -109,7 +111,7 @@ type judge struct {
 	// repeats is how many more times a case must fail.
 	repeats int
 	// repeating is told of each.
-	repeating func(timeout time.Duration)
+	repeating func(last result, timeout time.Duration)
 	// failed has the cases whose failure has repeated.
 	failed []verdict.Case
 }
@@ -129,7 +131,7 @@ func (j *judge) decide(ctx context.Context, c testCase) (a attempt, sameAs strin
 	}
 	// A common timer is 30 seconds, and with the usual settle time the first repeat outlasts that. It outlasts a minute if a timer could help.
 	timeout := j.settle * 7 / 2
-	mended := a.compared && j.stage.restartMends(ctx)
+	mended := j.stage.restartMends(ctx, a.result)
 	if mended {
 		timeout = j.settle * 13 / 2
 	}
@@ -140,7 +142,7 @@ func (j *judge) decide(ctx context.Context, c testCase) (a attempt, sameAs strin
 			}
 		}
 		wait := []time.Duration{timeout, j.settle}[min(i, 1)]
-		j.repeating(wait)
+		j.repeating(a.result, wait)
 		next := j.try(ctx, c, wait, true)
 		if next.err != nil {
 			return next, ""

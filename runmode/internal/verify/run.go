@@ -75,6 +75,8 @@ type Operator struct {
 	Seeds []*manifest.Object
 	// Samples is nil unless its project's samples are to stand in for seeds.
 	Samples []edits.Sample
+	// NoRoles says that its project defines none, so that no right can be called missing.
+	NoRoles bool
 	Faults  *fault.Injector
 	Monitor *findings.Monitor
 	// Forget drops its findings and its activity.

@@ -49,6 +49,8 @@ type result struct {
 	advice      []string
 	// compared says that the differences are from undisturbed runs, of which more may explain them.
 	compared bool
+	// recheck may be nil. It waits for the problem to go away, and is called after a restart.
+	recheck func(context.Context, time.Duration) (gone bool)
 	// repeated says that the trial itself has seen the problem twice.
 	repeated bool
 }
@@ -194,6 +196,11 @@ func (t *trial) endsAsUsual(ctx context.Context, more time.Duration) (result, er
 	r := result{differences: differences, compared: true}
 	if len(differences) > 0 {
 		r.problem = "the end state differs from that of an undisturbed run"
+		r.recheck = func(ctx context.Context, timeout time.Duration) bool {
+			t.timeout = timeout
+			again, err := t.endsAsUsual(ctx, 0)
+			return err == nil && again.problem == ""
+		}
 	}
 	if len(differences) == 0 {
 		r.advice = t.surplus()

@@ -91,6 +91,9 @@ func (v *verifier) tryAll(ctx context.Context, run *Run) error {
 	}
 	v.present = s.Operators
 	for _, o := range s.Operators {
+		if o.NoRoles {
+			v.note(fmt.Sprintf("The rights of operator %q are not judged, as its project defines no role.", o.Name))
+		}
 		if !s.hasWritten(o) {
 			v.doubt(s.idle(o))
 		}
@@ -157,8 +160,9 @@ func (s *stage) resetAndAttempt(ctx context.Context, c testCase, timeout time.Du
 }
 
 func (v *verifier) newJudge(s *stage) judge {
-	j := judge{settle: v.Settle, stage: s, repeats: 2, try: s.resetAndAttempt, repeating: func(timeout time.Duration) {
-		v.Progress.Infof("That went wrong. Trying it again, and giving the operator %s.", timeout)
+	j := judge{settle: v.Settle, stage: s, repeats: 2, try: s.resetAndAttempt, repeating: func(last result, timeout time.Duration) {
+		problem, _, _ := strings.Cut(last.problem, "\n")
+		v.Progress.Infof("Trying it again, and giving the operator %s, since %s", timeout, problem)
 	}}
 	if v.Stay {
 		j.repeats = 0
