@@ -44,10 +44,29 @@ func deleteNamespace(ctx context.Context, t *trial, target seed) (_ result, err 
 	if err != nil {
 		return result{}, err
 	}
+	// Kubernetes deletes what is in a namespace in no fixed order. The operator hears of it only afterwards, so that the case ends the same each time.
+	target.operator.Faults.HoldWatches()
 	if err := target.clients.Typed.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); err != nil {
 		return result{}, fmt.Errorf("deleting the namespace %s: %w", namespace, err)
 	}
-	var stuck, untouched []verdict.Difference
+	now, stuck, err := t.awaitEmpty(ctx, environment, namespace, 0)
+	target.operator.Faults.Release()
+	if err == nil {
+		err = t.restart(ctx, target.operator, true)
+	}
+	if err == nil {
+		now, stuck, err = t.awaitEmpty(ctx, environment, namespace, t.timeout)
+	}
+	if err != nil || len(stuck) == 0 {
+		return result{advice: t.leftBehind(now)}, err
+	}
+	return t.stuck(now, stuck)
+}
+
+// awaitEmpty waits until Kubernetes has deleted all in a namespace, and then gives the finalizers the timeout.
+func (t *trial) awaitEmpty(ctx context.Context, environment, namespace string, timeout time.Duration) (state.Snapshot, []verdict.Difference, error) {
+	var stuck []verdict.Difference
+	var untouched *state.Object
 	now, err := t.await(ctx, func(now state.Snapshot, still time.Duration) bool {
 		stuck, untouched = nil, nil
 		for _, o := range now {
@@ -56,23 +75,22 @@ func deleteNamespace(ctx context.Context, t *trial, target seed) (_ result, err 
 			case o.Deleting() && len(o.Finalizers) > 0:
 				stuck = append(stuck, t.held(o))
 			default:
-				untouched = append(untouched, t.held(o))
+				untouched = o
 			}
 		}
-		if len(untouched) > 0 {
+		// Kubernetes deletes nothing else while a finalizer holds a pod.
+		if slices.ContainsFunc(stuck, func(d verdict.Difference) bool { return d.Object.Kind == "Pod" }) {
+			untouched = nil
+		}
+		if untouched != nil {
 			return still >= namespaceTimeout
 		}
-		return still >= t.timeout || len(stuck) == 0 && still >= quietTime
+		return still >= timeout || len(stuck) == 0 && still >= quietTime
 	})
-	switch {
-	case err != nil:
-		return result{}, err
-	case len(untouched) > 0:
-		return result{}, fmt.Errorf("the deletion of the namespace has not reached %s: a webhook may be refusing it", untouched[0].Object)
-	case len(stuck) > 0:
-		return t.stuck(now, stuck)
+	if err == nil && untouched != nil {
+		err = fmt.Errorf("the deletion of the namespace has not reached %s: a webhook may be refusing it", untouched.ObjectRef)
 	}
-	return result{advice: t.leftBehind(now)}, nil
+	return now, stuck, err
 }
 
 // mustStay reports whether a namespace cannot be deleted, or would take an operator's own pod or a prerequisite with it.

@@ -26,6 +26,18 @@ func (i *Injector) DelayWatches(matches func(schema.GroupResource) bool, by time
 	}
 }
 
+// HoldWatches keeps all events from the present process. The caller replaces that after Release.
+func (i *Injector) HoldWatches() {
+	i.DelayWatches(func(schema.GroupResource) bool { return true }, time.Hour)
+}
+
+// Release lets the events that come from now on pass at once.
+func (i *Injector) Release() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.delay = nil
+}
+
 func (i *Injector) due(resource schema.GroupResource) time.Time {
 	i.mu.Lock()
 	defer i.mu.Unlock()
@@ -81,7 +93,11 @@ func deliver(ctx context.Context, chunks <-chan chunk, to io.Writer) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		time.Sleep(time.Until(next.due))
+		select {
+		case <-time.After(time.Until(next.due)):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 		if _, err := to.Write(next.data); err != nil {
 			return err
 		}

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -104,7 +106,7 @@ func (l loop[T]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resu
 	var err error
 	if !deleting {
 		again, err = l.sync(ctx, o)
-	} else if err = l.finalize(ctx, o); err == nil {
+	} else if err = l.finalize(ctx, o); err == nil || l.abandons(ctx, o, err) {
 		return ctrl.Result{}, client.IgnoreNotFound(l.edit(ctx, o, controllerutil.RemoveFinalizer))
 	}
 	o.Common().ObservedGeneration = o.GetGeneration()
@@ -118,6 +120,20 @@ func (l loop[T]) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: again}, nil
+}
+
+// abandons reports whether a clean-up waits for something that has gone with its namespace, and so can never come back.
+func (l loop[T]) abandons(ctx context.Context, o T, failure error) bool {
+	if !errors.As(failure, &waiting{}) || errors.Is(failure, errSuspended) {
+		return false
+	}
+	// A dry run tells that with no right to read namespaces.
+	probe := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: o.GetNamespace(), GenerateName: "probe-"}}
+	if !apierrors.HasStatusCause(l.client.Create(ctx, probe, client.DryRunAll), corev1.NamespaceTerminatingCause) {
+		return false
+	}
+	ctrl.LoggerFrom(ctx).Error(failure, "Orphaning what it made elsewhere, as its namespace is being deleted")
+	return true
 }
 
 func (l loop[T]) edit(ctx context.Context, o T, change func(client.Object, string) bool) error {
