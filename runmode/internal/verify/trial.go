@@ -193,18 +193,15 @@ func (t *trial) endsAsUsual(ctx context.Context, more time.Duration) (result, er
 		return result{}, err
 	}
 	differences, history := t.compare(now)
-	r := result{differences: differences, compared: true}
 	if len(differences) > 0 {
-		r.problem = "the end state differs from that of an undisturbed run"
-		r.recheck = func(ctx context.Context, timeout time.Duration) bool {
+		recheck := func(ctx context.Context, timeout time.Duration) bool {
 			t.timeout = timeout
 			again, err := t.endsAsUsual(ctx, 0)
 			return err == nil && again.problem == ""
 		}
+		return result{problem: "the end state differs from that of an undisturbed run", differences: differences, compared: true, recheck: recheck}, nil
 	}
-	if len(differences) == 0 {
-		r.advice = t.surplus()
-	}
+	r := result{advice: t.surplus()}
 	for _, d := range history {
 		r.advice = append(r.advice, "The status shows the fault, which may be meant: "+d.String())
 	}
