@@ -101,11 +101,10 @@ func describeCase(c verdict.Case) string {
 	}
 	if c.SameAs != "" {
 		fmt.Fprintf(&text, "That is how %s fails too.\n", c.SameAs)
-	} else {
-		for _, t := range c.Timelines {
-			text.WriteString("Timeline of ")
-			_ = printTimeline(&text, shortened(t))
-		}
+	}
+	for _, t := range c.Timelines {
+		text.WriteString("Timeline of ")
+		_ = printTimeline(&text, shortened(t))
 	}
 	fmt.Fprintf(&text, "Replay, and add --dashboard or --debug to look closer:\n    %s\n", c.Replay)
 	return text.String()

@@ -64,12 +64,16 @@ func (t *trial) rest(ctx context.Context) (state.Snapshot, error) {
 	began := time.Now()
 	var loop *verdict.Difference
 	var busy bool
+	var lastLoop time.Time
 	now, err := t.await(ctx, func(_ state.Snapshot, still time.Duration) bool {
 		needed := t.settle
 		if t.dialled() != nil {
 			return true
 		}
 		if loop, busy = t.looping(); loop != nil {
+			lastLoop = time.Now()
+		}
+		if time.Since(lastLoop) < loopWindow {
 			needed = max(needed, loopTime)
 		} else if busy {
 			needed = max(needed, slowLoopTime)

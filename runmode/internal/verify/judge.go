@@ -124,10 +124,22 @@ func (j *judge) decide(ctx context.Context, c testCase) (a attempt, sameAs strin
 	if a.err != nil || a.problem == "" || a.repeated || j.repeats == 0 {
 		return a, ""
 	}
+	// A difference that has outlasted the long wait in another case need not do so again.
 	for _, earlier := range j.failed {
-		if len(a.differences) > 0 && len(common(a.differences, earlier.Differences)) == len(a.differences) {
+		known := func(a attempt) bool {
+			return len(a.differences) > 0 && len(common(a.differences, earlier.Differences)) == len(a.differences)
+		}
+		if !known(a) {
+			continue
+		}
+		j.repeating(a.result, j.settle)
+		if a = j.try(ctx, c, j.settle, true); known(a) {
 			return a, earlier.ID
 		}
+		if a.err != nil || a.problem == "" {
+			return a, ""
+		}
+		break
 	}
 	// A common timer is 30 seconds, and with the usual settle time the first repeat outlasts that. It outlasts a minute if a timer could help.
 	timeout := j.settle * 7 / 2

@@ -85,6 +85,9 @@ func child(w object, name string) object {
 }
 
 func (o *operator) make(w object) error {
+	if config, made := w.Status["config"].(string); made && has("loop") {
+		return o.report(w, config)
+	}
 	secret, err := call[object](o.api, "GET", core(w, "secrets/"+w.Metadata.Name), nil)
 	if err == notFound {
 		secret = child(w, w.Metadata.Name)
