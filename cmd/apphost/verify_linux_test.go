@@ -5,12 +5,19 @@ import (
 	"encoding/xml"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/spf13/cobra"
+
+	"github.com/operatorhost/operatorhost/apphost"
+	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/verdict"
 	"github.com/operatorhost/operatorhost/test/testenv"
 	"github.com/operatorhost/operatorhost/test/testenv/widget"
@@ -142,6 +149,24 @@ func TestVerifyIsFair(t *testing.T) {
 			t.Parallel()
 			verify(t, widget.New(t).ForVerify(), tc.habit, tc.args...).expect(tc.code, tc.want...)
 		})
+	}
+}
+
+func TestVerifyUsesNoClusterThatAnAppHostDeclares(t *testing.T) {
+	t.Parallel()
+	dir, out := t.TempDir(), &testenv.Output{}
+	app := apphost.New().WithDir(dir).WithCommands(func(root *cobra.Command) {
+		root.SetOut(out)
+		root.SetErr(out)
+	})
+	app.AddOperator("one", widget.New(t).ForVerify().Dir).RunWithKubernetes(embedded.AddCluster(app, "kept", embedded.WithPersistentData()))
+	app.AddOperator("two", widget.New(t).ForVerify().Dir).RunWithKubernetes(app.AddKubernetesEnvironment("mine", environments.WithContext("absent")))
+	if err := app.Execute(t.Context(), []string{"verify", "--settle=1s", "--case=restart", "--case=kill:two:create:secrets/seeded"}); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	testenv.Contains(t, out.String(), "restart:one", "restart:two", "Passed: 4 of 4")
+	if _, err := os.Stat(filepath.Join(dir, ".apphost", "environments")); err == nil {
+		t.Error("a persistent cluster's data was opened")
 	}
 }
 
