@@ -256,9 +256,12 @@ func (t *trial) undisturbed(ctx context.Context) error {
 	}
 	ref := &t.reference
 	now, err := t.await(ctx, func(now state.Snapshot, still time.Duration) bool {
+		// A run that is cut short would mask all that it had yet to do.
+		if !now.Covers(ref.first) {
+			return still >= t.settle*7/2
+		}
 		same := still >= t.quiet() && len(ref.Compare(now)) == 0
-		alike := still >= ref.gap*5/4+2*quietTime && now.Covers(ref.first)
-		return same || alike || still >= t.settle
+		return same || still >= min(t.settle, ref.gap*5/4+2*quietTime)
 	})
 	if err == nil {
 		ref.Add(now)
