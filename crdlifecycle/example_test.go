@@ -1,13 +1,44 @@
 package crdlifecycle_test
 
 import (
+	"context"
 	"fmt"
+	"log"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 )
+
+// A test suite borrows a shared cluster, and leaves it as it found it. A CRD that was there already is neither changed nor removed.
+func Example() {
+	var (
+		config *rest.Config                                // the cluster's
+		crds   []*apiextensionsv1.CustomResourceDefinition // the operator's
+	)
+	ctx := context.Background()
+	session, err := crdlifecycle.NewSession(config, "widget-tests")
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Close also undoes an Apply that failed halfway.
+	defer func() {
+		if _, err := session.Close(ctx); err != nil {
+			log.Print(err)
+		}
+	}()
+
+	changes, err := session.Apply(ctx, crdlifecycle.Ephemeral, crds)
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	for _, change := range changes {
+		fmt.Println(change.Name, change.Action)
+	}
+}
 
 func ExampleCompare() {
 	withSpec := func(fields string) *apiextensionsv1.CustomResourceDefinition {
