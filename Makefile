@@ -87,7 +87,7 @@ lint:
 	cd samples && golangci-lint run --config ../.golangci.yml
 	$(CONTROL_PLANE) golangci-lint run
 	actionlint
-	sed -n '/^```yaml/,/^```$$/{/^```/!p;}' docs/release.md | actionlint -stdin-filename docs/release.md -
+	for page in docs/ci.md docs/release.md; do sed -n '/^```yaml/,/^```$$/{/^```/!p;}' $$page | actionlint -stdin-filename $$page - || exit; done
 
 # Type-checks for other systems, without compiling the dependencies for each.
 cross:

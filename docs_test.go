@@ -36,6 +36,7 @@ var (
 	dev, prod *environments.Environment
 	greetings schema.GroupVersionResource
 	wake      func(context.Context) error
+	declare   func(*apphost.App)
 )
 `
 
@@ -66,6 +67,10 @@ func TestGoSnippetsCompile(t *testing.T) {
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	build := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay.json"))
 	for page, text := range pages(t) {
+		if filepath.Base(page) == "tutorial.md" {
+			// Its code is an operator's, which the tutorial's own test compiles.
+			continue
+		}
 		for _, at := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatchIndex(text, -1) {
 			name := fmt.Sprint("snippet", len(overlay.Replace))
 			file := filepath.Join(dir, name)

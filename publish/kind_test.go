@@ -28,12 +28,7 @@ import (
 
 // program returns a function that runs helm or kubectl with none of the user's settings.
 func program(t *testing.T, name string, cluster *environments.Cluster) func(args ...string) {
-	if _, err := exec.LookPath(name); err != nil {
-		if os.Getenv("APPHOST_TEST_CONTAINERS") == "require" {
-			t.Fatal(err)
-		}
-		t.Skipf("this test needs the %s program: %v", name, err)
-	}
+	testenv.RequireProgram(t, name)
 	home := t.TempDir()
 	kubeconfig := filepath.Join(home, "kubeconfig")
 	if cluster != nil {

@@ -19,9 +19,7 @@ import (
 
 // upgradeInPlace installs the released chart with the helm program, and requires an upgrade to the present one to change no Deployment.
 func upgradeInPlace(t *testing.T, w workspace, kubeconfig string, cluster kubernetes.Interface) {
-	if _, err := exec.LookPath("helm"); err != nil && os.Getenv("APPHOST_TEST_CONTAINERS") != "require" {
-		t.Skipf("this test needs the helm program: %v", err)
-	}
+	testenv.RequireProgram(t, "helm")
 	helm := func(args ...string) {
 		cmd := exec.Command("helm", append(args, "--namespace", "upgraded")...)
 		cmd.Env = append(slices.Clone(w.env), "KUBECONFIG="+kubeconfig)

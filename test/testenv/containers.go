@@ -48,3 +48,16 @@ func containersWork(ctx context.Context) error {
 	}
 	return nil
 }
+
+// RequireProgram returns the path of a program on PATH. Without it, it skips the test, or fails it if APPHOST_TEST_CONTAINERS is "require".
+func RequireProgram(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil && os.Getenv("APPHOST_TEST_CONTAINERS") == "require" {
+		t.Fatalf("this test is required, but %v", err)
+	}
+	if err != nil {
+		t.Skipf("this test needs the %s program: %v", name, err)
+	}
+	return path
+}

@@ -34,11 +34,8 @@ type shell struct {
 }
 
 func newShell(t *testing.T, cluster *environments.Cluster) shell {
-	for _, program := range []string{"helm", "kubectl"} {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("APPHOST_TEST_CONTAINERS") != "require" {
-			t.Skipf("this test needs the %s program: %v", program, err)
-		}
-	}
+	testenv.RequireProgram(t, "helm")
+	testenv.RequireProgram(t, "kubectl")
 	s := shell{t, t.TempDir()}
 	testenv.Must(t, clientcmd.WriteToFile(*cluster.Kubeconfig, filepath.Join(s.home, "kubeconfig")))
 	return s
