@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,16 +37,18 @@ exec "$GO" "$@"
 // looksOnly matches the commands that a reader would repeat if the operator had not caught up yet.
 var looksOnly = regexp.MustCompile(`^(apphost (describe|findings|status)|kubectl get)\b`)
 
+// deploy is the first command that needs containers.
+const deploy = "apphost deploy"
+
 func TestTutorial(t *testing.T) {
 	testenv.SkipIfShort(t, "clusters")
 	kubebuilder := testenv.RequireProgram(t, "kubebuilder")
 	testenv.RequireProgram(t, "kubectl")
-	testenv.RequireContainers(t)
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "tutorial.md"))
 	testenv.Must(t, err)
 	steps := readSteps(t, string(page))
-	if len(steps) == 0 {
-		t.Fatal("the page has no steps")
+	if !slices.ContainsFunc(steps, func(s step) bool { return s.command == deploy }) {
+		t.Fatalf("the page has no step %q", deploy)
 	}
 
 	reader := newTerminal(t, kubebuilder)
@@ -56,6 +59,10 @@ func TestTutorial(t *testing.T) {
 		}
 	})
 	for _, s := range steps {
+		if s.command == deploy {
+			// Tests with containers take turns, so the others need not wait for the earlier steps.
+			testenv.RequireContainers(t)
+		}
 		switch {
 		case s.file != "":
 			testenv.Must(t, reader.save(s))
