@@ -3,7 +3,6 @@
 package compat_test
 
 import (
-	"os"
 	"os/exec"
 	"slices"
 	"testing"
