@@ -52,10 +52,15 @@ func Mends(dir, project string) ([]Mend, error) {
 		return nil, fmt.Errorf("%s needs a module line and a go line", path)
 	}
 	outputs := []string{"apphost-output/", "apphost-release/"}
+	workspace, own := leaveWorkspace(dir, mod), append([]string{".env"}, outputs...)
+	if workspace.content != nil {
+		// kubebuilder's .gitignore has go.work.
+		own = append(own, "!go.work")
+	}
 	mends := []Mend{
 		hide(path, mod),
-		leaveWorkspace(dir, mod),
-		ignoreInGit(dir, "git would take the secrets in .env, and what publish and release write", append([]string{".env"}, outputs...)),
+		workspace,
+		ignoreInGit(dir, "git would take the secrets in .env, and what publish and release write", own),
 		ignoreInGit(project, "git would take what publish and release write", outputs),
 	}
 	return slices.DeleteFunc(mends, func(m Mend) bool { return m.content == nil }), nil
@@ -104,7 +109,7 @@ func ignoreInGit(dir, problem string, patterns []string) Mend {
 	}
 	for line := range strings.Lines(string(data)) {
 		name := strings.Trim(line, "\ufeff!/ \t\r\n")
-		patterns = slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.Trim(p, "/") == name })
+		patterns = slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.Trim(p, "!/") == name })
 	}
 	if len(patterns) == 0 {
 		return Mend{}
