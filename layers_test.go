@@ -1,10 +1,13 @@
 package operatorhost_test
 
 import (
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/mod/modfile"
 )
 
 const module = "github.com/operatorhost/operatorhost/"
@@ -92,6 +95,27 @@ func TestTheModelIsData(t *testing.T) {
 			if !within(imported, allowed...) {
 				t.Errorf("%s imports %s", from, imported)
 			}
+		}
+	}
+}
+
+// A module at two versions is compiled twice, and so is all that imports it.
+func TestTheModulesAgreeOnVersions(t *testing.T) {
+	versions := map[string]string{}
+	for _, path := range []string{"go.mod", "samples/go.mod", "environments/embedded/_controlplane/go.mod.txt"} {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		file, err := modfile.Parse(path, data, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, require := range file.Require {
+			if other, seen := versions[require.Mod.Path]; seen && other != require.Mod.Version {
+				t.Errorf("%s has %s, and another module has %s", path, require.Mod, other)
+			}
+			versions[require.Mod.Path] = require.Mod.Version
 		}
 	}
 }
