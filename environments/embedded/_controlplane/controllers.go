@@ -56,6 +56,9 @@ func startDeletion(ctx context.Context, config *rest.Config) error {
 	all := informerfactory.NewInformerFactory(typed, metadatainformer.NewSharedInformerFactory(metadataClient, 0))
 	namespaces := namespace.NewNamespaceController(ctx, client, metadataClient,
 		client.Discovery().ServerPreferredNamespacedResources, typed.Core().V1().Namespaces(), 5*time.Minute, corev1.FinalizerKubernetes)
+	if _, err := typed.Core().V1().Namespaces().Informer().AddEventHandler(emptyAtOnce(ctx, client, metadataClient)); err != nil {
+		return err
+	}
 
 	started := make(chan struct{})
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(client.Discovery()))
