@@ -34,7 +34,7 @@ func TestClusterFlagsThatMakeNoSense(t *testing.T) {
 		"run --kubernetes 1.35 --context a":    "its own version",
 		"destroy --keep":                       "--cluster kind",
 		"clean --delete-cluster --context a":   "never deletes",
-		"init --simulate-nodes":                "embedded.WithSimulatedNodes",
+		"init --simulate-nodes --cluster kind": "real nodes",
 	} {
 		err := builtIn("").Execute(t.Context(), strings.Fields(line))
 		testenv.ErrorContains(t, err, want)

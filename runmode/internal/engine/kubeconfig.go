@@ -17,6 +17,8 @@ type userKubeconfig struct {
 	link store.Link
 }
 
+func (k *userKubeconfig) file() string { return filepath.Join(k.runDir, "kubeconfig") }
+
 // write gives each environment a context, in its first operator's namespace.
 func (k *userKubeconfig) write(operators members, clusters *clusters) error {
 	config := clientcmdapi.NewConfig()
@@ -30,11 +32,10 @@ func (k *userKubeconfig) write(operators members, clusters *clusters) error {
 			return err
 		}
 	}
-	file := filepath.Join(k.runDir, "kubeconfig")
-	if err := cluster.SaveKubeconfig(file, config); err != nil {
+	if err := cluster.SaveKubeconfig(k.file(), config); err != nil {
 		return err
 	}
-	k.link = store.HoldLink(filepath.Join(k.stateDir, linkName(clusters.connected())), file)
+	k.link = store.HoldLink(filepath.Join(k.stateDir, linkName(clusters.connected())), k.file())
 	return nil
 }
 

@@ -28,7 +28,7 @@ func Run(ctx context.Context, in *Input, settings Settings) error {
 	if err := console.CheckCommand(settings.Command); err != nil {
 		return err
 	}
-	return host(ctx, in, settings, func(ctx context.Context, _ running) error { return stayUp(ctx, in, settings.Command) })
+	return host(ctx, in, settings, func(ctx context.Context, r running) error { return stayUp(ctx, in, settings.Command, r.kubeconfig) })
 }
 
 // running is a run whose start-up is over.
@@ -36,6 +36,8 @@ type running struct {
 	members  members
 	clusters *clusters
 	seen     activities
+	// kubeconfig is the run's own file. A command gets that, so that nothing that it leaves behind reaches a later run.
+	kubeconfig string
 }
 
 // host starts all that is declared, calls use, and tears down.
@@ -103,7 +105,7 @@ func host(ctx context.Context, in *Input, settings Settings, use func(context.Co
 		err = interrupted(settings.Command)
 	case err == nil:
 		state.update(func(r *event.Run) { r.Phase, r.Kubeconfig = event.PhaseUp, kubeconfig.link.Path })
-		err = use(ctx, running{members: members, clusters: clusters, seen: seen})
+		err = use(ctx, running{members: members, clusters: clusters, seen: seen, kubeconfig: kubeconfig.file()})
 	}
 	if failed, ok := errors.AsType[failure](context.Cause(ctx)); ok {
 		err = failed.error
@@ -129,7 +131,7 @@ func interrupted(command []string) error {
 }
 
 // stayUp is the time between start-up and teardown.
-func stayUp(ctx context.Context, in *Input, command []string) error {
+func stayUp(ctx context.Context, in *Input, command []string, kubeconfig string) error {
 	status, err := awaitLeaders(ctx, in.Progress.Journal(), len(command) > 0)
 	if ctx.Err() != nil {
 		return interrupted(command)
@@ -138,7 +140,7 @@ func stayUp(ctx context.Context, in *Input, command []string) error {
 		return err
 	}
 	if len(command) > 0 {
-		return in.RunCommand(ctx, command, "KUBECONFIG="+status.Kubeconfig)
+		return in.RunCommand(ctx, command, "KUBECONFIG="+kubeconfig)
 	}
 	// The command that has started a detached run says this, which keeps the dashboard's token out of the file.
 	if status.Output == "" {
