@@ -28,8 +28,6 @@ type LogOptions struct {
 	Style  LogStyle
 	// Unnamed leaves the source out of raw lines.
 	Unnamed bool
-	// Hidden shows none.
-	Hidden bool
 }
 
 // logView turns the output of processes into text. It has no clock: time is that of the lines, and what due is given.
@@ -71,9 +69,6 @@ func (v *logView) stream(source string) *stream {
 
 // add returns the text for a line, which may be none.
 func (v *logView) add(source, text string, at time.Time) string {
-	if v.options.Hidden {
-		return ""
-	}
 	s := v.stream(source)
 	if v.raw() {
 		return v.rawLine(s, source, text)

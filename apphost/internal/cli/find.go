@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,8 +26,9 @@ func findRun(h Host, cmd *cobra.Command) (*control.Client, error) {
 	flags := cmd.Flags()
 	// Only the apphost program has this flag.
 	searches := flags.Lookup("apphost") != nil && !flags.Changed("apphost") && !flags.Changed("project")
-	if own, _ := store.LiveRuns(id); len(own) > 0 || !searches {
-		return control.Connect(id)
+	own, err := control.Connect(id)
+	if !errors.Is(err, control.ErrNotRunning) || !searches {
+		return own, err
 	}
 	switch hosts := runsAround(); len(hosts) {
 	case 0:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/runmode"
 )
 
@@ -48,7 +49,6 @@ set, tears down, and exits with the command's code.`,
 			if h.OwnsProcess {
 				flags.Folders = projectFolders(s.app)
 			}
-			logs := logOptions(cmd)
 			if detached {
 				flags.DetachedOutput = os.Getenv(outputVariable)
 				if flags.DetachedOutput == "" {
@@ -56,9 +56,9 @@ set, tears down, and exits with the command's code.`,
 				}
 				_ = os.Unsetenv(outputVariable)
 				// The journal has the logs, and is bounded as a file is not.
-				logs.Hidden = true
+				s.console.Progress.Hide(func(e event.Event) bool { return e.Type == event.TypeLog })
 			}
-			s.console.Progress.ShowLogs(logs)
+			s.console.Progress.ShowLogs(logOptions(cmd))
 			return runmode.Run(cmd.Context(), s.runInput(), flags)
 		}),
 	}
