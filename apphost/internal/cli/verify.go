@@ -98,7 +98,7 @@ func (f verifyFlags) run(cmd *cobra.Command, s session) (err error) {
 		return err
 	}
 	s.connector.providers = throwAway(s.connector.providers)
-	f.Replay = func(id string) string { return replayCommand(cmd, s.console.HostFlags, id) }
+	f.Replay = func(id string) string { return replayCommand(cmd, s.console, id) }
 	var outcome verdict.Outcome
 	err = runmode.Verify(cmd.Context(), s.runInput(), f.VerifySettings, func(report *verdict.Report) error {
 		outcome = report.Outcome
@@ -171,10 +171,10 @@ func (noHost) AddEnvironment(name string, provider environments.Provider) *envir
 }
 
 // replayCommand repeats the flags that say what is verified, and none of those that say how it is shown.
-func replayCommand(cmd *cobra.Command, hostFlags []string, id string) string {
+func replayCommand(cmd *cobra.Command, user *console.Console, id string) string {
 	words := []string{"apphost", "verify"}
 	here, _ := os.Getwd()
-	for _, flag := range hostFlags {
+	for _, flag := range user.HostFlags {
 		if !slices.Contains([]string{"--project=" + here, "--apphost=" + here, "--apphost=" + filepath.Join(here, "apphost")}, flag) ||
 			cmd.Flags().Changed("project") {
 			words = append(words, flag)
@@ -189,7 +189,8 @@ func replayCommand(cmd *cobra.Command, hostFlags []string, id string) string {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			words = append(words, "--"+flag.Name+"="+value)
+			// Once it is quoted, a secret with an apostrophe would no longer be recognised.
+			words = append(words, "--"+flag.Name+"="+user.Progress.Redact(value))
 		}
 	})
 	return shellescape.QuoteCommand(append(words, "--case", id))
