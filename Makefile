@@ -82,6 +82,8 @@ vet:
 	cd samples && go vet ./...
 	$(CONTROL_PLANE) go vet .
 
+# The linter caches findings with their absolute paths, and reads those files to apply exclusions. So no two checkouts may share a cache.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	golangci-lint run ./... $(TOOLS) $(COMPAT)
 	cd samples && golangci-lint run --config ../.golangci.yml
