@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // pages returns the text of each Markdown file, by path.

@@ -12,6 +12,9 @@ import (
 
 const module = "github.com/operatorhost/operatorhost/"
 
+// testHelpers are a layer of their own, which only tests import. They are in internal so that they are no part of the API.
+const testHelpers = "./internal/testenv"
+
 // imports returns what each of this module's packages imports, tests aside. Our own paths are relative to the module.
 func imports(t *testing.T) map[string][]string {
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...").Output()
@@ -35,7 +38,7 @@ func within(path string, folders ...string) bool {
 // imports nothing above it, and runmode and publish do not import each other.
 func TestImportsPointDown(t *testing.T) {
 	below := map[string][]string{
-		"./test":         {"./environments", "./internal"},
+		testHelpers:      {"./environments", "./internal"},
 		"./cmd":          {"./apphost", "./runmode", "./publish", "./crdlifecycle", "./environments", "./internal"},
 		"./apphost":      {"./runmode", "./publish", "./crdlifecycle", "./environments", "./internal"},
 		"./runmode":      {"./crdlifecycle", "./environments", "./internal"},
@@ -45,6 +48,9 @@ func TestImportsPointDown(t *testing.T) {
 	}
 	for from, all := range imports(t) {
 		top := strings.Join(strings.Split(from, "/")[:2], "/")
+		if within(from, testHelpers) {
+			top = testHelpers
+		}
 		for _, imported := range all {
 			if within(imported, ".") && !within(imported, top) && !within(imported, below[top]...) {
 				t.Errorf("%s imports %s", from, imported)
@@ -57,7 +63,8 @@ func TestImportsPointDown(t *testing.T) {
 func TestHeavyImportsStayInTheirPackages(t *testing.T) {
 	importers := map[string][]string{
 		"./environments/aks":                {"./cmd"},
-		"./environments/embedded":           {"./cmd", "./test", "./apphost/internal/cli"},
+		"./environments/embedded":           {"./cmd", testHelpers, "./apphost/internal/cli"},
+		testHelpers:                         {testHelpers},
 		"./environments/k3s":                {"./cmd"},
 		"./environments/kind":               {"./cmd"},
 		"./apphost/containers":              nil,

@@ -18,9 +18,9 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/ownership"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 // takeForDead does what a colleague's run does to one that has slept.

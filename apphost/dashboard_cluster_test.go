@@ -24,8 +24,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // twoOperators is a run of the widget, whose CRD has two versions, and of a fleet of 21 kinds in a cluster that is not local.
@@ -313,12 +313,17 @@ func (r twoOperators) followsAChildAndADeletion(b browser) {
 	b.says("Finalizers", "name: small")
 }
 
+// waitsAtStart holds a program up while a file in a folder exists: "building" when it is asked for its flags, and "starting" when it runs.
 const waitsAtStart = `package main
 
 import ("os"; "time")
 
 func init() {
-	for _, err := os.Stat(%[1]q); err == nil && len(os.Args) > 2; _, err = os.Stat(%[1]q) {
+	gate := %q + "/building"
+	if len(os.Args) > 2 {
+		gate = %[1]q + "/starting"
+	}
+	for _, err := os.Stat(gate); err == nil; _, err = os.Stat(gate) {
 		time.Sleep(20 * time.Millisecond)
 	}
 }`
@@ -328,12 +333,15 @@ func (r twoOperators) showsABrokenEdit(b browser) {
 	r.widget.Write("broken.go", "package main\n\nvar _ = "+strings.Repeat("aVeryLongName", 10)+"\n\nvar _ int = \"the last error\"\n")
 	b.shows("broken", "The last edit of widget is not loaded", "Run is not ready")
 	b.until(`/broken\.go:3:9: undefined[^]*broken\.go:5:13.*the last error/.test(banners.innerText) && banners.scrollHeight <= banners.clientHeight`)
-	// This version is not ready while a file exists, so the page has time to say that the edit is being taken in.
-	gate := filepath.Join(b.t.TempDir(), "gate")
-	testenv.Must(b.t, os.WriteFile(gate, nil, 0o644))
-	r.widget.Write("broken.go", fmt.Sprintf(waitsAtStart, gate))
-	b.shows("rebuilding", "Starting widget…")
-	testenv.Must(b.t, os.Remove(gate))
+	gates := b.t.TempDir()
+	building, starting := filepath.Join(gates, "building"), filepath.Join(gates, "starting")
+	testenv.Must(b.t, os.WriteFile(building, nil, 0o644))
+	testenv.Must(b.t, os.WriteFile(starting, nil, 0o644))
+	r.widget.Write("broken.go", fmt.Sprintf(waitsAtStart, gates))
+	b.shows("rebuilding", "Rebuilding widget…")
+	testenv.Must(b.t, os.Remove(building))
+	b.says("Starting widget…")
+	testenv.Must(b.t, os.Remove(starting))
 	b.until(`banners.textContent === ''`)
 }
 

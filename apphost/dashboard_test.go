@@ -24,8 +24,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestDashboard(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/event"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestTheDebuggerKeepsItsAddressAcrossAReload(t *testing.T) {

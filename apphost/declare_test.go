@@ -11,9 +11,9 @@ import (
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestMistakesAreReportedTogether(t *testing.T) {

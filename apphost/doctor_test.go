@@ -7,9 +7,9 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/internal/doctor"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 // doctorHost has an environment whose provider would panic if anything connected.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/event"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 const childrenRule = "rules:\n- {apiGroups: [\"\"], resources: [secrets, configmaps], verbs: [create]}\n"

@@ -17,8 +17,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/event"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestAnOperatorThatHangsOrFreezesIsUnhealthy(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/event"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestMistakesInImages(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // A compiler that never ends stands for a long build.

@@ -18,7 +18,7 @@ import (
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // awkward is a parameter's value that must reach a program as it is.

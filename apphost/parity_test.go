@@ -22,7 +22,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 var paritySeed = flag.Uint64("parity-seed", 1, "the seed of the declarations in TestProcessesGetWhatTheirPodsGet")

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/mountns"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 const accountDir = "/var/run/secrets/kubernetes.io/serviceaccount"

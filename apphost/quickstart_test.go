@@ -12,8 +12,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestQuickstartReconcilesOnTheEmbeddedCluster(t *testing.T) {

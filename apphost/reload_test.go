@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestReload(t *testing.T) {

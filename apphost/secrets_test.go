@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/apphost"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestAMistakeOnTheCommandLineEchoesNoSecret(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/internal/event"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestASaveOrAStopEndsTheWaitForAService(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	api "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -19,7 +19,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func clientWithNamespaces(t *testing.T, names ...string) kubernetes.Interface {

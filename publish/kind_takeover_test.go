@@ -14,9 +14,9 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 // testTakeoverOnKind adopts what "kubectl apply -k" installed, with a certificate of its own.

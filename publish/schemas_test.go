@@ -13,8 +13,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func withoutSize(manifests string) string {

@@ -21,8 +21,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // largeCRDs gives CRDs of half a megabyte each. Every description holds entropy random bytes, which do not compress.

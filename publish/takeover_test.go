@@ -20,8 +20,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 var takeOwnership = publish.DeploySettings{TakeOwnership: true}

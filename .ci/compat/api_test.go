@@ -12,7 +12,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/declare"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // exempt matches apidiff's line for the one exception: a function, or a function type, that had a parameter of an internal type.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/store"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // released is the commit that docs/compatibility.md speaks of, and that testdata/released was recorded with.

@@ -17,7 +17,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/helm"
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 type values = map[string]any

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestWindowsGetsAZip(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/declare"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 var tryInstalls = flag.Bool("install", false, "install the last commit in each way, which takes minutes and downloads what go mod tidy reads")

@@ -18,9 +18,9 @@ import (
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 func TestParallelHostsDoNotCollide(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/moby/moby/api/types/network"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestANetworkWithNoSubnetIsAnErrorThatSaysSo(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
 	"github.com/operatorhost/operatorhost/apphost/containers"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // image has busybox. Tests pull nothing, so it must be on this machine.

@@ -106,14 +106,16 @@ func (c *clusterFlags) declare(app *apphost.App) (dev, chart *environments.Envir
 }
 
 func (c *clusterFlags) provider() environments.Provider {
+	// Only the provider is wanted, so its environment is declared in an AppHost that never runs.
+	unused := apphost.New()
 	var env *environments.Environment
 	switch c.cluster {
 	case "kind":
-		env = kind.AddCluster(noHost{}, runEnvironment, optionIf(c.keep, kind.WithKeep())...)
+		env = kind.AddCluster(unused, runEnvironment, optionIf(c.keep, kind.WithKeep())...)
 	case "k3s":
-		env = k3s.AddCluster(noHost{}, runEnvironment, optionIf(c.keep, k3s.WithKeep())...)
+		env = k3s.AddCluster(unused, runEnvironment, optionIf(c.keep, k3s.WithKeep())...)
 	default:
-		env = embedded.AddCluster(noHost{}, runEnvironment, slices.Concat(
+		env = embedded.AddCluster(unused, runEnvironment, slices.Concat(
 			optionIf(c.keep, embedded.WithPersistentData()),
 			optionIf(c.simulateNodes, embedded.WithSimulatedNodes()),
 			optionIf(c.kubernetes != "", embedded.WithKubernetesVersion(c.kubernetes)),
@@ -127,13 +129,6 @@ func optionIf[T any](wanted bool, option T) []T {
 		return []T{option}
 	}
 	return nil
-}
-
-// noHost gets at a provider without declaring its environment.
-type noHost struct{}
-
-func (noHost) AddEnvironment(name string, provider environments.Provider) *environments.Environment {
-	return environments.New(name, provider)
 }
 
 // runsCluster has a deploy use the same cluster as a run, where each environment would have its own.

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestOnlyTheAppHostKnowsItsRelease(t *testing.T) {

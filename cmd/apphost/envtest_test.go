@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/apphost"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // Real suites need controller-runtime, and are run by samples/internal/envtest.

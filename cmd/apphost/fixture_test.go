@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // beMain makes the test binary the apphost program, which spares linking it twice.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -22,6 +21,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/publish"
 	"github.com/operatorhost/operatorhost/runmode"
@@ -165,15 +165,12 @@ func warnOfFolderName(cmd *cobra.Command, dir, name string) {
 	}
 }
 
-// typedPaths reads paths as the shell does, and failing that as paths in the project.
-func typedPaths(paths []string, project string) []string {
+// typedPaths leaves a missing path for whoever reads it to report.
+func typedPaths(paths []string, dir string) []string {
 	var resolved []string
-	for _, path := range paths {
-		abs, _ := filepath.Abs(path)
-		if _, err := os.Stat(abs); err != nil {
-			abs = model.Abs(project, path)
-		}
-		resolved = append(resolved, abs)
+	for _, typed := range paths {
+		path, _ := project.TypedPath(typed, dir)
+		resolved = append(resolved, path)
 	}
 	return resolved
 }

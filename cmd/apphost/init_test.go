@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-tools/pkg/loader"
 
 	"github.com/operatorhost/operatorhost/crdlifecycle"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // offline keeps init from tidying, and the AppHost must build all the same.

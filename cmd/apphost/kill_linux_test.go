@@ -34,8 +34,8 @@ import (
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/store"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // tripwire stands between an AppHost and a real API server, and kills the AppHost at a chosen request.

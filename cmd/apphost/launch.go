@@ -35,11 +35,7 @@ func launch(dir string, args []string) error {
 	if runtime.GOOS == "windows" {
 		spec.Output += ".exe"
 	}
-	title := "Building the AppHost"
-	if _, err := os.Stat(spec.Output); err != nil {
-		title += ", which can take minutes the first time"
-	}
-	step := report.Step("%s", title)
+	step := report.Step("Building the AppHost")
 	spec.Progress = step.Detail
 	err = gobuild.Build(ctx, spec)
 	// A new import, or a newer apphost program, may need modules that the committed go.mod has not heard of.

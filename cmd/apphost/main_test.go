@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func filesIn(t *testing.T, dir string) []string {

@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // lookingUp dials nothing. It asks for a name only where the hook is there to answer.

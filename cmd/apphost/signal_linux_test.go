@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // stalledGo puts a go command on the PATH that never ends. It returns the variables for that, and a wait until the command has begun.

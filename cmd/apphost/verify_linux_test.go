@@ -18,9 +18,9 @@ import (
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/internal/verdict"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 var verifyRuns = flag.Int("verify-runs", 1, "how often to verify the correct operator")

@@ -15,8 +15,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments/aks"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 var creations = []string{

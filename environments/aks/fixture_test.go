@@ -30,9 +30,9 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/aks"
 	"github.com/operatorhost/operatorhost/environments/embedded"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
 )
 
 // world is all that is real once provisioning is over: an API server that takes only tokens, as one with Entra ID does, and a registry.

@@ -15,7 +15,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/aks"
 	"github.com/operatorhost/operatorhost/internal/helm/helmmark"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // namesake is a deploy's request from a project whose AppHost has the same module path as all others.

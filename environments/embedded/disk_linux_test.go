@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/environments"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestAFullTemporaryFolderIsNamed(t *testing.T) {

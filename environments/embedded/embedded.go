@@ -79,7 +79,13 @@ func (p *provider) ThrowAway() environments.Provider {
 	return &like
 }
 
-func describe(req environments.Request) string { return fmt.Sprintf("embedded cluster %q", req.Name) }
+func describe(req environments.Request) string {
+	// That is the name which "apphost init" gives it.
+	if req.Name == "embedded" {
+		return "the embedded cluster"
+	}
+	return fmt.Sprintf("embedded cluster %q", req.Name)
+}
 
 func (p *provider) Connect(ctx context.Context, req environments.Request) (*environments.Cluster, error) {
 	description := describe(req)

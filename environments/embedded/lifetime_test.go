@@ -24,7 +24,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/embedded"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // privateTemp moves the temporary folder to a path that is too long for a socket.

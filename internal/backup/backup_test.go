@@ -14,8 +14,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/test/testenv"
-	"github.com/operatorhost/operatorhost/test/testenv/widget"
+	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestAPromptEndsWithItsContextAndRestoresTheTerminal(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/dotenv"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestRead(t *testing.T) {

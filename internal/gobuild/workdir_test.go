@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestAStoppedBuildLeavesNoWorkBehind(t *testing.T) {

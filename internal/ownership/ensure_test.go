@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func (f fixture) patch(manager string, o *manifest.Object, patch string, subresources ...string) {

@@ -21,7 +21,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/prerequisite"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // workload has a pod that is not ready until the test opens its readiness gate.

@@ -9,7 +9,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 const rbacRecipe = "manifests:\n\t$(CONTROLLER_GEN) rbac:roleName=manager paths=./...\n"

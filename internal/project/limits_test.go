@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestAliasesAreLimitedInEveryFileThatIsRead(t *testing.T) {

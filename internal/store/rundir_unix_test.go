@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/store"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestARunsFolderGoesWhenItIsKilled(t *testing.T) {

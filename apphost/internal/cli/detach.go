@@ -131,8 +131,10 @@ func showOutput(out io.Writer, path string, offset int64) (stop func()) {
 
 // endRun shows the teardown of a detached run, as that names what was saved, deleted or left.
 func endRun(cmd *cobra.Command, run *control.Client) error {
-	// A run that does not answer is End's to report.
-	status, _ := run.Status(cmd.Context())
+	status, err := run.Status(cmd.Context())
+	if errors.Is(err, control.ErrNoAnswer) {
+		return err
+	}
 	if info, err := os.Stat(status.Output); err == nil {
 		defer showOutput(cmd.ErrOrStderr(), status.Output, info.Size())()
 	}

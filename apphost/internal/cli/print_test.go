@@ -6,8 +6,8 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // Scripts read these results, so both forms are pinned.

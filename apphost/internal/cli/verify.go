@@ -17,6 +17,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments/embedded"
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/verdict"
 	"github.com/operatorhost/operatorhost/runmode"
 )
@@ -130,22 +131,17 @@ func (f verifyFlags) writeJUnit(report *verdict.Report) error {
 	return nil
 }
 
-// seedPaths reads paths as the shell does, and failing that as paths in an operator's project.
 func seedPaths(typed []string, app *model.App) (paths []string, err error) {
-	for _, path := range typed {
-		here, _ := filepath.Abs(path)
-		places := []string{here}
-		for _, o := range app.Operators {
-			places = append(places, model.Abs(o.Source.Dir, path))
+	var projects []string
+	for _, o := range app.Operators {
+		projects = append(projects, o.Source.Dir)
+	}
+	for _, name := range typed {
+		path, found := project.TypedPath(name, projects...)
+		if !found {
+			return nil, fmt.Errorf("--seed: there is no file or folder %s, here or in an operator's project", name)
 		}
-		i := slices.IndexFunc(places, func(place string) bool {
-			_, err := os.Stat(place)
-			return err == nil
-		})
-		if i < 0 {
-			return nil, fmt.Errorf("--seed: there is no file or folder %s", here)
-		}
-		paths = append(paths, places[i])
+		paths = append(paths, path)
 	}
 	return paths, nil
 }

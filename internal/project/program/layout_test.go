@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/project/program"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // layout reads a Dockerfile that has the program at /op, and goes on with the lines from its fifth.

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-tools/pkg/rbac"
 
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/rights"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestOnlyThePodsRightsAreGranted(t *testing.T) {

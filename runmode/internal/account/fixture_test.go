@@ -18,8 +18,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/ownership"
 	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/rights"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

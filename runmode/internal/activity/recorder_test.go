@@ -17,8 +17,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/backup"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/progress"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // BenchmarkSchemaCheck tries and saves objects that all break a new rule. Run it with -benchtime=1x.

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 const (

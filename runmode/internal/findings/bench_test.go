@@ -17,9 +17,9 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/progress"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/activity"
 	"github.com/operatorhost/operatorhost/runmode/internal/apiproxy"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

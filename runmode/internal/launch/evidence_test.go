@@ -16,7 +16,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/project/code"
 	"github.com/operatorhost/operatorhost/internal/project/program"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // Evidence takes a name and a value together, so each case has only one of the two.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestHelpThatTimesOutSaysSo(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/project/program"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestParseHelp(t *testing.T) {

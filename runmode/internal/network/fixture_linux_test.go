@@ -17,7 +17,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/kube"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

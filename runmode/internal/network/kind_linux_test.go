@@ -14,7 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/environments/kind"
 	"github.com/operatorhost/operatorhost/internal/image"
 	"github.com/operatorhost/operatorhost/internal/kube"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // kindWithPeer returns a cluster whose node has the peer's image, and that image's name.

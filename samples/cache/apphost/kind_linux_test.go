@@ -19,8 +19,8 @@ import (
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	cachev1 "github.com/operatorhost/operatorhost/samples/cache/api/v1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // lent is a cluster that the test removes.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 func suite(name string) []string {

@@ -9,8 +9,8 @@ import (
 	"github.com/operator-framework/api/pkg/validation"
 
 	"github.com/operatorhost/operatorhost/apphost"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // validators are the default ones, OperatorHub's, and the others that need no registry.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 // The test departs from the page in one way. The scaffold gets the versions of samples/go.mod in place of kubebuilder's

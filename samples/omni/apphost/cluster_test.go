@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func testTemplate(f fixture) {

@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 const key = "the-tests-own-key"

@@ -13,9 +13,9 @@ import (
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/environments"
 	"github.com/operatorhost/operatorhost/environments/kind"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // lent is a cluster that the test removes, where a deploy would keep it.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/operatorhost/operatorhost/apphost"
 	"github.com/operatorhost/operatorhost/apphost/apphosttest"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func TestMain(m *testing.M) {

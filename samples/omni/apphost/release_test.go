@@ -23,8 +23,8 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/operatorhost/operatorhost/environments"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/publish"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 // shell runs helm, kubectl and docker. The first two have the cluster, and none of the user's settings.

@@ -9,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/operatorhost/operatorhost/internal/testenv"
 	api "github.com/operatorhost/operatorhost/samples/omni/api/v1alpha1"
-	"github.com/operatorhost/operatorhost/test/testenv"
 )
 
 func testExport(f fixture) {

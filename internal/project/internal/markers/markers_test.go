@@ -14,7 +14,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/declare"
 	"github.com/operatorhost/operatorhost/internal/gobuild"
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 const types = `// +kubebuilder:object:generate=true

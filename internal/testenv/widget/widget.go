@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/operatorhost/operatorhost/test/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv"
 )
 
 //go:embed testdata
