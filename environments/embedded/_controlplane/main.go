@@ -8,11 +8,11 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"net"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -20,6 +20,9 @@ import (
 // protocol changes whenever the meaning of a flag or the announcement does, since a prebuilt
 // program may come from another release. An older one refuses a flag that has been added.
 const protocol = 2
+
+// deletionDelay leaves the processor to the run's first requests and to the operator's start. The garbage collector begins by listing every kind.
+const deletionDelay = time.Second
 
 // announcement tells the parent how to connect. Certificates and keys are PEM.
 type announcement struct {
@@ -101,8 +104,12 @@ func run(ctx context.Context, s settings) error {
 	}
 
 	// The controllers catch up on whatever happened before they started.
-	if err := errors.Join(startAccounts(ctx, loopback), startDeletion(ctx, loopback)); err != nil {
+	if err := startAccounts(ctx, loopback); err != nil {
 		return fmt.Errorf("starting the controllers: %w", err)
+	}
+	time.Sleep(deletionDelay)
+	if err := startDeletion(ctx, loopback); err != nil {
+		return fmt.Errorf("starting the garbage collector: %w", err)
 	}
 	go releaseWhenIdle()
 	<-ctx.Done()

@@ -19,10 +19,15 @@ func emptyAtOnce(ctx context.Context, client kubernetes.Interface, objects metad
 		return deletion.NewNamespacedResourcesDeleter(ctx, client.CoreV1().Namespaces(), objects, client.CoreV1(),
 			client.Discovery().ServerPreferredNamespacedResources, corev1.FinalizerKubernetes)
 	})
-	return cache.ResourceEventHandlerFuncs{UpdateFunc: func(from, to any) {
-		before, after := from.(*corev1.Namespace), to.(*corev1.Namespace)
-		if before.DeletionTimestamp == nil && after.DeletionTimestamp != nil {
-			go func() { _ = deleter().Delete(ctx, after.Name) }()
+	empty := func(object any) {
+		if namespace := object.(*corev1.Namespace); namespace.DeletionTimestamp != nil {
+			go func() { _ = deleter().Delete(ctx, namespace.Name) }()
+		}
+	}
+	// A namespace may have been deleted before this handler was added.
+	return cache.ResourceEventHandlerFuncs{AddFunc: empty, UpdateFunc: func(from, to any) {
+		if from.(*corev1.Namespace).DeletionTimestamp == nil {
+			empty(to)
 		}
 	}}
 }

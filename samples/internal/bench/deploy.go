@@ -33,21 +33,35 @@ func (b *bench) deploy() (err error) {
 		return err
 	}
 	steps := &profile{seconds: map[string][]float64{}}
-	byHand := func() (sample, error) {
+	var last sample
+	byHand := func() (_ sample, err error) {
 		tag := fmt.Sprint("edit-", theirs.edits)
 		image := cluster + ":" + tag
 		images = append(images, image)
-		return b.inSteps(theirs, steps,
+		last, err = b.inSteps(theirs, steps,
 			slices.Concat(goBuild, words("-o image/manager .")),
 			words("docker build --tag "+image+" image"),
 			words("kind load docker-image --name "+cluster+" "+image),
 			words("helm upgrade --install --wait by-hand apphost-output/chart --create-namespace --namespace by-hand --set crds.enabled=false"+
 				" --set quickstart.clusterPrefix=by-hand --set quickstart.image.repository="+cluster+",quickstart.image.tag="+tag),
 		)
+		return last, err
+	}
+	// Ours returns once the new pod leads. This side adds that wait to the baseline's last time.
+	var upgrades int
+	untilItLeads := func() (sample, error) {
+		const lease = "kubectl --namespace by-hand wait --timeout=1m lease/quickstart.operatorhost.dev "
+		until := fmt.Sprint("--for=jsonpath={.spec.leaseTransitions}=", upgrades)
+		if upgrades == 0 {
+			until = "--for=create"
+		}
+		wait, err := b.command(theirs, words(lease+until))()
+		upgrades++
+		return sample{last.seconds + wait.seconds, last.megabytes}, err
 	}
 	medians, err := b.alternate(func() (sample, error) {
 		return b.inSteps(ours, steps, words("apphost deploy --context kind-"+cluster))
-	}, byHand)
+	}, byHand, untilItLeads)
 	if theirs.edits > 0 {
 		err = errors.Join(err, run(context.WithoutCancel(b.ctx), b.dir, images))
 	}
@@ -55,6 +69,7 @@ func (b *bench) deploy() (err error) {
 		return err
 	}
 	b.report.pair("`apphost deploy` to kind after an edit", "`go build`, `docker build`, `kind load`, `helm upgrade --wait`", medians[0], medians[1], 0.7)
+	b.report.pair("The same", "the same, until the new pod leads", medians[0], medians[2], 0)
 	for _, step := range steps.names {
 		// The first is the round that warms the caches.
 		b.report.limit("Deploy step: "+step, median(steps.seconds[step][max(0, len(steps.seconds[step])-b.runs):]), 0, " s")
