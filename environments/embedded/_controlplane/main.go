@@ -107,11 +107,11 @@ func run(ctx context.Context, s settings) error {
 	if err := startAccounts(ctx, loopback); err != nil {
 		return fmt.Errorf("starting the controllers: %w", err)
 	}
+	go releaseWhenIdle()
 	time.Sleep(deletionDelay)
 	if err := startDeletion(ctx, loopback); err != nil {
 		return fmt.Errorf("starting the garbage collector: %w", err)
 	}
-	go releaseWhenIdle()
 	<-ctx.Done()
 	return ctx.Err()
 }
