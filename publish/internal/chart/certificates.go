@@ -67,14 +67,22 @@ func (t trust) host() string {
 	return textAt(t.client, "service", "name") + "." + textAt(t.client, "service", "namespace") + ".svc"
 }
 
-// certificates lets the values choose who makes the operator's certificates.
+// certificates gives the webhooks of a chart their certificates, and their clients the CA.
+type certificates struct {
+	*draft
+	// issued are the Secrets that the chart can generate, by issued.id.
+	issued map[string]*issued
+}
+
+// declareChoice lets the values choose who makes the operator's certificates.
 // The choice is global because conversion webhooks are in the subchart.
-func (b *builder) certificates(op *bundle.Operator) {
+func (cs *certificates) declareChoice(w *workload) {
+	op := w.op
 	var all []*issued
-	for _, t := range b.owned(op, manifest.Certificate) {
+	for _, t := range cs.owned(op, manifest.Certificate) {
 		all = append(all, issuedBy(t))
 	}
-	trusts := b.trusts(op, all)
+	trusts := cs.trusts(op, all)
 	if len(all) == 0 && len(trusts) == 0 {
 		return
 	}
@@ -85,7 +93,7 @@ func (b *builder) certificates(op *bundle.Operator) {
 		own = byChart
 	}
 	if bare := slices.DeleteFunc(slices.Clone(trusts), func(t trust) bool { return t.of != nil }); len(bare) > 0 {
-		s := b.serving(op)
+		s := findServing(cs.templateSet, op)
 		if s.managed || slices.ContainsFunc(bare, func(t trust) bool { return t.client["caBundle"] != nil }) {
 			own = byOperator
 		} else if len(all) == 0 {
@@ -94,8 +102,8 @@ func (b *builder) certificates(op *bundle.Operator) {
 		// A Certificate whose names were never filled in is still the one that is mounted.
 		i := slices.IndexFunc(all, func(c *issued) bool { return c.id() == s.secret })
 		if i < 0 {
-			i, all = len(all), append(all, b.addCertificate(op, s.secret))
-			b.mount(op, s, mode)
+			i, all = len(all), append(all, cs.addCertificate(op, s.secret))
+			s.mount(w, mode)
 		} else if !all[i].certificate.Generated {
 			own = byCertManager
 		}
@@ -105,35 +113,34 @@ func (b *builder) certificates(op *bundle.Operator) {
 			}
 		}
 	}
-	b.declare(value, own, oneOf(byChart, byCertManager, byOperator), "Who makes the operator's certificates.\n"+
+	cs.declare(value, own, oneOf(byChart, byCertManager, byOperator), "Who makes the operator's certificates.\n"+
 		"generated: the chart, once; but anew at every \"helm template\", as under Argo CD.\n"+
 		"cert-manager: needs it in the cluster.\noperator: the operator itself, or you.")
 	if own == byCertManager {
-		b.generated.set(value, byChart)
+		cs.generated.set(value, byChart)
 	}
-	for _, t := range b.owned(op) {
+	for _, t := range cs.owned(op) {
 		// Where the manifests use cert-manager only on the side, their own objects stay by default.
 		if group := t.GroupKind().Group; group == manifest.Certificate.Group && own == byOperator && !t.added {
 			t.require(mode.isNot(byChart))
-			b.generated.set(value, byChart)
+			cs.generated.set(value, byChart)
 		} else if group == manifest.Certificate.Group {
 			t.require(mode.is(byCertManager))
 		}
 	}
 	for _, t := range trusts {
-		b.trust(t, mode, own)
+		cs.trust(t, mode, own)
 	}
 	for _, c := range all {
-		b.generate(op, c, mode, own)
+		cs.generate(op, c, mode, own)
 	}
-	b.notes = append(b.notes, fmt.Sprintf("{{- if %s }}\n\nThe certificates of %s are generated. They last ten years, "+
-		"and upgrades keep them.\n{{- end }}", mode.is(byChart), op.Name))
+	cs.notes.addIf(mode.is(byChart), fmt.Sprintf("The certificates of %s are generated. They last ten years, and upgrades keep them.", op.Name))
 }
 
 // trusts finds the clients of the Certificates, and those of the operator's pod.
-func (b *builder) trusts(op *bundle.Operator, all []*issued) []trust {
+func (cs *certificates) trusts(op *bundle.Operator, all []*issued) []trust {
 	var trusts []trust
-	for _, in := range b.owned(op) {
+	for _, in := range cs.owned(op) {
 		for _, client := range clients(in) {
 			t := trust{in: in, client: client}
 			i := slices.IndexFunc(all, func(c *issued) bool {
@@ -147,7 +154,7 @@ func (b *builder) trusts(op *bundle.Operator, all []*issued) []trust {
 			if i >= 0 {
 				t.of = all[i]
 			}
-			if _, served := b.servedBy(op, client); served || t.of != nil {
+			if _, served := servedBy(cs.templateSet, op, client); served || t.of != nil {
 				trusts = append(trusts, t)
 			}
 		}
@@ -156,20 +163,20 @@ func (b *builder) trusts(op *bundle.Operator, all []*issued) []trust {
 }
 
 // addCertificate is for manifests with none. Its names are added as its clients are found.
-func (b *builder) addCertificate(op *bundle.Operator, secret string) *issued {
+func (cs *certificates) addCertificate(op *bundle.Operator, secret string) *issued {
 	const api = "cert-manager.io/v1"
-	issuer := b.add(op, api, "Issuer", b.freeName("Issuer", op.Name, "selfsigned"), "", object{"spec": object{"selfSigned": object{}}})
-	return issuedBy(b.add(op, api, "Certificate", b.freeName("Certificate", op.Name, "serving-cert"), "", object{"spec": object{
+	issuer := cs.add(op, api, "Issuer", cs.freeName("Issuer", op.Name, "selfsigned"), "", object{"spec": object{"selfSigned": object{}}})
+	return issuedBy(cs.add(op, api, "Certificate", cs.freeName("Certificate", op.Name, "serving-cert"), "", object{"spec": object{
 		"secretName": secret, "issuerRef": object{"kind": "Issuer", "name": issuer.name},
 	}}))
 }
 
 // trust gives a client its CA: directly, or by asking cert-manager to.
-func (b *builder) trust(t trust, mode modes, own string) {
+func (cs *certificates) trust(t trust, mode modes, own string) {
 	if t.client["service"] != nil && !slices.Contains(textsAt(t.of.spec, "dnsNames"), t.host()) && t.of.certificate.added {
 		extend(t.of.spec, "dnsNames", t.host(), t.host()+".cluster.local")
 	}
-	generated := b.generatedKey(t.of, "ca.crt")
+	generated := cs.generatedKey(t.of, "ca.crt")
 	if given, ok := t.client["caBundle"].(string); ok && own == byOperator {
 		t.client["caBundle"] = yamlgen.Optional{If: mode.isNot(byCertManager), Value: yamlgen.Expr(
 			fmt.Sprintf("or (and (%s) (%s)) %q", mode.is(byChart), generated, given))}
@@ -208,21 +215,21 @@ func literal(text string) string {
 	return "(print " + strings.TrimSuffix(strings.TrimPrefix(strings.Join(parts, " .Release.Namespace "), `"" `), ` ""`) + ")"
 }
 
-func (b *builder) generatedKey(c *issued, key string) yamlgen.Expr {
-	return yamlgen.Expr(b.call("certificate", ".", strconv.Quote(c.id()), strconv.Quote(key)))
+func (cs *certificates) generatedKey(c *issued, key string) yamlgen.Expr {
+	return yamlgen.Expr(cs.call("certificate", ".", strconv.Quote(c.id()), strconv.Quote(key)))
 }
 
 // generate adds the Secret that cert-manager would have issued.
-func (b *builder) generate(op *bundle.Operator, c *issued, mode modes, own string) {
-	if first := b.issued[c.id()]; first != nil {
-		b.Warnings = append(b.Warnings, fmt.Sprintf("Certificates %s and %s both fill Secret %s, so one server will have the wrong names: "+
+func (cs *certificates) generate(op *bundle.Operator, c *issued, mode modes, own string) {
+	if first := cs.issued[c.id()]; first != nil {
+		cs.Warnings = append(cs.Warnings, fmt.Sprintf("Certificates %s and %s both fill Secret %s, so one server will have the wrong names: "+
 			"give each a secretName of its own",
 			first.certificate.name, c.certificate.name, c.secret))
 		return
 	}
-	b.issued[c.id()] = c
+	cs.issued[c.id()] = c
 	kind := "kubernetes.io/tls"
-	if given := b.find("Secret", c.certificate.namespace, c.secret); given != nil {
+	if given := cs.find("Secret", c.certificate.namespace, c.secret); given != nil {
 		// A Secret's type cannot change.
 		kind = cmp.Or(textAt(given.fields, "type"), "Opaque")
 		if own == byCertManager {
@@ -234,10 +241,10 @@ func (b *builder) generate(op *bundle.Operator, c *issued, mode modes, own strin
 	}
 	data := object{}
 	for _, key := range []string{"ca.crt", "tls.crt", "tls.key"} {
-		data[key] = b.generatedKey(c, key)
+		data[key] = cs.generatedKey(c, key)
 	}
-	b.add(op, "v1", "Secret", c.secret, mode.is(byChart), object{"type": kind, "data": data, "metadata": object{
-		"namespace": c.certificate.namespace, "annotations": object{"operatorhost.dev/certificate-subject": b.generatedKey(c, "subject")},
+	cs.add(op, "v1", "Secret", c.secret, mode.is(byChart), object{"type": kind, "data": data, "metadata": object{
+		"namespace": c.certificate.namespace, "annotations": object{"operatorhost.dev/certificate-subject": cs.generatedKey(c, "subject")},
 	}})
 }
 
@@ -252,9 +259,13 @@ func keepFilled(secret *template) {
 	}
 }
 
-func (b *builder) certificateHelpers() []byte {
+// writeHelpers adds the named templates that generate the Secrets.
+func (cs *certificates) writeHelpers() {
+	if len(cs.issued) == 0 {
+		return
+	}
 	subjects := object{}
-	for id, c := range b.issued {
+	for id, c := range cs.issued {
 		subject := object{"name": c.secret, "namespace": c.certificate.namespace, "commonName": c.secret[:min(len(c.secret), 64)]}
 		for _, key := range []string{"commonName", "dnsNames", "ipAddresses", "isCA"} {
 			if c.spec[key] != nil {
@@ -263,6 +274,6 @@ func (b *builder) certificateHelpers() []byte {
 		}
 		subjects[id] = subject
 	}
-	return fmt.Appendf(nil, "{{/* The Secrets that the chart can generate. */}}\n{{- define %q -}}\n%s{{- end }}\n\n%s",
-		b.name+".certificates", yamlgen.Template(subjects, ""), b.named(certificateHelper))
+	const format = "{{/* The Secrets that the chart can generate. */}}\n{{- define %q -}}\n%s{{- end }}\n\n%s"
+	cs.Files["templates/_certificates.tpl"] = fmt.Appendf(nil, format, cs.name+".certificates", yamlgen.Template(subjects, ""), cs.named(certificateHelper))
 }

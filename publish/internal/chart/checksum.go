@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
-	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 	"github.com/operatorhost/operatorhost/publish/internal/yamlgen"
 )
 
@@ -29,11 +28,10 @@ func configurationOf(pod object) map[[2]string]bool {
 	return read
 }
 
-// checksum rolls the pod when a ConfigMap or a Secret that it reads changes.
-func (b *builder) checksum(op *bundle.Operator) {
-	w := b.workloadOf(op)
+// addChecksum rolls the pod when a ConfigMap or a Secret that it reads changes.
+func addChecksum(w *workload, templates []*template) {
 	arguments := []string{"."}
-	for _, t := range b.templates {
+	for _, t := range templates {
 		// An empty Secret is filled by someone else.
 		if t.namespace == yamlgen.ReleaseNamespace && w.reads[[2]string{t.GetKind(), cmp.Or(t.alias, t.name)}] &&
 			(t.Is(manifest.ConfigMap) || len(t.SecretValues()) > 0) {
@@ -42,7 +40,7 @@ func (b *builder) checksum(op *bundle.Operator) {
 	}
 	if len(arguments) > 1 {
 		annotations := child(w.podTemplate, "metadata", "annotations")
-		annotations["operatorhost.dev/config-checksum"] = yamlgen.Expr(b.call("checksum", arguments...))
-		b.more(annotations, b.values.at(valuesOf(op, "podAnnotations")).term)
+		annotations["operatorhost.dev/config-checksum"] = yamlgen.Expr(w.call("checksum", arguments...))
+		w.more(annotations, w.values.at(valuesOf(w.op, "podAnnotations")).term)
 	}
 }

@@ -16,24 +16,24 @@ const (
 	crdFolder = "charts/" + crdChart + "/"
 )
 
-func (b *builder) hasCRDs() bool {
-	return slices.ContainsFunc(b.templates, func(t *template) bool { return t.Is(manifest.CRD) })
+func hasCRDs(templates []*template) bool {
+	return slices.ContainsFunc(templates, func(t *template) bool { return t.Is(manifest.CRD) })
 }
 
-// crds makes the subchart. Helm stores no subchart's sources in the release
+// addCRDChart makes the subchart. Helm stores no subchart's sources in the release
 // record, and a schema that is read from a file is never evaluated.
-func (b *builder) crds() {
-	if !b.hasCRDs() {
+func addCRDChart(d *draft, version string) {
+	if !hasCRDs(d.templates) {
 		return
 	}
 	const keepComment = "Keeps the CRDs when the release is uninstalled or they are switched off.\n" +
 		"Deleting a CRD deletes all of its instances, in every namespace."
-	b.group(path{crdChart}, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
-	b.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
-	b.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
+	d.group(path{crdChart}, "The CustomResourceDefinitions of every operator. They upgrade with the release.")
+	d.declare(path{crdChart, "enabled"}, true, aSwitch, "With false, something else must install them.")
+	d.declare(path{crdChart, "keep"}, true, aSwitch, keepComment)
 	defaults := yamlgen.Fields{{Key: "keep", Value: true, Comment: keepComment}}
 	alone := object{}
-	for _, op := range b.values.at(path{"global"}).children {
+	for _, op := range d.values.at(path{"global"}).children {
 		if op.byKey["certificates"] != nil {
 			alone[op.key] = object{"certificates": ""}
 		}
@@ -41,31 +41,30 @@ func (b *builder) crds() {
 	if len(alone) > 0 {
 		defaults = append(defaults, yamlgen.Field{Key: "global", Value: alone, Comment: "These let the subchart be linted alone. Its parent's values replace them."})
 	}
-	b.Files[crdFolder+"values.yaml"] = yamlgen.Plain(defaults)
-	b.Files[crdFolder+"Chart.yaml"] = yamlgen.Plain(yamlgen.Fields{
+	d.Files[crdFolder+"values.yaml"] = yamlgen.Plain(defaults)
+	d.Files[crdFolder+"Chart.yaml"] = yamlgen.Plain(yamlgen.Fields{
 		{Key: "apiVersion", Value: "v2"},
 		{Key: "name", Value: crdChart},
-		{Key: "description", Value: "The CustomResourceDefinitions of " + b.name},
-		{Key: "version", Value: b.version()},
+		{Key: "description", Value: "The CustomResourceDefinitions of " + d.name},
+		{Key: "version", Value: version},
 	})
-	b.notes = append(b.notes, "{{- if and .Values.crds.enabled .Values.crds.keep }}\n\n"+
-		"The CRDs, and their instances, stay when the release is uninstalled.\n{{- end }}")
+	d.notes.addIf("and .Values.crds.enabled .Values.crds.keep", "The CRDs, and their instances, stay when the release is uninstalled.")
 
 	const policy = "helm.sh/resource-policy"
-	for _, t := range b.templates {
+	for _, t := range d.templates {
 		if !t.Is(manifest.CRD) {
 			continue
 		}
 		annotations := child(t.fields, "metadata", "annotations")
 		annotations[policy] = yamlgen.Optional{If: ".Values.keep", Value: "keep"}
 		if len(clients(t)) > 0 {
-			t.preamble = certificatesByDefault(b.values.at(path{"global"}), t.Owners[0])
+			t.preamble = certificatesByDefault(d.values.at(path{"global"}), t.Owners[0])
 		}
 		var text []byte
 		spec := child(t.fields, "spec")
 		if versions, _ := spec["versions"].([]any); len(versions) > 0 {
 			text = yamlgen.Plain(versions)
-			spec["versions"] = yamlgen.Block(b.store("versions/"+t.File, text) + " | trim")
+			spec["versions"] = yamlgen.Block(store(d.Files, "versions/"+t.File, text) + " | trim")
 		}
 		addSyncOptions(annotations, len(text))
 	}
@@ -85,9 +84,9 @@ func certificatesByDefault(global *section, op *bundle.Operator) string {
 
 // store puts text in the subchart, in as many files as Helm's limit asks for,
 // and returns the pipeline that reads it back.
-func (b *builder) store(file string, text []byte) string {
+func store(files map[string][]byte, file string, text []byte) string {
 	if len(text) < maxFile {
-		b.Files[crdFolder+file] = text
+		files[crdFolder+file] = text
 		return fmt.Sprintf(".Files.Get %q", file)
 	}
 	var reads []string
@@ -96,7 +95,7 @@ func (b *builder) store(file string, text []byte) string {
 		if line := bytes.LastIndexByte(text[:end], '\n'); line >= 0 {
 			end = line + 1
 		}
-		reads = append(reads, "("+b.store(fmt.Sprintf("%s.%d", file, len(reads)+1), text[:end])+")")
+		reads = append(reads, "("+store(files, fmt.Sprintf("%s.%d", file, len(reads)+1), text[:end])+")")
 		text = text[end:]
 	}
 	return "print " + strings.Join(reads, " ")

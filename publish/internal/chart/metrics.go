@@ -18,20 +18,21 @@ var metricsAddress = regexp.MustCompile(`(?i)^-*metrics[-_]((bind|listen)[-_])?a
 // metricsLabel is how the chart's ServiceMonitor finds its Service.
 const metricsLabel = "operatorhost.dev/metrics"
 
-// metrics switches the manifests' own Service and ServiceMonitor, or else adds
+// declareMetrics switches the manifests' own Service and ServiceMonitor, or else adds
 // them, switched off. It returns the pod's port.
-func (b *builder) metrics(op *bundle.Operator, webhooks map[*template]bool) any {
+func declareMetrics(d *draft, w *workload, webhooks map[*template]bool) any {
+	op := w.op
 	values := valuesOf(op, "metrics")
-	service, port := b.metricsService(op)
-	monitors := slices.DeleteFunc(b.owned(op), func(t *template) bool { return t.GetKind() != "ServiceMonitor" })
+	service, port := metricsService(op, d.owned(op))
+	monitors := slices.DeleteFunc(d.owned(op), func(t *template) bool { return t.GetKind() != "ServiceMonitor" })
 	monitored := values.to("serviceMonitor", "enabled")
 	number := metricsPort(op)
 
 	if service == nil {
-		enabled := b.declare(values.to("service", "enabled"), false, aSwitch, "Adds a Service for the operator's metrics.")
-		term := b.declare(values.to("port"), number, aCount.implied(),
+		enabled := d.declare(values.to("service", "enabled"), false, aSwitch, "Adds a Service for the operator's metrics.")
+		term := d.declare(values.to("port"), number, aCount.implied(),
 			"The pod's metrics port. If the operator serves none by default, switch that on in extraArgs.")
-		if p := b.ports[b.workloadOf(op)].movable(number); p != nil {
+		if p := w.ports.movable(number); p != nil {
 			// It follows the pod's port until it is changed.
 			term = fmt.Sprintf("(ternary (%s) %s (eq (int %[2]s) %d))", p.term, term, number)
 		}
@@ -43,15 +44,15 @@ func (b *builder) metrics(op *bundle.Operator, webhooks map[*template]bool) any 
 			selector[key] = value
 		}
 		port = object{"name": "metrics", "port": yamlgen.Expr("int " + term)}
-		service = b.add(op, "v1", "Service", b.freeName("Service", op.Name, "metrics"), enabled, object{"spec": object{"selector": selector, "ports": list{port}}})
+		service = d.add(op, "v1", "Service", d.freeName("Service", op.Name, "metrics"), enabled, object{"spec": object{"selector": selector, "ports": list{port}}})
 	} else if !webhooks[service] {
-		service.require(b.declare(values.to("service", "enabled"), true, aSwitch, fmt.Sprintf("Installs Service %s.", service.name)))
+		service.require(d.declare(values.to("service", "enabled"), true, aSwitch, fmt.Sprintf("Installs Service %s.", service.name)))
 	}
 
-	enabled := b.declare(monitored, len(monitors) > 0, aSwitch, "Has Prometheus Operator scrape the metrics. Its CRDs must be in the cluster.")
+	enabled := d.declare(monitored, len(monitors) > 0, aSwitch, "Has Prometheus Operator scrape the metrics. Its CRDs must be in the cluster.")
 	for _, monitor := range monitors {
 		monitor.require(enabled)
-		b.unmonitored.set(monitored, false)
+		d.unmonitored.set(monitored, false)
 	}
 	if len(monitors) > 0 {
 		return targetPort(port)
@@ -60,14 +61,14 @@ func (b *builder) metrics(op *bundle.Operator, webhooks map[*template]bool) any 
 	if port["name"] == "https" || number == 8443 {
 		scheme = "https"
 	}
-	term := b.declare(values.to("serviceMonitor", "scheme"), scheme, oneOf("http", "https"), "With https, Prometheus presents its ServiceAccount's token.")
-	tls := b.declare(values.to("serviceMonitor", "tlsConfig"), object{"insecureSkipVerify": true}, aMapping,
+	term := d.declare(values.to("serviceMonitor", "scheme"), scheme, oneOf("http", "https"), "With https, Prometheus presents its ServiceAccount's token.")
+	tls := d.declare(values.to("serviceMonitor", "tlsConfig"), object{"insecureSkipVerify": true}, aMapping,
 		"For https. The default suits an operator that signs its own metrics certificate.")
 	secure := fmt.Sprintf(`eq %s "https"`, term)
 	endpoint := object{
 		"path": "/metrics", "scheme": yamlgen.Expr(term),
 		"bearerTokenFile": yamlgen.Optional{If: secure, Value: "/var/run/secrets/kubernetes.io/serviceaccount/token"},
-		"tlsConfig":       yamlgen.Optional{If: secure, Value: b.structure(tls).Value},
+		"tlsConfig":       yamlgen.Optional{If: secure, Value: d.structure(tls).Value},
 	}
 	if name := textAt(port, "name"); name != "" {
 		endpoint["port"] = name
@@ -75,23 +76,26 @@ func (b *builder) metrics(op *bundle.Operator, webhooks map[*template]bool) any 
 		endpoint["targetPort"] = targetPort(port)
 	}
 	child(service.fields, "metadata", "labels")[metricsLabel] = yamlgen.Optional{If: enabled, Value: op.Name}
-	b.add(op, "monitoring.coreos.com/v1", "ServiceMonitor", b.freeName("ServiceMonitor", op.Name, "metrics"), enabled, object{"spec": object{
+	d.add(op, "monitoring.coreos.com/v1", "ServiceMonitor", d.freeName("ServiceMonitor", op.Name, "metrics"), enabled, object{"spec": object{
 		"selector": object{"matchLabels": object{metricsLabel: op.Name}}, "endpoints": list{endpoint},
 	}})
 	return targetPort(port)
 }
 
 // metricsService finds the manifests' own, and its port.
-func (b *builder) metricsService(op *bundle.Operator) (*template, object) {
+func metricsService(op *bundle.Operator, owned []*template) (*template, object) {
 	scraped := map[string]bool{}
-	for _, t := range b.owned(op) {
+	for _, t := range owned {
 		if t.GetKind() == "ServiceMonitor" {
 			for _, endpoint := range manifest.Maps(t.fields, "spec", "endpoints", "*") {
 				scraped[textAt(endpoint, "port")] = true
 			}
 		}
 	}
-	for _, t := range b.owned(op, manifest.Service) {
+	for _, t := range owned {
+		if !t.Is(manifest.Service) {
+			continue
+		}
 		for _, port := range manifest.Maps(t.fields, "spec", "ports", "*") {
 			name := textAt(port, "name")
 			if (strings.Contains(t.name+" "+name, "metrics") || name != "" && scraped[name]) && selectsPod(op, t.fields, "spec", "selector") {

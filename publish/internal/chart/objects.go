@@ -21,12 +21,9 @@ const (
 
 // customObjects gives a switch to each object whose kind a cluster may lack.
 type customObjects struct {
-	helpers
-	*chartValues
-	chart *Chart
+	*draft
 	// blocking are the chart's webhooks that refuse a request while their pod is not up.
 	blocking []ownWebhook
-	notes    []string
 }
 
 func (c *customObjects) declareAll(all []*template) {
@@ -40,7 +37,7 @@ func (c *customObjects) declareAll(all []*template) {
 		at := c.freePath(valuesOf(op, "objects"), keyOf(t.GetKind()+"-"+t.name))
 		t.require(c.declare(at.to("enabled"), true, aSwitch, fmt.Sprintf("Installs %s %s, of %s.", t.GetKind(), t.name, t.GetAPIVersion())))
 		if t.GroupKind().Group == "monitoring.coreos.com" {
-			c.chart.unmonitored.set(at.to("enabled"), false)
+			c.unmonitored.set(at.to("enabled"), false)
 		}
 		if slices.ContainsFunc(op.Configuration, func(o *manifest.Object) bool { return o.Is(t.GroupKind()) }) {
 			c.configuration(t, all[slices.IndexFunc(all, func(w *template) bool { return w.Workload && w.Owners[0] == op })], at)
@@ -59,16 +56,15 @@ func (c *customObjects) configuration(t, workload *template, at path) {
 	hook := c.declare(at.to("hook"), false, aSwitch,
 		"Helm cannot create it along with its CRD, so the first upgrade does. With true, a hook of the install does.\n"+
 			"That needs helm's --wait, and an operator that gets ready without it.")
-	c.chart.configurationHooks = append(c.chart.configurationHooks, at.to("hook"))
+	c.configurationHooks = append(c.configurationHooks, at.to("hook"))
 	// Helm deletes what leaves a release, so the workload records the object, whose own marks an edit may remove.
 	record := fmt.Sprintf("%s-%.4x", configurationAnnotation, sha256.Sum256([]byte(t.File)))
 	helper := "installs." + strings.TrimSuffix(t.File, ".yaml")
 	installs := c.call("installsInstance", ".", hook, lookupOf(t), lookupOf(workload), strconv.FormatBool(guarded), strconv.Quote(record))
 	t.preamble += c.define(helper, []byte("{{- "+installs+" }}\n"))
-	c.notes = append(c.notes, fmt.Sprintf("{{- if and %s (not (%s)) .Release.IsInstall }}\n\n%s\n{{- end }}",
-		t.condition, c.include(helper, "."), yamlgen.Escape(fmt.Sprintf(
-			"ONE MORE STEP: the operator reads %s %s, which this install could not create.\n"+
-				"Unless you have made it yourself, run helm upgrade with the same chart and values, which creates it.", t.GetKind(), t.name))))
+	missed := fmt.Sprintf("and %s (not (%s)) .Release.IsInstall", t.condition, c.include(helper, "."))
+	c.notes.addIf(missed, fmt.Sprintf("ONE MORE STEP: the operator reads %s %s, which this install could not create.\n"+
+		"Unless you have made it yourself, run helm upgrade with the same chart and values, which creates it.", t.GetKind(), t.name))
 	t.require(c.include(helper, "."))
 	served := fmt.Sprintf(".Capabilities.APIVersions.Has %q", t.GetAPIVersion()+"/"+t.GetKind())
 	child(workload.fields, "metadata", "annotations")[record] = yamlgen.Optional{

@@ -44,7 +44,9 @@ func (p *Parameter) Given(values Values) (value any, existing bool) {
 
 // parameters spells parameters as values, and remembers which are used.
 type parameters struct {
-	*builder
+	*draft
+	// owner is the operator whose objects the parameters' Secrets count among.
+	owner *bundle.Operator
 	// holds has the secret ones that each Secret is made from.
 	holds map[*bundle.Item][]*Parameter
 }
@@ -97,7 +99,7 @@ func (s parameters) declareAll() {
 	for _, t := range s.templates {
 		for _, p := range s.holds[t.Item] {
 			t.require(isSet(p.value().ref()))
-			s.noteUnless(isSet(p.value().ref()), fmt.Sprintf("%s was not installed: set %s, or create it yourself.", t.Object, p.value().flag()))
+			s.notes.addUnless(isSet(p.value().ref()), fmt.Sprintf("%s was not installed: set %s, or create it yourself.", t.Object, p.value().flag()))
 		}
 	}
 }
@@ -116,11 +118,11 @@ func (s parameters) declareSecret(p *Parameter) {
 		condition, settled = yamlgen.Join("and", condition, "not "+existing), anyOf(settled, existing)
 		advice += " or " + p.group().to("existingSecret").flag()
 	}
-	secret := s.add(s.bundle.Operators[0], "v1", "Secret", name, condition, object{
+	secret := s.add(s.owner, "v1", "Secret", name, condition, object{
 		"data": object{bundle.ParameterKey: yamlgen.Expr(s.include("text", value) + " | b64enc | quote")},
 	})
 	secret.alias = s.secretName(p)
-	s.noteUnless(settled, fmt.Sprintf("The pods wait for the parameter %s: %s, or create the Secret %s with the key %q.",
+	s.notes.addUnless(settled, fmt.Sprintf("The pods wait for the parameter %s: %s, or create the Secret %s with the key %q.",
 		p.Name, advice, name, bundle.ParameterKey))
 }
 

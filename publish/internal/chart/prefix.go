@@ -20,17 +20,17 @@ var prefixedKinds = map[string]string{
 	"clusterissuers": "ClusterIssuer", "priorityclasses": "PriorityClass", "flowschemas": "FlowSchema",
 }
 
-// prefixes lets two releases share a cluster, by renaming what lies outside their namespaces.
-func (b *builder) prefixes() {
+// declarePrefixes lets two releases share a cluster, by renaming what lies outside their namespaces.
+func declarePrefixes(d *draft, all workloads) {
 	renamed, isPrefixed := map[identity]yamlgen.Expr{}, map[string]bool{}
 	for _, kind := range prefixedKinds {
 		isPrefixed[kind] = true
 	}
-	for _, t := range b.templates {
+	for _, t := range d.templates {
 		if isPrefixed[t.GetKind()] || t.IsRBAC() && t.namespace != yamlgen.ReleaseNamespace {
-			prefix := b.declare(valuesOf(t.Owners[0], "clusterPrefix"), "", aPrefix,
+			prefix := d.declare(valuesOf(t.Owners[0], "clusterPrefix"), "", aPrefix,
 				"Goes before the names of cluster-wide objects, so that two releases can share a cluster.\nOnly one of them can install the CRDs.")
-			name := yamlgen.Expr(b.call("prefixed", prefix, literal(t.name)))
+			name := yamlgen.Expr(d.call("prefixed", prefix, literal(t.name)))
 			renamed[identity{t.GetKind(), t.namespace, t.name}], child(t.fields, "metadata")["name"] = name, name
 		}
 	}
@@ -39,14 +39,14 @@ func (b *builder) prefixes() {
 			holder[key] = name
 		}
 	}
-	for _, w := range b.workloads {
+	for _, w := range all {
 		if name, ok := renamed[identity{"PriorityClass", "", w.priorityClass}]; ok {
 			term := w.at.to("priorityClassName").ref()
 			w.pod["priorityClassName"] = yamlgen.Optional{If: term, Value: yamlgen.Expr(
-				fmt.Sprintf("ternary (%s) (%s) (eq (toString %s) %q)", name, b.text(term), term, w.priorityClass))}
+				fmt.Sprintf("ternary (%s) (%s) (eq (toString %s) %q)", name, d.text(term), term, w.priorityClass))}
 		}
 	}
-	for _, t := range b.templates {
+	for _, t := range d.templates {
 		for _, ref := range slices.Concat(manifest.Maps(t.fields, "roleRef"), manifest.Maps(t.fields, "spec", "issuerRef")) {
 			if kind := textAt(ref, "kind"); kind == "Role" {
 				follow(ref, "name", kind, t.namespace)

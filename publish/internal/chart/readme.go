@@ -9,15 +9,16 @@ import (
 )
 
 // readme puts the maintainers' own text before the values.
-func (b *builder) readme(own []byte) []byte {
+func readme(h heading, values *section, own []byte) []byte {
+	name := h.settings.ChartName
 	var out bytes.Buffer
-	fmt.Fprintf(&out, "# %s\n\n%s\n\n", b.name, b.description())
+	fmt.Fprintf(&out, "# %s\n\n%s\n\n", name, h.description())
 	fmt.Fprintf(&out, "```sh\nhelm install %s . --namespace %s --create-namespace\n```\n\n",
-		strings.TrimRight(b.name[:min(len(b.name), 53)], "-."), b.bundle.Namespace)
+		strings.TrimRight(name[:min(len(name), 53)], "-."), h.bundle.Namespace)
 	out.WriteString("<!-- apphost publish writes this chart and replaces any edit. Add text with WithChartExtras or --chart-extras. -->\n")
 	out.Write(own)
 	out.WriteString("\n## Values\n\n| Key | Default | Meaning |\n|---|---|---|\n")
-	b.values.rows(&out, nil, "")
+	values.rows(&out, nil, "")
 	return out.Bytes()
 }
 

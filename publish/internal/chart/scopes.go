@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/publish/internal/bundle"
 )
 
 // scopes holds the cluster-scoped resources of each API group.
@@ -32,9 +33,9 @@ var knownClusterResources = scopes{
 }
 
 // clusterResources includes the projects' own, even where their CRDs are skipped.
-func (b *builder) clusterResources() scopes {
+func clusterResources(operators []*bundle.Operator) scopes {
 	all := maps.Clone(knownClusterResources)
-	for _, op := range b.bundle.Operators {
+	for _, op := range operators {
 		for _, name := range op.ClusterCRDNames {
 			plural, group, _ := strings.Cut(name, ".")
 			all[group] = append(slices.Clip(all[group]), plural)

@@ -51,7 +51,7 @@ func setting(op *bundle.Operator, name *regexp.Regexp) (value string) {
 	return value
 }
 
-func (b *builder) serving(op *bundle.Operator) serving {
+func findServing(set *templateSet, op *bundle.Operator) serving {
 	s := serving{folder: slashpath.Clean(cmp.Or(setting(op, certificateFolder), defaultCertificateFolder))}
 	secrets := map[string]string{}
 	for _, volume := range op.Deployment.Spec.Template.Spec.Volumes {
@@ -67,7 +67,7 @@ func (b *builder) serving(op *bundle.Operator) serving {
 	}
 	// Any other volume there is one that the operator or a sidecar fills.
 	s.managed = s.volume != "" && !s.inVolume
-	for _, t := range b.owned(op) {
+	for _, t := range set.owned(op) {
 		switch {
 		case t.Is(manifest.Secret) && t.namespace == yamlgen.ReleaseNamespace:
 			if s.secret == "" && certificateName.MatchString(t.name) && len(t.SecretValues()) == 0 {
@@ -81,7 +81,7 @@ func (b *builder) serving(op *bundle.Operator) serving {
 		}
 	}
 	if s.secret == "" {
-		s.secret = b.freeName("Secret", op.Name, "webhook-cert")
+		s.secret = set.freeName("Secret", op.Name, "webhook-cert")
 	}
 	return s
 }
@@ -94,11 +94,10 @@ func injects(rule object) bool {
 }
 
 // mount puts the Secret in the operator's folder, unless the certificate is left to the operator.
-func (b *builder) mount(op *bundle.Operator, s serving, mode modes) {
+func (s serving) mount(w *workload, mode modes) {
 	if s.inVolume {
 		return
 	}
-	w := b.workloadOf(op)
 	pod, container := w.pod, w.container
 	name := cmp.Or(s.volume, "chart-webhook-cert")
 	volumes, _ := pod["volumes"].(list)

@@ -16,12 +16,11 @@ var (
 	watchFlag     = regexp.MustCompile(`^--?((watch|watched|target)-namespaces?|namespaces)$`)
 )
 
-// watch lets one value narrow both what the operator watches and what it may do.
-func (b *builder) watch(op *bundle.Operator) {
-	w := b.workloadOf(op)
-	t, container := w.t, w.container
+// declareWatch lets one value narrow both what the operator watches and what it may do.
+func declareWatch(d *draft, w *workload, cluster scopes) {
+	op, t, container := w.op, w.t, w.container
 	values := valuesOf(op)
-	watched := b.declare(values.to("watchNamespaces"), list{}, listOf(aLabel),
+	watched := d.declare(values.to("watchNamespaces"), list{}, listOf(aLabel),
 		"Namespaces to watch. The operator is told of them, and has its namespaced permissions only there\n"+
 			"and in its own. Empty leaves both as the manifests have them.")
 
@@ -46,25 +45,24 @@ func (b *builder) watch(op *bundle.Operator) {
 	if found == "" {
 		comment += "\nThe manifests show none, so watchNamespaces works only once you name one that the operator reads."
 	}
-	name := b.declare(values.to("watchSetting"), found, &schema{Type: []string{"string"}}, comment)
+	name := d.declare(values.to("watchSetting"), found, &schema{Type: []string{"string"}}, comment)
 	t.preamble += fmt.Sprintf("{{- if and %s (not %s) }}\n{{- fail %q }}\n{{- end }}\n", watched, name, fmt.Sprintf(
 		"%s is set, but the operator would still watch every namespace and be refused: set %s to the variable or the --flag that it reads, such as WATCH_NAMESPACE",
 		values.to("watchNamespaces").flag(), values.to("watchSetting").flag()))
-	joined := "(" + b.include("watched", values.ref()) + ")"
+	joined := "(" + d.include("watched", values.ref()) + ")"
 	extend(container, "args", yamlgen.Optional{
 		If: fmt.Sprintf(`and %s (hasPrefix "-" %s)`, watched, name), Value: yamlgen.Expr(fmt.Sprintf(`print %s "=" %s | quote`, name, joined)),
 	})
 
-	b.env(op, watched)
-	b.narrow(op, watched, `splitList "," `+joined)
+	declareEnv(w, watched)
+	narrow(d, op, cluster, watched, `splitList "," `+joined)
 }
 
 // narrow moves the pod's permissions to the watched namespaces.
-func (b *builder) narrow(op *bundle.Operator, watched, namespaces string) {
+func narrow(d *draft, op *bundle.Operator, cluster scopes, watched, namespaces string) {
 	const api = "rbac.authorization.k8s.io/v1"
-	scopes := b.clusterResources()
 	bind := func(kind, name, roleKind, role string) *template {
-		return b.add(op, api, kind, name, watched, object{
+		return d.add(op, api, kind, name, watched, object{
 			"roleRef":  object{"apiGroup": manifest.Role.Group, "kind": roleKind, "name": role},
 			"subjects": list{object{"kind": "ServiceAccount", "name": op.Account, "namespace": yamlgen.ReleaseNamespace}},
 		})
@@ -73,15 +71,15 @@ func (b *builder) narrow(op *bundle.Operator, watched, namespaces string) {
 		t.namespace, t.namespaces = watchedNamespace, over
 		child(t.fields, "metadata")["namespace"] = yamlgen.Expr("quote $namespace")
 	}
-	for _, binding := range b.owned(op, manifest.ClusterRoleBinding, manifest.RoleBinding) {
+	for _, binding := range d.owned(op, manifest.ClusterRoleBinding, manifest.RoleBinding) {
 		refs := bundle.AccountRefs(binding.Object, yamlgen.ReleaseNamespace, op.Account)
 		if len(refs) == 0 || len(binding.Owners) > 1 {
 			continue
 		}
 		kind, name := textAt(binding.fields, "roleRef", "kind"), textAt(binding.fields, "roleRef", "name")
-		role := b.find(kind, "", name)
+		role := d.find(kind, "", name)
 		if kind == "Role" {
-			role = b.find(kind, binding.namespace, name)
+			role = d.find(kind, binding.namespace, name)
 		}
 		var rules []object
 		if role != nil {
@@ -95,14 +93,14 @@ func (b *builder) narrow(op *bundle.Operator, watched, namespaces string) {
 			}
 			others := "without (" + namespaces + ") .Release.Namespace"
 			if kind == "Role" {
-				name = b.freeName(kind, name, "watched")
-				repeat(b.add(op, api, kind, name, watched, object{"rules": role.fields["rules"]}), others)
+				name = d.freeName(kind, name, "watched")
+				repeat(d.add(op, api, kind, name, watched, object{"rules": role.fields["rules"]}), others)
 			}
-			repeat(bind("RoleBinding", b.freeName("RoleBinding", binding.name, "watched"), kind, name), others)
+			repeat(bind("RoleBinding", d.freeName("RoleBinding", binding.name, "watched"), kind, name), others)
 			continue
 		}
 
-		clusterRules, namespaced := scopes.split(rules)
+		clusterRules, namespaced := cluster.split(rules)
 		if !namespaced && !slices.Contains([]string{"view", "edit", "admin"}, name) {
 			continue
 		}
@@ -111,19 +109,19 @@ func (b *builder) narrow(op *bundle.Operator, watched, namespaces string) {
 			binding.require("not " + watched)
 		} else {
 			for _, ref := range refs {
-				ref.Set(b.accountExpr(op))
+				ref.Set(accountExpr(d.helpers, op))
 			}
 			for i, subject := range subjects {
-				if subject, ok := subject.(object); ok && subject["name"] == b.accountExpr(op) {
+				if subject, ok := subject.(object); ok && subject["name"] == accountExpr(d.helpers, op) {
 					subjects[i] = yamlgen.Optional{If: "not " + watched, Value: subject}
 				}
 			}
 		}
 		// Its own namespace is where it keeps its lease and reads its settings.
-		repeat(bind("RoleBinding", b.freeName("RoleBinding", binding.name, "watched"), kind, name), "append ("+namespaces+") .Release.Namespace | uniq")
+		repeat(bind("RoleBinding", d.freeName("RoleBinding", binding.name, "watched"), kind, name), "append ("+namespaces+") .Release.Namespace | uniq")
 		if len(clusterRules) > 0 {
-			rest := b.add(op, api, kind, b.freeName(kind, name, "cluster"), watched, object{"rules": clusterRules})
-			bind("ClusterRoleBinding", b.freeName("ClusterRoleBinding", binding.name, "cluster"), kind, rest.name)
+			rest := d.add(op, api, kind, d.freeName(kind, name, "cluster"), watched, object{"rules": clusterRules})
+			bind("ClusterRoleBinding", d.freeName("ClusterRoleBinding", binding.name, "cluster"), kind, rest.name)
 		}
 	}
 }

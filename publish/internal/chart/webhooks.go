@@ -25,10 +25,10 @@ func clients(t *template) []object {
 	return nil
 }
 
-// othersFields leaves out what a controller will write. Under server-side apply
+// dropOthersFields leaves out what a controller will write. Under server-side apply
 // an upgrade would conflict with it, and otherwise undo it.
-func (b *builder) othersFields() {
-	for _, t := range b.templates {
+func dropOthersFields(templates []*template) {
+	for _, t := range templates {
 		if t.Is(manifest.ClusterRole) && t.fields["aggregationRule"] != nil {
 			delete(t.fields, "rules")
 		}
@@ -53,20 +53,20 @@ func selectsPod(op *bundle.Operator, holder object, path ...string) bool {
 }
 
 // servedBy reports whether a client calls the operator's own pod, and through which Service.
-func (b *builder) servedBy(op *bundle.Operator, client object) (*template, bool) {
+func servedBy(set *templateSet, op *bundle.Operator, client object) (*template, bool) {
 	if textAt(client, "service", "namespace") != yamlgen.ReleaseNamespace {
 		return nil, false
 	}
-	service := b.find("Service", yamlgen.ReleaseNamespace, textAt(client, "service", "name"))
+	service := set.find("Service", yamlgen.ReleaseNamespace, textAt(client, "service", "name"))
 	return service, service != nil && selectsPod(op, service.fields, "spec", "selector")
 }
 
 // webhookPorts returns the pod's ports that the API server calls, and the Services in front of them.
-func (b *builder) webhookPorts(op *bundle.Operator) (ports list, services map[*template]bool) {
+func webhookPorts(set *templateSet, op *bundle.Operator) (ports list, services map[*template]bool) {
 	services, seen := map[*template]bool{}, map[any]bool{}
-	for _, t := range b.templates {
+	for _, t := range set.templates {
 		for _, client := range clients(t) {
-			service, ok := b.servedBy(op, client)
+			service, ok := servedBy(set, op, client)
 			if !ok {
 				continue
 			}

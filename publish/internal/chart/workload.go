@@ -27,6 +27,7 @@ type workload struct {
 	priorityClass string
 	// reads has the ConfigMaps and Secrets that the pod reads.
 	reads map[[2]string]bool
+	ports *ports
 }
 
 // findWorkloads returns the operator's own workload, and then the further ones of its manifests.
