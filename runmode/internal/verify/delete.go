@@ -26,10 +26,10 @@ func deleteCases(s *stage) (cases []testCase) {
 			if _, err := t.sowToRest(ctx, 0); err != nil {
 				return result{}, err
 			}
-			if err := t.remove(ctx, target); err != nil {
+			if err := deleteSeed(ctx, target); err != nil {
 				return result{}, err
 			}
-			return t.finishes(ctx, target)
+			return judgeDeletion(ctx, t, target)
 		}
 		cases = append(cases, testCase{id: s.prefix(target.operator) + target.id(), fault: fmt.Sprintf("delete %s at rest", target.ref()), try: try})
 	}
@@ -43,15 +43,15 @@ func deleteAll(ctx context.Context, t *trial) (result, error) {
 	}
 	targets := reconciled(t.seeds)
 	for _, target := range slices.Backward(targets) {
-		if err := t.remove(ctx, target); err != nil {
+		if err := deleteSeed(ctx, target); err != nil {
 			return result{}, err
 		}
-		if _, _, err := t.awaitGone(ctx, min(t.timeout, 3*quietTime), target); err != nil {
+		if _, _, err := awaitGone(ctx, t, min(t.timeout, 3*quietTime), target); err != nil {
 			return result{}, err
 		}
 	}
-	now, stuck, err := t.awaitGone(ctx, t.timeout, targets...)
-	r := result{advice: t.leftBehind(now)}
+	now, stuck, err := awaitGone(ctx, t, t.timeout, targets...)
+	r := result{advice: leftBehind(t, now)}
 	for _, d := range stuck {
 		r.advice = append(r.advice, "The order of deletion matters. With all resources deleted, "+d.String())
 	}
@@ -84,16 +84,16 @@ func deleteHalfMade(ctx context.Context, t *trial, w write, target seed) (result
 	if err := t.sowUntilFault(ctx, w.operator); err != nil {
 		return result{}, err
 	}
-	if err := t.remove(ctx, target); err != nil {
+	if err := deleteSeed(ctx, target); err != nil {
 		return result{}, err
 	}
 	if err := t.restart(ctx, w.operator, true); err != nil {
 		return result{}, err
 	}
-	return t.finishes(ctx, target)
+	return judgeDeletion(ctx, t, target)
 }
 
-func (t *trial) remove(ctx context.Context, target seed) error {
+func deleteSeed(ctx context.Context, target seed) error {
 	err := kube.Until(ctx, createTimeout, func(ctx context.Context) error {
 		options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
 		return kube.IgnoreNotFound(target.client().Delete(ctx, target.GetName(), options))
@@ -104,32 +104,32 @@ func (t *trial) remove(ctx context.Context, target seed) error {
 	return err
 }
 
-// finishes judges the deletion of one seed. An operator may hold it for as long as others use it, so those are deleted before it fails.
-func (t *trial) finishes(ctx context.Context, target seed) (result, error) {
-	now, stuck, err := t.awaitGone(ctx, t.timeout, target)
+// judgeDeletion judges the deletion of one seed. An operator may hold it for as long as others use it, so those are deleted before it fails.
+func judgeDeletion(ctx context.Context, t *trial, target seed) (result, error) {
+	now, stuck, err := awaitGone(ctx, t, t.timeout, target)
 	if others := reconciled(t.seeds); err == nil && len(stuck) > 0 && len(others) > 1 {
 		for _, other := range slices.Backward(others) {
-			if err := t.remove(ctx, other); err != nil {
+			if err := deleteSeed(ctx, other); err != nil {
 				return result{}, err
 			}
 		}
 		// The restart spares the wait for a timer.
-		if _, _, err := t.awaitGone(ctx, t.timeout, slices.DeleteFunc(others, func(s seed) bool { return s.ref() == target.ref() })...); err != nil {
+		if _, _, err := awaitGone(ctx, t, t.timeout, slices.DeleteFunc(others, func(s seed) bool { return s.ref() == target.ref() })...); err != nil {
 			return result{}, err
 		}
 		if err := t.restart(ctx, target.operator, true); err != nil {
 			return result{}, err
 		}
-		now, stuck, err = t.awaitGone(ctx, t.timeout, target)
+		now, stuck, err = awaitGone(ctx, t, t.timeout, target)
 	}
 	if err != nil || len(stuck) == 0 {
-		return result{advice: t.leftBehind(now)}, err
+		return result{advice: leftBehind(t, now)}, err
 	}
-	return t.stuck(now, stuck)
+	return judgeStuck(t, now, stuck)
 }
 
-// stuck does not blame the operator for a finalizer that came with a seed, which may be another controller's.
-func (t *trial) stuck(now state.Snapshot, stuck []verdict.Difference) (result, error) {
+// judgeStuck does not blame the operator for a finalizer that came with a seed, which may be another controller's.
+func judgeStuck(t *trial, now state.Snapshot, stuck []verdict.Difference) (result, error) {
 	for _, s := range t.seeds {
 		o := now.Find(s.operator.Environment, s.ref())
 		if o != nil && o.Deleting() && slices.ContainsFunc(s.GetFinalizers(), func(name string) bool { return slices.Contains(o.Finalizers, name) }) {
@@ -143,15 +143,15 @@ func (t *trial) stuck(now state.Snapshot, stuck []verdict.Difference) (result, e
 		})
 		return gone && err == nil
 	}
-	return result{problem: notDeleted, differences: stuck, recheck: recheck}, t.outOfReach(now)
+	return result{problem: notDeleted, differences: stuck, recheck: recheck}, outOfReach(t, now)
 }
 
-func (t *trial) awaitGone(ctx context.Context, timeout time.Duration, targets ...seed) (now state.Snapshot, stuck []verdict.Difference, err error) {
+func awaitGone(ctx context.Context, t *trial, timeout time.Duration, targets ...seed) (now state.Snapshot, stuck []verdict.Difference, err error) {
 	now, err = t.await(ctx, func(now state.Snapshot, still time.Duration) bool {
 		stuck = nil
 		for _, target := range targets {
 			if o := now.Find(target.operator.Environment, target.ref()); o != nil && o.Deleting() {
-				stuck = append(stuck, t.held(o))
+				stuck = append(stuck, held(&t.reference, o))
 			}
 		}
 		return still >= timeout || len(stuck) == 0 && still >= quietTime
@@ -159,14 +159,14 @@ func (t *trial) awaitGone(ctx context.Context, timeout time.Duration, targets ..
 	return now, stuck, err
 }
 
-func (t *trial) held(o *state.Object) verdict.Difference {
+func held(known *reference, o *state.Object) verdict.Difference {
 	ref := o.ObjectRef
-	ref.Name = t.reference.Name(o).Name
+	ref.Name = known.Name(o).Name
 	return verdict.Difference{Object: ref, What: verdict.Stuck, Detail: "it is held by " + strings.Join(o.Finalizers, ", ")}
 }
 
 // leftBehind names what the operators made and the garbage collector will not take, once no resource is left that it could be for.
-func (t *trial) leftBehind(now state.Snapshot) (advice []string) {
+func leftBehind(t *trial, now state.Snapshot) (advice []string) {
 	if slices.ContainsFunc(reconciled(t.seeds), func(s seed) bool { return now.Find(s.operator.Environment, s.ref()) != nil }) {
 		return nil
 	}

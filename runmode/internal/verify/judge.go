@@ -35,19 +35,19 @@ func (s *stage) attempt(ctx context.Context, c testCase, timeout time.Duration, 
 		a.result, a.err = failed.result, nil
 	}
 	if a.err == nil && a.problem != "" {
-		a.err = t.outOfReach(nil)
+		a.err = outOfReach(t, nil)
 	}
 	if a.findings == nil {
-		a.findings = slices.DeleteFunc(t.findings(), func(f event.Finding) bool { return slices.Contains(s.reference.findings, f.ID) })
+		a.findings = slices.DeleteFunc(openFindings(t.Operators), func(f event.Finding) bool { return slices.Contains(s.reference.findings, f.ID) })
 	}
 	if _, skipped := errors.AsType[skip](a.err); !skipped && (a.problem != "" || a.err != nil) {
-		a.timelines = t.timelines(ctx, a.result, began)
+		a.timelines = timelines(ctx, t, a.result, began)
 	}
 	return a
 }
 
 // timelines are those of the seeds that the result names, or else of the first.
-func (t *trial) timelines(ctx context.Context, r result, since time.Time) (all []control.Timeline) {
+func timelines(ctx context.Context, t *trial, r result, since time.Time) (all []control.Timeline) {
 	named := func(ref event.ObjectRef) bool {
 		return slices.ContainsFunc(r.differences, func(d verdict.Difference) bool { return d.Object == ref }) ||
 			slices.ContainsFunc(r.findings, func(f event.Finding) bool { return f.Object == ref })
@@ -94,7 +94,7 @@ func (s *stage) addRuns(ctx context.Context) error {
 			return err
 		}
 		t := &trial{stage: s, timeout: s.settle, seeds: s.seeds}
-		if err := t.undisturbed(ctx); err != nil {
+		if err := addUndisturbedRun(ctx, t); err != nil {
 			return err
 		}
 	}

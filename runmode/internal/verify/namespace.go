@@ -36,8 +36,8 @@ func namespaceCases(s *stage) (cases []testCase) {
 
 func deleteNamespace(ctx context.Context, t *trial, target seed) (_ result, err error) {
 	namespace, environment := target.GetNamespace(), target.operator.Environment
-	if t.mustStay(environment, namespace) {
-		namespace, err = t.sowElsewhere(ctx, target)
+	if mustStay(t, environment, namespace) {
+		namespace, err = sowElsewhere(ctx, t, target)
 	} else {
 		_, err = t.sowToRest(ctx, 0)
 	}
@@ -49,22 +49,22 @@ func deleteNamespace(ctx context.Context, t *trial, target seed) (_ result, err 
 	if err := target.clients.Typed.CoreV1().Namespaces().Delete(ctx, namespace, metav1.DeleteOptions{}); err != nil {
 		return result{}, fmt.Errorf("deleting the namespace %s: %w", namespace, err)
 	}
-	now, stuck, err := t.awaitEmpty(ctx, environment, namespace, 0)
+	now, stuck, err := awaitEmpty(ctx, t, environment, namespace, 0)
 	target.operator.Faults.Release()
 	if err == nil {
 		err = t.restart(ctx, target.operator, true)
 	}
 	if err == nil {
-		now, stuck, err = t.awaitEmpty(ctx, environment, namespace, t.timeout)
+		now, stuck, err = awaitEmpty(ctx, t, environment, namespace, t.timeout)
 	}
 	if err != nil || len(stuck) == 0 {
-		return result{advice: t.leftBehind(now)}, err
+		return result{advice: leftBehind(t, now)}, err
 	}
-	return t.stuck(now, stuck)
+	return judgeStuck(t, now, stuck)
 }
 
 // awaitEmpty waits until Kubernetes has deleted all in a namespace, and then gives the finalizers the timeout.
-func (t *trial) awaitEmpty(ctx context.Context, environment, namespace string, timeout time.Duration) (state.Snapshot, []verdict.Difference, error) {
+func awaitEmpty(ctx context.Context, t *trial, environment, namespace string, timeout time.Duration) (state.Snapshot, []verdict.Difference, error) {
 	var stuck []verdict.Difference
 	var untouched *state.Object
 	now, err := t.await(ctx, func(now state.Snapshot, still time.Duration) bool {
@@ -73,7 +73,7 @@ func (t *trial) awaitEmpty(ctx context.Context, environment, namespace string, t
 			switch {
 			case o.Environment != environment || o.Namespace != namespace:
 			case o.Deleting() && len(o.Finalizers) > 0:
-				stuck = append(stuck, t.held(o))
+				stuck = append(stuck, held(&t.reference, o))
 			default:
 				untouched = o
 			}
@@ -94,14 +94,14 @@ func (t *trial) awaitEmpty(ctx context.Context, environment, namespace string, t
 }
 
 // mustStay reports whether a namespace cannot be deleted, or would take an operator's own pod or a prerequisite with it.
-func (t *trial) mustStay(environment, namespace string) bool {
+func mustStay(t *trial, environment, namespace string) bool {
 	hosts := func(o *Operator) bool { return o.Environment == environment && o.Namespace == namespace }
 	builtIn := namespace == metav1.NamespaceDefault || strings.HasPrefix(namespace, "kube-")
 	return builtIn || slices.ContainsFunc(t.Operators, hosts) || t.places[environment].InUse(namespace)
 }
 
 // sowElsewhere creates the seeds, with those of the target's namespace in a new one. It skips the case unless they come as far there.
-func (t *trial) sowElsewhere(ctx context.Context, target seed) (namespace string, err error) {
+func sowElsewhere(ctx context.Context, t *trial, target seed) (namespace string, err error) {
 	home, namespace := target.GetNamespace(), baseline.ScratchPrefix+strings.ToLower(rand.Text()[:5])
 	t.seeds = slices.Clone(t.seeds)
 	for i, s := range t.seeds {
@@ -113,7 +113,7 @@ func (t *trial) sowElsewhere(ctx context.Context, target seed) (namespace string
 			t.seeds[i].SetNamespace(namespace)
 		}
 	}
-	if err := t.addNamespace(ctx, target.clients, namespace, home); err != nil {
+	if err := addNamespace(ctx, t, target.clients, namespace, home); err != nil {
 		return "", err
 	}
 	if err := t.sow(ctx); err != nil && ctx.Err() == nil {
@@ -128,7 +128,7 @@ func (t *trial) sowElsewhere(ctx context.Context, target seed) (namespace string
 	return namespace, err
 }
 
-func (t *trial) addNamespace(ctx context.Context, clients *kube.Clients, name, like string) error {
+func addNamespace(ctx context.Context, t *trial, clients *kube.Clients, name, like string) error {
 	model, err := clients.Typed.CoreV1().Namespaces().Get(ctx, like, metav1.GetOptions{})
 	if err == nil {
 		_, err = clients.EnsureNamespace(ctx, name, model.Labels)

@@ -139,14 +139,6 @@ func restartCases(s *stage) (cases []testCase) {
 	return cases
 }
 
-// sowToRest creates the seeds, and waits for the state of an undisturbed run.
-func (t *trial) sowToRest(ctx context.Context, more time.Duration) (state.Snapshot, error) {
-	if err := t.sow(ctx); err != nil {
-		return nil, err
-	}
-	return t.converge(ctx, more)
-}
-
 func restartAtRest(ctx context.Context, t *trial, o *Operator) (result, error) {
 	// What a restart brings about may only be the next step, which a timer would have taken later.
 	var more time.Duration

@@ -186,6 +186,14 @@ func (t *trial) converge(ctx context.Context, more time.Duration) (state.Snapsho
 	})
 }
 
+// sowToRest creates the seeds, and waits for the state of an undisturbed run.
+func (t *trial) sowToRest(ctx context.Context, more time.Duration) (state.Snapshot, error) {
+	if err := t.sow(ctx); err != nil {
+		return nil, err
+	}
+	return t.converge(ctx, more)
+}
+
 // endsAsUsual is the verdict of most scenarios.
 func (t *trial) endsAsUsual(ctx context.Context, more time.Duration) (result, error) {
 	now, err := t.converge(ctx, more)
@@ -201,7 +209,7 @@ func (t *trial) endsAsUsual(ctx context.Context, more time.Duration) (result, er
 		}
 		return result{problem: "the end state differs from that of an undisturbed run", differences: differences, compared: true, recheck: recheck}, nil
 	}
-	r := result{advice: t.surplus()}
+	r := result{advice: surplus(&t.reference, t.Operators)}
 	for _, d := range history {
 		r.advice = append(r.advice, "The status shows the fault, which may be meant: "+d.String())
 	}

@@ -25,7 +25,7 @@ func upgrade(ctx context.Context, t *trial, present []*Operator) (result, error)
 	if err := t.sow(ctx); err != nil {
 		return result{}, err
 	}
-	before, err := t.rest(ctx)
+	before, err := awaitRest(ctx, t)
 	if err != nil {
 		// What the earlier operator does wrong is no failure of this one.
 		return result{}, errors.New("before the upgrade, " + err.Error())
@@ -35,11 +35,11 @@ func upgrade(ctx context.Context, t *trial, present []*Operator) (result, error)
 	}
 	t.reference.Add(before)
 	present = slices.DeleteFunc(slices.Clone(present), func(o *Operator) bool { return t.Clusters[o.Environment] == nil })
-	r, err := t.trySchemas(ctx, present)
+	r, err := trySchemas(ctx, t, present)
 	if err != nil || r.problem != "" {
 		return r, err
 	}
-	known := t.findings()
+	known := openFindings(t.Operators)
 	if err := t.Upgrade(ctx); err != nil {
 		return result{problem: "the upgrade fails: " + err.Error()}, context.Cause(ctx)
 	}
@@ -48,7 +48,7 @@ func upgrade(ctx context.Context, t *trial, present []*Operator) (result, error)
 			return result{}, err
 		}
 	}
-	if r.differences, err = t.tryObjects(ctx, present, before); err != nil || len(r.differences) > 0 {
+	if r.differences, err = tryObjects(ctx, t, present, before); err != nil || len(r.differences) > 0 {
 		r.problem = noLongerValid
 		return r, err
 	}
@@ -63,14 +63,14 @@ func upgrade(ctx context.Context, t *trial, present []*Operator) (result, error)
 	for _, d := range disturbed {
 		r.advice = append(r.advice, "After the upgrade, "+d.String())
 	}
-	if errs := t.failing(); len(errs) > 0 && len(t.findings()) == len(known) {
+	if errs := failingReconciles(t.Operators); len(errs) > 0 && len(openFindings(t.Operators)) == len(known) {
 		r.advice = append(r.advice, "After the upgrade, a reconcile keeps failing: "+errs[0])
 	}
 	return r, nil
 }
 
 // trySchemas tries the stored objects against the new CRDs. The operator writes a status anew, so harm to that is only advice.
-func (t *trial) trySchemas(ctx context.Context, present []*Operator) (r result, err error) {
+func trySchemas(ctx context.Context, t *trial, present []*Operator) (r result, err error) {
 	for _, o := range present {
 		changes, err := crdlifecycle.CheckSchemas(ctx, t.Clusters[o.Environment].Config, o.CRDs)
 		if kube.Transient(err) || errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
@@ -101,14 +101,14 @@ func (t *trial) trySchemas(ctx context.Context, present []*Operator) (r result, 
 }
 
 // tryObjects reads each old object in every version that is served, and writes it back as a dry run, which asks the webhooks.
-func (t *trial) tryObjects(ctx context.Context, present []*Operator, old state.Snapshot) (invalid []verdict.Difference, err error) {
+func tryObjects(ctx context.Context, t *trial, present []*Operator, old state.Snapshot) (invalid []verdict.Difference, err error) {
 	for _, o := range present {
 		for _, crd := range o.CRDs {
 			for _, object := range old {
 				if object.Environment != o.Environment || object.Group != crd.Spec.Group || object.Kind != crd.Spec.Names.Kind {
 					continue
 				}
-				if err := t.tryObject(ctx, t.Clusters[o.Environment], crd, object); err != nil {
+				if err := tryObject(ctx, t.timeout+2*time.Second, t.Clusters[o.Environment], crd, object); err != nil {
 					invalid = append(invalid, verdict.Difference{Object: object.ObjectRef, What: verdict.Invalid, Detail: err.Error()})
 				}
 			}
@@ -117,14 +117,14 @@ func (t *trial) tryObjects(ctx context.Context, present []*Operator, old state.S
 	return invalid, context.Cause(ctx)
 }
 
-func (t *trial) tryObject(ctx context.Context, clients *kube.Clients, crd *kube.CRD, object *state.Object) error {
+func tryObject(ctx context.Context, timeout time.Duration, clients *kube.Clients, crd *kube.CRD, object *state.Object) error {
 	stored := kube.InstanceResource(crd)
 	for _, version := range crd.Spec.Versions {
 		if !version.Served {
 			continue
 		}
 		client := clients.Dynamic.Resource(stored.GroupResource().WithVersion(version.Name)).Namespace(object.Namespace)
-		err := kube.Until(ctx, t.timeout+2*time.Second, func(ctx context.Context) error {
+		err := kube.Until(ctx, timeout, func(ctx context.Context) error {
 			return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 				o, err := client.Get(ctx, object.Name, metav1.GetOptions{})
 				// Another version may well ask for more than the object has, and nobody need write in it.

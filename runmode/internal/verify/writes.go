@@ -81,7 +81,7 @@ func commonWrites(o *Operator, runs [][]fault.Write, prefix string) (common []wr
 }
 
 // surplus names the resources of which an operator has created more than in any undisturbed run, although it has ended as usual.
-func (t *trial) surplus() (advice []string) {
+func surplus(known *reference, operators []*Operator) (advice []string) {
 	creates := func(writes []fault.Write) map[string]int {
 		counts := map[string]int{}
 		for _, w := range writes {
@@ -91,8 +91,8 @@ func (t *trial) surplus() (advice []string) {
 		}
 		return counts
 	}
-	for _, o := range t.Operators {
-		first, second := creates(t.reference.writes[o][0]), creates(t.reference.writes[o][1])
+	for _, o := range operators {
+		first, second := creates(known.writes[o][0]), creates(known.writes[o][1])
 		for resource, count := range creates(o.Faults.Seen().Writes) {
 			if usual := max(first[resource], second[resource]); count > usual {
 				advice = append(advice, fmt.Sprintf("It ends well, but creates %d %s on the way, where an undisturbed run creates %d.", count, resource, usual))
