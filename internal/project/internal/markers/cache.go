@@ -13,7 +13,7 @@ import (
 )
 
 // cacheFormat changes when the same inputs would give another Output.
-const cacheFormat = 3
+const cacheFormat = 4
 
 // cache holds an operator's latest Output.
 type cache struct {

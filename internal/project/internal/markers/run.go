@@ -56,7 +56,6 @@ func run(ctx context.Context, in Input, src *source, calls []call, version gener
 	if err != nil {
 		return nil, err
 	}
-	runtime.Collector.Registry = version.known(runtime.Collector.Registry)
 	roots := slices.DeleteFunc(runtime.Roots, excludedByTags)
 	defer func() {
 		// The generators can panic on code that does not compile.
@@ -65,6 +64,7 @@ func run(ctx context.Context, in Input, src *source, calls []call, version gener
 		}
 	}()
 
+	imitate(version, runtime.Collector, roots)
 	var failures []error
 	for _, j := range jobs {
 		gen := runtime.GenerationContext

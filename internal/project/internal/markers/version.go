@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"golang.org/x/mod/semver"
-	"sigs.k8s.io/controller-tools/pkg/markers"
 )
 
 // generatorVersion is the release of controller-gen that a project uses. It is empty if nothing says.
@@ -20,25 +19,9 @@ func (v generatorVersion) isNewer() bool {
 	return semver.IsValid(libraryVersion()) && semver.Compare(string(v), libraryVersion()) > 0
 }
 
-// introduced has the release in which controller-gen began to read a marker that Kubernetes' own types have too.
-var introduced = map[string]string{
-	"default": "v0.16.0", "required": "v0.16.0",
-	"k8s:optional": "v0.20.0", "k8s:required": "v0.20.0",
-	"k8s:enum": "v0.21.0", "k8s:immutable": "v0.21.0",
-	"k8s:listType": "v0.22.0", "k8s:listMapKey": "v0.22.0",
-	"k8s:maxItems": "v0.23.0", "k8s:maximum": "v0.23.0", "k8s:minimum": "v0.23.0",
-}
-
-// known returns the markers that this release reads, so that ours adds nothing that the project's would not.
-func (v generatorVersion) known(all *markers.Registry) *markers.Registry {
-	known := &markers.Registry{}
-	for _, definition := range all.AllDefinitions() {
-		if !semver.IsValid(string(v)) || semver.Compare(string(v), introduced[definition.Name]) >= 0 {
-			// Register has no way to fail.
-			_ = known.Register(definition)
-		}
-	}
-	return known
+// before is false if nothing says which release the project uses.
+func (v generatorVersion) before(release string) bool {
+	return semver.IsValid(string(v)) && semver.Compare(string(v), release) < 0
 }
 
 var pinnedVersion = regexp.MustCompile(`(?:CONTROLLER_(?:TOOLS|GEN)_VER(?:SION)?\s*[?:]?=\s*|controller-gen@)(v\d+\.\d+\.\d+)`)
@@ -52,7 +35,9 @@ func projectVersion(dir string, plan *recipe, cache *cache) generatorVersion {
 			}
 			entries, _ := os.ReadDir(filepath.Join(dir, g.dir))
 			for _, entry := range entries {
-				if match := versionLine.FindSubmatch(cache.dependOn(filepath.Join(dir, g.dir, entry.Name()))); match != nil {
+				match := versionLine.FindSubmatch(cache.dependOn(filepath.Join(dir, g.dir, entry.Name())))
+				// One that was built from source calls itself "(devel)".
+				if match != nil && (semver.IsValid(string(match[1])) || plan.pinned == "") {
 					return generatorVersion(match[1])
 				}
 			}
