@@ -32,6 +32,7 @@ func (r *reader) assemble() (*Project, error) {
 			o.SetNamespace(p.Namespace)
 		}
 	}
+	placeSubjects(r.objects, p.Namespace)
 	objects, err := withoutRepeats(r.objects)
 	if err != nil {
 		return nil, err
@@ -86,6 +87,25 @@ func (r *reader) ownNamespace(workload *manifest.Object) (name, evidence string)
 		}
 	}
 	return defaultNamespace(r.spec.Name), "the manifests name none, so it is named after the operator"
+}
+
+// placeSubjects does what kustomize does once a user names a namespace. An API server refuses such a binding as it is.
+func placeSubjects(objects []*manifest.Object, namespace string) {
+	own := map[string]bool{}
+	for _, account := range manifest.Select(objects, manifest.ServiceAccount) {
+		if account.GetNamespace() == namespace {
+			own[account.GetName()] = true
+		}
+	}
+	for _, binding := range manifest.Select(objects, manifest.ClusterRoleBinding) {
+		for _, subject := range manifest.Maps(binding.Object, "subjects", "*") {
+			name, _ := subject["name"].(string)
+			given, _ := subject["namespace"].(string)
+			if subject["kind"] == manifest.ServiceAccount.Kind && given == "" && own[name] {
+				subject["namespace"] = namespace
+			}
+		}
+	}
 }
 
 func withoutRepeats(objects []*manifest.Object) ([]*manifest.Object, error) {

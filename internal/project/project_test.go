@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
@@ -127,4 +128,33 @@ func TestAnImageWithAPlaceholderIsNamed(t *testing.T) {
 	p, err := project.LoadOperator(t.Context(), &model.Operator{Name: "op", Source: model.Source{Name: "op", Dir: dir, CacheDir: t.TempDir()}})
 	testenv.Must(t, err)
 	testenv.Contains(t, strings.Join(p.Warnings, "\n"), "placeholder", "op:${VERSION}")
+}
+
+func TestASubjectWithNoNamespaceIsTheManifestsOwnAccount(t *testing.T) {
+	p, err := tree{"deploy/op.yaml": deployment("op", "manager") + `---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: op}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: op}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+subjects:
+- {kind: ServiceAccount, name: op}
+- {kind: ServiceAccount, name: other, namespace: theirs}
+- {kind: ServiceAccount, name: stranger}
+- {kind: User, name: op}
+`}.load(t)
+	testenv.Must(t, err)
+	p, err = p.InNamespace("elsewhere")
+	testenv.Must(t, err)
+	var namespaces []string
+	for _, subject := range manifest.Maps(manifest.Select(p.Objects, manifest.ClusterRoleBinding)[0].Object, "subjects", "*") {
+		namespace, _ := subject["namespace"].(string)
+		namespaces = append(namespaces, namespace)
+	}
+	if want := []string{"elsewhere", "theirs", "", ""}; !slices.Equal(namespaces, want) {
+		t.Errorf("the subjects are in %q, want %q", namespaces, want)
+	}
 }
