@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -37,6 +38,10 @@ func TestTheLauncherHonoursSignals(t *testing.T) {
 	initial.signal(syscall.SIGTERM).expect(1, "interrupted after writing", "go mod tidy")
 
 	for _, s := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
+		// Under nohup the program inherits that, and is right to go on.
+		if s == syscall.SIGHUP && signal.Ignored(s) {
+			continue
+		}
 		// The shell makes it a script's background job, with SIGINT ignored.
 		build := startCommand(t, exec.Command("sh", "-c", `trap '' INT; exec "$0" run`, self(t)), project, env)
 		awaitGo()

@@ -32,13 +32,13 @@ func ModulePath(dir string) string {
 	return modfile.ModulePath(data)
 }
 
-// GoVersion returns the version of Go that the module in root asks for, such as "go1.26.0", or "".
+// GoVersion returns the version of Go that the module in root asks for, such as "go1.26.0". For one that does not say, it is what the go command assumes.
 func GoVersion(root string) string {
 	data, _ := os.ReadFile(filepath.Join(root, "go.mod"))
 	if file, err := modfile.ParseLax("go.mod", data, nil); err == nil && file.Go != nil {
 		return "go" + file.Go.Version
 	}
-	return ""
+	return "go1.16"
 }
 
 func findUp(dir, name string) string {
