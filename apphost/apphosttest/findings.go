@@ -12,7 +12,7 @@ const Strict = "--strict"
 // Finding is something that an operator was seen to do wrong.
 type Finding struct {
 	Operator string
-	// Kind is hot-loop, crash, pruned-field, stuck-deletion, failing-reconcile or missing-right.
+	// Kind is hot-loop, crash, pruned-field, stuck-deletion, failing-reconcile, missing-right or missing-kind.
 	Kind string
 	// Object is as in "Widget default/a", or empty if none is known.
 	Object string

@@ -18,6 +18,7 @@ const (
 	StuckDeletion    FindingKind = "stuck-deletion"
 	FailingReconcile FindingKind = "failing-reconcile"
 	MissingRight     FindingKind = "missing-right"
+	MissingKind      FindingKind = "missing-kind"
 )
 
 // maxCleared is how many cleared findings a status keeps.

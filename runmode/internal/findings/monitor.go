@@ -39,6 +39,7 @@ type Monitor struct {
 	loops    loops
 	failures failures
 	crashes  crashes
+	kinds    missingKinds
 	judge    judge
 	// schemas and program are the digests of what was last installed and started.
 	schemas, program string
@@ -61,6 +62,7 @@ func New(name string, enforced bool, history *activity.History, report *progress
 		loops:    loops{board: b, describe: describe, customResources: history.CustomResources, runs: map[event.ObjectRef]*run{}, paces: map[string]*pace{}},
 		failures: failures{board: b, clip: clip, streaks: map[event.ObjectRef]*streak{}, objects: map[string]int{}},
 		crashes:  crashes{board: b, clip: clip},
+		kinds:    missingKinds{board: b, clip: clip, first: map[string]time.Time{}},
 		judge:    newJudge(b, name, enforced),
 	}
 }
@@ -127,6 +129,7 @@ func (m *Monitor) Starting(program, module string) {
 	m.crashes.restarted(edited, now)
 	m.failures.restarted(now)
 	clear(m.loops.runs)
+	clear(m.kinds.first)
 	if edited {
 		m.judge.edited(now)
 		m.doubtPruned()
@@ -156,6 +159,7 @@ func (m *Monitor) Printed(line string) {
 		return
 	}
 	entry := logs.Parse(line)
+	m.kinds.printed(entry, now)
 	if value, ok := entry.Panic(); ok {
 		object, _ := m.history.Resolve(objectOf(entry))
 		m.crashes.panicked(entry, value, object, now)

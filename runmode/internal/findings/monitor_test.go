@@ -218,6 +218,23 @@ example.test/op/internal.(*R).Reconcile(0x1)
 	})
 }
 
+func TestMissingKinds(t *testing.T) {
+	const cause = `"error":"no matches for kind \"Gadget\" in version \"other.test/v1\""}`
+	complains := prints(`{"level":"error","msg":"` + noKindMessage + `","kind":"Gadget.other.test",` + cause)
+	console := prints("t\tERROR\tcontroller-runtime.source.Kind\t" + noKindMessage + "\t{" + cause)
+	handled := prints(`{"level":"error","msg":"Gadgets are optional",` + cause)
+	retry := pass(10 * time.Second)
+	const found = "+it watches Gadget of other.test/v1, which the cluster does not serve"
+	playAll(t, map[string]scenario{
+		"it stays missing":         {inTurn(complains, retry, complains, retry, complains, retry), found},
+		"in the console's format":  {inTurn(console, retry, console), found},
+		"also after a reload":      {inTurn(complains, retry, complains, start("second"), complains, retry, complains, retry), found},
+		"it is installed":          {inTurn(complains, retry, complains, pass(kindRetry)), found + " -"},
+		"the operator installs it": {inTurn(complains, complains, pass(time.Hour), start("second"), complains, pass(time.Hour)), ""},
+		"it does without":          {inTurn(handled, retry, handled), ""},
+	})
+}
+
 func TestMissingRights(t *testing.T) {
 	grant := func(namespace, resource string, verbs ...string) rights.Grant {
 		g := rights.Grant{RoleBinding: &rbacv1.RoleBinding{}, Rules: []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{resource}, Verbs: verbs}}}

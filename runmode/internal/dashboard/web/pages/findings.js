@@ -8,6 +8,7 @@ import {onStatus, run} from '../run.js';
 export const findingTitles = {
   'hot-loop': 'Hot loop', 'crash': 'Crash', 'pruned-field': 'Pruned field',
   'stuck-deletion': 'Stuck deletion', 'failing-reconcile': 'Failing reconcile', 'missing-right': 'Missing right',
+  'missing-kind': 'Missing kind',
 };
 
 export function findings(main, params, signal) {
