@@ -5,6 +5,7 @@ package main
 import (
 	"io/fs"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -43,6 +44,9 @@ func TestImplicitAppHostWritesOnlyItsOutput(t *testing.T) {
 func TestSignalsTearDownInOrder(t *testing.T) {
 	for _, s := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(s.String(), func(t *testing.T) {
+			if s == syscall.SIGHUP && signal.Ignored(s) {
+				t.Skip("the run would inherit that SIGHUP is ignored")
+			}
 			t.Parallel()
 			in := widget.New(t).In(testenv.Config(t))
 			run := start(t, in.Dir, "run", "--context", "SHARED", "--seed", "seed.yaml").ready()

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/operatorhost/operatorhost/internal/testenv"
+	"github.com/operatorhost/operatorhost/internal/testenv/widget"
 )
 
 // stalledGo puts a go command on the PATH that never ends. It returns the variables for that, and a wait until the command has begun.
@@ -51,4 +52,15 @@ func TestTheLauncherHonoursSignals(t *testing.T) {
 			t.Errorf("after %s, %s is left", s, left[0].Name())
 		}
 	}
+}
+
+func TestARunUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	in := widget.New(t).In(testenv.Config(t))
+	kubeconfig, context := testenv.Kubeconfig(t)
+	run := startCommand(t, exec.Command("nohup", self(t), "run", "--context", context), in.Dir, []string{"KUBECONFIG=" + kubeconfig}).ready()
+	run.signal(syscall.SIGHUP)
+	start(t, in.Dir, "restart", "widget").expect(0)
+	start(t, in.Dir, "wait", "widget").expect(0)
+	run.signal(syscall.SIGTERM).expect(0)
 }
