@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/operatorhost/operatorhost/internal/gobuild"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/testenv"
 	"github.com/operatorhost/operatorhost/internal/testenv/widget"
@@ -111,4 +113,41 @@ func TestAFailedStartShowsTheLikelyCause(t *testing.T) {
 	p.Edit("deploy/operator.yaml", "volumes: [", "initContainers: [{name: fetch, image: x, volumeMounts: [{name: shared, mountPath: /out}]}]\n"+
 		"      volumes: [{name: shared, emptyDir: {}}, ")
 	start(t, p.Dir, "run", "--context", "SHARED", "--", "true").expect(1, "Likely cause: --config names /shared/settings.txt", `"fetch"`, "--arg=--config=")
+}
+
+// ownPod is a start that needs the operator's pod.
+const ownPod = `package main
+
+import (
+	"log"
+	"os"
+
+	// import
+)
+
+func init() {
+	if len(os.Args) > 1 && os.Args[1] == "--help" {
+		return
+	}
+	if err := connect().do("GET", "/api/v1/namespaces/"+os.Getenv("POD_NAMESPACE")+"/pods/"+os.Getenv("POD_NAME"), "", nil); err != nil {
+		// These are the API server's words, which the fixture's client drops.
+		log.Fatalf("%v: pods %q not found", err, os.Getenv("POD_NAME"))
+	}
+}
+`
+
+func TestAnOperatorThatLooksUpItsPod(t *testing.T) {
+	t.Parallel()
+	in := widget.New(t).In(testenv.Config(t))
+	in.Edit("deploy/operator.yaml", "env:\n", "env:\n        - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}\n")
+	in.Write("own.go", ownPod)
+	start(t, in.Dir, "run", "--context", "SHARED", "--", "true").expect(1, "Likely cause: it looks up its own pod", "--in-pod")
+
+	// An empty package stands in for the library, of which only the path counts.
+	in.Write("operator-lib/leader/leader.go", "package leader\n")
+	in.Edit("own.go", "// import", fmt.Sprintf("_ %q", gobuild.ModulePath(in.Dir)+"/operator-lib/leader"))
+	start(t, in.Dir, "run", "--context", "SHARED", "--", "true").expect(0, "idle stand-in for Pod controller-local, since own.go imports")
+	if names := namesOf(t, in, "pods.v1."); strings.Contains(names, in.Namespace) {
+		t.Errorf("the run left a pod: %s", names)
+	}
 }

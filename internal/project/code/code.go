@@ -117,8 +117,7 @@ func (f Facts) Where(test func(text string) bool) string {
 			}
 		}
 		if first > 0 {
-			rel, _ := filepath.Rel(f.root, file.path)
-			return filepath.ToSlash(rel) + ":" + strconv.Itoa(first)
+			return f.relative(file) + ":" + strconv.Itoa(first)
 		}
 	}
 	return ""
@@ -127,6 +126,21 @@ func (f Facts) Where(test func(text string) bool) string {
 // Names returns where the source has exactly this text, or "".
 func (f Facts) Names(text string) string {
 	return f.Where(func(other string) bool { return other == text })
+}
+
+// Imports returns the first file that imports a package whose path passes a test, or "".
+func (f Facts) Imports(test func(path string) bool) string {
+	for _, file := range f.files {
+		if slices.ContainsFunc(file.imports, test) {
+			return f.relative(file)
+		}
+	}
+	return ""
+}
+
+func (f Facts) relative(of *file) string {
+	rel, _ := filepath.Rel(f.root, of.path)
+	return filepath.ToSlash(rel)
 }
 
 var variableName = regexp.MustCompile(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)

@@ -29,6 +29,11 @@ func findGaps(in Input, ss *settings, fs *fileSystem, plan *Plan) {
 		plan.Gaps = append(plan.Gaps, Gap{Unlikely: true, Clue: "required", Text: "the manifests have no workload, so it is not known what " +
 			"arguments and variables it needs: give them with --arg and --env (WithArgs and WithEnv in an AppHost)"})
 	}
+	// A log in JSON escapes the quote.
+	for _, end := range []string{`" not found`, `\" not found`} {
+		plan.Gaps = append(plan.Gaps, Gap{Unlikely: true, Clue: PodName(in.Project) + end,
+			Text: "it looks up its own pod, and a local process has none: use --in-pod"})
+	}
 	for _, s := range ss.all {
 		if s.offered || s.pinned || !path.IsAbs(s.value) || s.value == "/" {
 			continue

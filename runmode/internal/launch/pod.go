@@ -125,13 +125,16 @@ func Data(o *manifest.Object) (map[string][]byte, error) {
 	return data, nil
 }
 
+// PodName is what the downward API tells a local process that its pod is called.
+func PodName(p *project.Project) string { return p.Deployment.Name + "-local" }
+
 // field answers the downward API.
 func (p pod) field(path string) string {
 	template := p.project.Deployment.Spec.Template
 	name, key, keyed := strings.Cut(strings.TrimSuffix(path, "']"), "['")
 	switch name {
 	case "metadata.name":
-		return p.project.Deployment.Name + "-local"
+		return PodName(p.project)
 	case "metadata.namespace":
 		return p.project.Namespace
 	case "metadata.uid":

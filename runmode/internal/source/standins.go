@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
+	"github.com/operatorhost/operatorhost/internal/project"
+	"github.com/operatorhost/operatorhost/runmode/internal/launch"
 )
 
 // StandIn is an idle copy of an object of the operator's installation, for an operator that looks that up.
@@ -21,7 +23,8 @@ type StandIn struct {
 	Evidence string
 }
 
-// StandIns returns a Deployment with no replicas and webhook configurations with no rules, where there is evidence for them.
+// StandIns returns a Deployment with no replicas, a pod that is never scheduled and webhook configurations with no rules,
+// where there is evidence for them.
 func (v *Version) StandIns() (all []StandIn, err error) {
 	evidence := v.namesOwnDeployment()
 	if evidence != "" && v.Project.WorkloadKind == manifest.Deployment.Kind && v.mayUse("deployments", "get", "list") {
@@ -36,6 +39,13 @@ func (v *Version) StandIns() (all []StandIn, err error) {
 		}
 		all = append(all, StandIn{idle, evidence})
 	}
+	if where := v.Code.Imports(leadsForLife); where != "" {
+		idle, err := manifest.From(idlePod(v.Project), "the operator's stand-in")
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, StandIn{idle, where + " imports a leader election whose lock belongs to the pod"})
+	}
 	for _, o := range manifest.Select(v.Project.Objects, manifest.MutatingWebhooks, manifest.ValidatingWebhooks) {
 		if !v.grants(strings.ToLower(o.GetKind())+"s", "update", "patch") {
 			continue
@@ -49,6 +59,29 @@ func (v *Version) StandIns() (all []StandIn, err error) {
 		all = append(all, StandIn{idle, "its role may write its own CA into that kind"})
 	}
 	return all, nil
+}
+
+// leadsForLife knows the Operator SDK's election, which no flag turns off.
+func leadsForLife(importPath string) bool {
+	return strings.HasSuffix(importPath, "/operator-lib/leader") || strings.HasSuffix(importPath, "/operator-sdk/pkg/leader")
+}
+
+// idlePod has no labels, so that no ReplicaSet or Service takes it for its own. It keeps what admission may ask of a pod.
+func idlePod(p *project.Project) *corev1.Pod {
+	const never = "operatorhost.dev/stand-in"
+	own := p.Container()
+	return &corev1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Name: launch.PodName(p), Namespace: p.Namespace},
+		Spec: corev1.PodSpec{
+			SchedulingGates: []corev1.PodSchedulingGate{{Name: never}},
+			// A cluster before 1.27 drops the gate.
+			SchedulerName:                "none",
+			AutomountServiceAccountToken: new(false),
+			SecurityContext:              p.Deployment.Spec.Template.Spec.SecurityContext,
+			Containers:                   []corev1.Container{{Name: own.Name, Image: own.Image, Resources: own.Resources, SecurityContext: own.SecurityContext}},
+		},
+	}
 }
 
 // withoutValues keeps parameters, which are filled in by now, out of the cluster.
