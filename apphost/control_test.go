@@ -108,7 +108,7 @@ func TestSecondTerminal(t *testing.T) {
 		t.Errorf("logs: %s", logs)
 	}
 
-	testenv.Contains(t, term.do("events", "widget"), " widget is ready\n", " ok  Starting widget", " [widget] stopping\n", " Created Widget")
+	testenv.Contains(t, term.do("events", "widget"), " widget is starting (process ", " widget is ready\n", " ok  Starting widget", " [widget] stopping\n", " Created Widget")
 
 	term.do("stop")
 	if in.CRD() != nil {

@@ -101,7 +101,21 @@ func Describe(e event.Event) string {
 	case event.TypeRun:
 		return "The run is " + string(e.Run.Phase)
 	case event.TypeState:
-		return Printable(strings.TrimSuffix(fmt.Sprintf("%s is %s: %s", e.Resource, e.Status.State, e.Status.Message), ": "))
+		return Printable(stateText(e.Resource, *e.Status))
 	}
 	return e.Text
+}
+
+// stateText adds what has become known of a resource that starts, so that the steps do not all read alike.
+func stateText(name string, r event.Resource) string {
+	text := fmt.Sprintf("%s is %s", name, r.State)
+	switch {
+	case r.Message != "":
+		return text + ": " + r.Message
+	case r.State == event.Starting && r.PID != 0:
+		return fmt.Sprintf("%s (process %d)", text, r.PID)
+	case r.State == event.Starting && r.Namespace != "":
+		return fmt.Sprintf("%s (namespace %s)", text, r.Namespace)
+	}
+	return text
 }
