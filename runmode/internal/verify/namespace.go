@@ -113,7 +113,7 @@ func sowElsewhere(ctx context.Context, t *trial, target seed) (namespace string,
 			t.seeds[i].SetNamespace(namespace)
 		}
 	}
-	if err := addNamespace(ctx, t, target.clients, namespace, home); err != nil {
+	if err := addNamespace(ctx, target.clients, namespace, home); err != nil {
 		return "", err
 	}
 	if err := t.sow(ctx); err != nil && ctx.Err() == nil {
@@ -128,7 +128,7 @@ func sowElsewhere(ctx context.Context, t *trial, target seed) (namespace string,
 	return namespace, err
 }
 
-func addNamespace(ctx context.Context, t *trial, clients *kube.Clients, name, like string) error {
+func addNamespace(ctx context.Context, clients *kube.Clients, name, like string) error {
 	model, err := clients.Typed.CoreV1().Namespaces().Get(ctx, like, metav1.GetOptions{})
 	if err == nil {
 		_, err = clients.EnsureNamespace(ctx, name, model.Labels)
