@@ -1,6 +1,7 @@
 package logs
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -72,13 +73,11 @@ func (e Entry) ReconcileError() (text string, ok bool) {
 	if e.Message != "Reconciler error" && (e.Field("reconcileID") != "" || !syncFailed.MatchString(e.Message)) {
 		return "", false
 	}
-	for _, key := range []string{"error", "err"} {
-		if text := e.Field(key); text != "" {
-			return text, true
-		}
-	}
-	return e.Message, true
+	return cmp.Or(e.ErrorText(), e.Message), true
 }
+
+// ErrorText returns the error that was logged with the message, or "".
+func (e Entry) ErrorText() string { return cmp.Or(e.Field("error"), e.Field("err")) }
 
 // Kind returns the group and the kind of the entry's Object, which only controller-runtime logs.
 func (e Entry) Kind() (group, kind string) {

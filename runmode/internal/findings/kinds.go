@@ -28,9 +28,12 @@ type missingKinds struct {
 
 // printed waits for a retry to fail, since an operator may be about to install the CRD itself.
 func (k *missingKinds) printed(entry logs.Entry, now time.Time) {
-	text := entry.Field("error") + entry.Field("err")
+	if entry.Message != noKindMessage {
+		return
+	}
+	text := entry.ErrorText()
 	match := noKindError.FindStringSubmatch(text)
-	if entry.Message != noKindMessage || match == nil {
+	if match == nil {
 		return
 	}
 	id := fmt.Sprintf("%s/%s", event.MissingKind, digest(match[0]))
