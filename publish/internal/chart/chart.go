@@ -108,8 +108,9 @@ func addFeatures(d *draft, h heading, used parameters) {
 		certs.declareChoice(all.of(op))
 	}
 	certs.writeHelpers()
+	cluster := clusterResources(from.Operators)
 	for _, op := range from.Operators {
-		declareWatch(d, all.of(op), clusterResources(from.Operators))
+		declareWatch(d, all.of(op), cluster)
 	}
 	for _, program := range from.Programs {
 		declareEnv(all.of(program))

@@ -23,7 +23,7 @@ const metricsLabel = "operatorhost.dev/metrics"
 func declareMetrics(d *draft, w *workload, webhooks map[*template]bool) any {
 	op := w.op
 	values := valuesOf(op, "metrics")
-	service, port := metricsService(op, d.owned(op))
+	service, port := metricsService(d.templateSet, op)
 	monitors := slices.DeleteFunc(d.owned(op), func(t *template) bool { return t.GetKind() != "ServiceMonitor" })
 	monitored := values.to("serviceMonitor", "enabled")
 	number := metricsPort(op)
@@ -83,19 +83,16 @@ func declareMetrics(d *draft, w *workload, webhooks map[*template]bool) any {
 }
 
 // metricsService finds the manifests' own, and its port.
-func metricsService(op *bundle.Operator, owned []*template) (*template, object) {
+func metricsService(set *templateSet, op *bundle.Operator) (*template, object) {
 	scraped := map[string]bool{}
-	for _, t := range owned {
+	for _, t := range set.owned(op) {
 		if t.GetKind() == "ServiceMonitor" {
 			for _, endpoint := range manifest.Maps(t.fields, "spec", "endpoints", "*") {
 				scraped[textAt(endpoint, "port")] = true
 			}
 		}
 	}
-	for _, t := range owned {
-		if !t.Is(manifest.Service) {
-			continue
-		}
+	for _, t := range set.owned(op, manifest.Service) {
 		for _, port := range manifest.Maps(t.fields, "spec", "ports", "*") {
 			name := textAt(port, "name")
 			if (strings.Contains(t.name+" "+name, "metrics") || name != "" && scraped[name]) && selectsPod(op, t.fields, "spec", "selector") {
