@@ -90,10 +90,7 @@ func TestFinalizersOnStopHaveADeadline(t *testing.T) {
 
 func TestStubbornOperatorAndItsChildAreKilled(t *testing.T) {
 	t.Parallel()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Must(t, err)
-	address := free.Addr().String()
-	testenv.Must(t, free.Close())
+	address := testenv.FreeAddress(t)
 	h := newHost(t)
 	h.AddOperator("widget", widget.New(t).Dir).WithGracePeriod(time.Second).
 		RunWithKubernetes(h.shared(), runmode.WithEnv("WIDGET_STUBBORN_CHILD", address))

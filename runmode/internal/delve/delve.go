@@ -5,13 +5,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net"
 	"os/exec"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/operatorhost/operatorhost/runmode/internal/launch"
+	"github.com/operatorhost/operatorhost/internal/port"
 )
 
 const (
@@ -31,11 +30,12 @@ type Session struct {
 }
 
 // Start runs cmd's program under dlv, which listens at address, and returns
-// once the program runs. An address with no host is on loopback. Each prepare may change the command of dlv itself.
+// once the program runs. Each prepare may change the command of dlv itself.
 func Start(cmd *exec.Cmd, dlv, address string, prepare ...func(*exec.Cmd)) (*Session, error) {
-	address, err := freeAddress(address)
+	// What answers at the address must be our own Delve.
+	err := port.Check(address)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the debugger cannot listen at %s: %w: stop what uses the address, or name another with --debug=ADDRESS", address, err)
 	}
 	args := []string{"exec", cmd.Path, "--headless", "--accept-multiclient", "--api-version=2", "--listen=" + address, "--"}
 	under := exec.Command(dlv, append(args, cmd.Args[1:]...)...)
@@ -63,22 +63,6 @@ func Start(cmd *exec.Cmd, dlv, address string, prepare ...func(*exec.Cmd)) (*Ses
 		close(s.done)
 	}()
 	return s, nil
-}
-
-// freeAddress makes sure that what answers at the address will be our own Delve.
-func freeAddress(address string) (string, error) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return "", fmt.Errorf("the debug address %q is not HOST:PORT: write it like 127.0.0.1:2345", address)
-	}
-	host = cmp.Or(host, "127.0.0.1")
-	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
-	if err != nil {
-		return "", fmt.Errorf("the debugger cannot listen at %s: %w: stop what uses the address, or name another with --debug=ADDRESS", address, err)
-	}
-	defer launch.Release(listener)
-	_, port, err = net.SplitHostPort(listener.Addr().String())
-	return net.JoinHostPort(host, port), err
 }
 
 // begin lets the program run only once its guard knows it, and returns a connection to watch it by.
@@ -144,9 +128,6 @@ func (s *Session) follow(c *client) error {
 		}
 	}
 }
-
-// Address returns where an IDE attaches.
-func (s *Session) Address() string { return s.address }
 
 // PID returns the operator's process ID.
 func (s *Session) PID() int { return int(s.pid.Load()) }

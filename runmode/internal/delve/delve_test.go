@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	if program := os.Getenv(hostVariable); program != "" {
 		cmd := exec.Command(program, "stubborn")
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-		s, err := Start(cmd, os.Args[1], ":0")
+		s, err := Start(cmd, os.Args[1], os.Args[2])
 		if err == nil {
 			err = s.Wait()
 		}
@@ -47,7 +47,7 @@ func TestSession(t *testing.T) {
 	testenv.Must(t, gobuild.Build(t.Context(), gobuild.Spec{Dir: dir, Output: program, Debug: true, LDFlags: []string{"-s"}, Env: []string{"GOFLAGS=-trimpath -buildvcs=false"}}))
 	source := filepath.Join(dir, "main.go")
 	// Each session takes the address that the last one freed.
-	address := ":0"
+	address := testenv.FreeAddress(t)
 	start := func(t *testing.T, args ...string) (*Session, *testenv.Output) {
 		out, cmd := &testenv.Output{}, exec.Command(program, args...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, out, out
@@ -57,7 +57,6 @@ func TestSession(t *testing.T) {
 			t.Fatalf("%v\n%s", err, out)
 		}
 		t.Cleanup(func() { s.Stop(0) })
-		address = s.Address()
 		return s, out
 	}
 	stopsInOrder := func(t *testing.T, s *Session, out *testenv.Output) {
@@ -111,7 +110,7 @@ func TestSession(t *testing.T) {
 		awaitGone(t, out.String())
 	})
 	t.Run("nothing survives kill -9", func(t *testing.T) {
-		out, host := &testenv.Output{}, exec.Command(os.Args[0], dlv)
+		out, host := &testenv.Output{}, exec.Command(os.Args[0], dlv, testenv.FreeAddress(t))
 		host.Env = []string{hostVariable + "=" + program, "HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}
 		host.Stdout, host.Stderr, host.WaitDelay = out, out, time.Second
 		testenv.Must(t, host.Start())
@@ -127,11 +126,9 @@ func TestSession(t *testing.T) {
 		defer taken.Close()
 		_, err = Start(exec.Command(program), dlv, taken.Addr().String())
 		testenv.ErrorContains(t, err, taken.Addr().String(), "--debug=ADDRESS")
-		_, err = Start(exec.Command(program), dlv, "nonsense")
-		testenv.ErrorContains(t, err, "HOST:PORT")
 		cmd := exec.Command(source)
 		cmd.Env = []string{"HOME=" + t.TempDir()}
-		_, err = Start(cmd, dlv, ":0")
+		_, err = Start(cmd, dlv, address)
 		testenv.ErrorContains(t, err, "could not start the operator")
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/imagename"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/wire"
 	"github.com/operatorhost/operatorhost/runmode/internal/images"
@@ -33,22 +34,23 @@ type declarer struct {
 	clusters  *clusters
 	collector *telemetry.Collector
 	values    *launch.Values
+	pool      *port.Pool
 }
 
-func declare(in *Input, settings Settings, dir string, cs *clusters, collector *telemetry.Collector) (members, error) {
+func declare(in *Input, settings Settings, dir string, cs *clusters, collector *telemetry.Collector, pool *port.Pool) (members, error) {
 	if err := imagename.CheckPrefix(settings.Registry); settings.Registry != "" && err != nil {
 		return nil, console.UsageError{Err: fmt.Errorf("--registry: %w", err)}
 	}
-	values, err := launch.NewValues(in.App, launch.Sources{Parameter: in.Value, Kubeconfig: cs.kubeconfig})
+	values, err := launch.NewValues(in.App, pool, launch.Sources{Parameter: in.Value, Kubeconfig: cs.kubeconfig})
 	if err != nil {
 		return nil, err
 	}
 	running := slices.DeleteFunc(slices.Clone(in.Operators), func(o *model.Operator) bool { return o.Run == nil })
-	debuggers, err := assignDebuggers(settings.Debug, len(running))
+	debuggers, err := assignDebuggers(settings.Debug, len(running), pool)
 	if err != nil {
 		return nil, err
 	}
-	d := declarer{in: in, settings: settings, dir: dir, clusters: cs, collector: collector, values: values}
+	d := declarer{in: in, settings: settings, dir: dir, clusters: cs, collector: collector, values: values, pool: pool}
 	var all members
 	for i, spec := range running {
 		if settings.override(*spec.Run).InPod && d.destination(spec.Run.Environment).NoNodes {
@@ -142,7 +144,9 @@ func (d declarer) watcher(report *progress.Resource) *source.Watcher {
 }
 
 func (d declarer) input(m *member, folder string, report *progress.Resource) workload.Input {
-	return workload.Input{Dir: filepath.Join(d.dir, folder, m.name()), Values: d.values, Watcher: m.watcher, Telemetry: d.collector, Report: report}
+	return workload.Input{
+		Dir: filepath.Join(d.dir, folder, m.name()), Values: d.values, Pool: d.pool, Watcher: m.watcher, Telemetry: d.collector, Report: report,
+	}
 }
 
 func withSupervisor(m *member, w supervisor.Workload, report *progress.Resource) *member {

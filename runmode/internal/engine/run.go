@@ -14,6 +14,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/console"
 	"github.com/operatorhost/operatorhost/internal/control"
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/store"
 	"github.com/operatorhost/operatorhost/runmode/internal/dashboard"
@@ -65,7 +66,9 @@ func host(ctx context.Context, in *Input, settings Settings, use func(context.Co
 	}
 	background := &tasks{ctx: ctx}
 	clusters := newClusters(in, dir.Path, background, func(cause error) { end(failure{cause}) })
-	members, err := declare(in, settings, dir.Path, clusters, collector)
+	var pool port.Pool
+	defer pool.Close()
+	members, err := declare(in, settings, dir.Path, clusters, collector, &pool)
 	if err != nil {
 		return err
 	}

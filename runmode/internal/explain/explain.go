@@ -10,6 +10,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -36,7 +37,9 @@ func All(ctx context.Context, app *model.App, reporter *progress.Reporter) ([]Op
 		return nil, fmt.Errorf("the temporary folder cannot be written: %w: set TMPDIR to one that can", err)
 	}
 	defer scratch.Remove()
-	values, err := launch.NewValues(app, launch.Sources{
+	var pool port.Pool
+	defer pool.Close()
+	values, err := launch.NewValues(app, &pool, launch.Sources{
 		Parameter: func(_ context.Context, p *model.Parameter, _ bool) (string, error) {
 			return "<parameter " + p.Name + ">", nil
 		},
@@ -53,7 +56,7 @@ func All(ctx context.Context, app *model.App, reporter *progress.Reporter) ([]Op
 		if spec.Run != nil {
 			loader.Namespace = app.Environment(spec.Run.Environment).Helm.Namespace
 		}
-		o := explain(ctx, loader)
+		o := explain(ctx, loader, launch.NewPorts(&pool))
 		slices.SortStableFunc(o.Inferences, func(a, b project.Inference) int {
 			return slices.Index(order, a.Subject) - slices.Index(order, b.Subject)
 		})
@@ -67,7 +70,7 @@ var order = []project.Subject{
 	project.Workload, project.Container, project.Namespace, project.ImageLayout,
 }
 
-func explain(ctx context.Context, loader *source.Operator) Operator {
+func explain(ctx context.Context, loader *source.Operator, localPorts *launch.Ports) Operator {
 	if loader.Spec.Run == nil {
 		return withoutProcess(ctx, loader.Spec, nil)
 	}
@@ -77,7 +80,7 @@ func explain(ctx context.Context, loader *source.Operator) Operator {
 	}
 	o := Operator{Name: loader.Spec.Name, Inferences: slices.Concat(v.Project.Inferences, project.ProgramInferences(v.Main))}
 	o.Warnings = slices.Clone(v.Project.Warnings)
-	if o.Process, err = processOf(ctx, loader, v); err != nil {
+	if o.Process, err = processOf(ctx, loader, v, localPorts); err != nil {
 		o.Error = err.Error()
 	}
 	return o

@@ -46,9 +46,9 @@ type StandIn struct {
 }
 
 // processOf derives it as for a run with a dashboard, in a local cluster.
-func processOf(ctx context.Context, loader *source.Operator, v *source.Version) (*Process, error) {
+func processOf(ctx context.Context, loader *source.Operator, v *source.Version, localPorts *launch.Ports) (*Process, error) {
 	in := v.LaunchInput(loader.Spec)
-	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(loader.Dir, "root"), "<kubeconfig>", &launch.Ports{}, true
+	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(loader.Dir, "root"), "<kubeconfig>", localPorts, true
 	in.Webhooks = ptr.Deref(loader.Spec.Run.Webhooks, true)
 	if !loader.Spec.Run.NoPodFiles {
 		in.PodFiles = &launch.PodFiles{Address: "127.0.0.1:<port of the API proxy>", Check: mountns.View.Check}

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/project"
 	"github.com/operatorhost/operatorhost/internal/project/program"
 	"github.com/operatorhost/operatorhost/internal/testenv"
@@ -188,8 +189,14 @@ func input(t *testing.T, in Input, container string) Input {
 	var err error
 	in.Project, err = project.Load(t.Context(), model.Source{Name: "op", Dir: dir, Manifests: []string{file}})
 	testenv.Must(t, err)
-	in.Root, in.Kubeconfig, in.Ports = t.TempDir(), "KUBECONFIG", &Ports{}
+	in.Root, in.Kubeconfig, in.Ports = t.TempDir(), "KUBECONFIG", NewPorts(newPool(t))
 	in.Certificate = certs.Pair{Cert: []byte("CERT"), Key: []byte("KEY")}
 	in.Cluster = func(context.Context, string, string) (map[string][]byte, error) { return nil, nil }
 	return in
+}
+
+func newPool(t *testing.T) *port.Pool {
+	pool := &port.Pool{}
+	t.Cleanup(pool.Close)
+	return pool
 }

@@ -1,20 +1,25 @@
 package launch
 
+import "github.com/operatorhost/operatorhost/internal/port"
+
 const loopback = "127.0.0.1"
 
-// Ports gives each container port a free local one, the same at every reload. Its zero value is ready for use.
-type Ports struct{ local map[int32]int }
+// Ports gives each of an operator's container ports a free local one, the same at every reload.
+type Ports struct {
+	pool  *port.Pool
+	local map[int32]int
+}
 
-func (p *Ports) get(port int32) (int, error) {
-	if local, ok := p.local[port]; ok {
+// NewPorts claims its ports from the run's pool.
+func NewPorts(pool *port.Pool) *Ports { return &Ports{pool: pool, local: map[int32]int{}} }
+
+func (p *Ports) get(container int32) (int, error) {
+	if local, ok := p.local[container]; ok {
 		return local, nil
 	}
-	local, err := FreePort()
+	local, err := p.pool.Claim()
 	if err == nil {
-		if p.local == nil {
-			p.local = map[int32]int{}
-		}
-		p.local[port] = local
+		p.local[container] = local
 	}
 	return local, err
 }

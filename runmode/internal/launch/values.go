@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/wire"
 )
 
@@ -31,15 +32,15 @@ type endpoint struct{ resource, name string }
 type Reach = func(port int) (host string, reachedPort int, err error)
 
 // NewValues gives every endpoint a free port before anything starts, so two resources may refer to each other.
-func NewValues(app *model.App, sources Sources) (*Values, error) {
+func NewValues(app *model.App, pool *port.Pool, sources Sources) (*Values, error) {
 	v := &Values{app: app, sources: sources, ports: map[endpoint]int{}}
 	for _, r := range app.Resources {
 		for _, e := range r.Endpoints {
-			port, err := FreePort()
+			claimed, err := pool.Claim()
 			if err != nil {
 				return nil, err
 			}
-			v.ports[endpoint{r.Name, e.Name}] = port
+			v.ports[endpoint{r.Name, e.Name}] = claimed
 		}
 	}
 	return v, nil

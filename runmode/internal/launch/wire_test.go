@@ -17,7 +17,7 @@ func TestDollarsInAnExecutableAreItsOwn(t *testing.T) {
 	script := &model.Resource{Name: "script", Kind: model.Executable, Args: []string{"echo $$ $(A) ${apphost:price}"},
 		Env: []corev1.EnvVar{{Name: "A", Value: "a"}}}
 	app := &model.App{Resources: []*model.Resource{script}, Parameters: []*model.Parameter{{Name: "price"}}}
-	values, err := NewValues(app, Sources{Parameter: func(context.Context, *model.Parameter, bool) (string, error) { return "$5", nil }})
+	values, err := NewValues(app, newPool(t), Sources{Parameter: func(context.Context, *model.Parameter, bool) (string, error) { return "$5", nil }})
 	testenv.Must(t, err)
 	args, _, err := values.WireService(t.Context(), script, nil)
 	if want := []string{"echo $$ $(A) $5"}; err != nil || !slices.Equal(args, want) {
@@ -34,7 +34,7 @@ func TestTheRunsOwnVariableReplacesAReference(t *testing.T) {
 		Wiring: model.Wiring{References: []string{"api", "listener"}},
 		Run:    &model.Run{Env: []corev1.EnvVar{{Name: "API_HTTP", Value: "mine$$"}}},
 	}
-	values, err := NewValues(app, Sources{})
+	values, err := NewValues(app, newPool(t), Sources{})
 	testenv.Must(t, err)
 	in := input(t, Input{}, `env: [{name: URL, value: $(API_HTTP)/v1}]`)
 	wired, err := values.WireOperator(t.Context(), operator, in.Project)

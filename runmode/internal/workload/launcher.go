@@ -14,6 +14,7 @@ import (
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -43,7 +44,7 @@ type launcher struct {
 	access   *install.Access
 	activity *Activity
 
-	ports       launch.Ports
+	ports       *launch.Ports
 	certificate certs.Pair
 	view        viewCheck
 	last        *operatorProcess
@@ -70,12 +71,12 @@ func (l *launcher) start(ctx context.Context, v *source.Version) (supervisor.Ins
 	// A process that has run without an election shows that this operator holds none.
 	p.mayStandBy = (l.last == nil || l.last.leader.campaigned()) && p.leader.anyHeld(ctx, v.Project.Namespace)
 	if l.webhooks.Served(v) {
-		for _, port := range v.Webhooks.Ports {
-			p.webhookPorts = append(p.webhookPorts, plan.LocalPort(port))
+		for _, container := range v.Webhooks.Ports {
+			p.webhookPorts = append(p.webhookPorts, plan.LocalPort(container))
 		}
 	}
 	// Otherwise whatever holds the port would answer for the operator.
-	if i := slices.IndexFunc(p.ports(), launch.InUse); i >= 0 {
+	if i := slices.IndexFunc(p.ports(), port.InUse); i >= 0 {
 		return nil, fmt.Errorf("it listens on port %d, which is in use: "+
 			"stop what holds it, or give the operator a flag or variable for that port", p.ports()[i])
 	}
@@ -117,7 +118,7 @@ func (l *launcher) derive(ctx context.Context, v *source.Version) (plan *launch.
 		}
 	}
 	in := v.LaunchInput(l.spec)
-	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(l.Dir, "root"), l.access.Kubeconfig, &l.ports, l.Telemetry != nil
+	in.Root, in.Kubeconfig, in.Ports, in.Metrics = filepath.Join(l.Dir, "root"), l.access.Kubeconfig, l.ports, l.Telemetry != nil
 	in.Webhooks, in.Certificate = l.webhooks.Served(v), l.certificate
 	in.Cluster = func(ctx context.Context, kind, name string) (map[string][]byte, error) {
 		wanted := &manifest.Object{Source: l.cluster.Description}

@@ -12,6 +12,7 @@ import (
 	"github.com/operatorhost/operatorhost/internal/event"
 	"github.com/operatorhost/operatorhost/internal/kube"
 	"github.com/operatorhost/operatorhost/internal/model"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/internal/process"
 	"github.com/operatorhost/operatorhost/internal/progress"
 	"github.com/operatorhost/operatorhost/runmode/internal/cluster"
@@ -32,6 +33,7 @@ type Input struct {
 	// Dir is the workload's own part of the run's private folder.
 	Dir    string
 	Values *launch.Values
+	Pool   *port.Pool
 	// Watcher and Telemetry may be nil.
 	Watcher   *source.Watcher
 	Telemetry *telemetry.Collector
@@ -70,6 +72,7 @@ func NewOperator(spec *model.Operator, c *cluster.Cluster, namespace string, deb
 		installer: installer,
 		launcher: &launcher{
 			Input: in, spec: spec, cluster: c, debugger: debugger, webhooks: installer.Webhooks, access: installer.Access, activity: seen,
+			ports: launch.NewPorts(in.Pool),
 		},
 	}
 }

@@ -1,12 +1,12 @@
-package launch
+package port
 
 import (
 	"net"
 	"syscall"
 )
 
-// Release frees a listener's port at once. Closing alone would leave it to a child that was forked meanwhile, until that execs.
-func Release(l net.Listener) {
+// release frees a listener's port at once. Closing alone would leave it to a child that was forked meanwhile, until that execs.
+func release(l net.Listener) {
 	if conn, err := l.(*net.TCPListener).SyscallConn(); err == nil {
 		_ = conn.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) })
 	}

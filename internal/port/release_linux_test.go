@@ -1,4 +1,4 @@
-package launch
+package port
 
 import (
 	"net"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestAnInheritedListenerDoesNotHoldItsPort(t *testing.T) {
-	l, err := net.Listen("tcp", loopback+":0")
+	l, err := net.Listen("tcp", Address(0))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -17,7 +17,7 @@ func TestAnInheritedListenerDoesNotHoldItsPort(t *testing.T) {
 	defer inherited.Close()
 	port := l.Addr().(*net.TCPAddr).Port
 	before := InUse(port)
-	Release(l)
+	release(l)
 	if after := InUse(port); !before || after {
 		t.Errorf("in use before the release: %t, and after: %t", before, after)
 	}
