@@ -68,12 +68,15 @@ func Build(settings model.Helm, from *bundle.Bundle) (*Chart, error) {
 		d.fileNames[item.File] = 1
 		d.keep(newTemplate(item))
 	}
+	lacks := bundle.FindLacks(items)
 	used := parameters{draft: d, owner: from.Operators[0], holds: map[*bundle.Item][]*Parameter{}}
 	if err := cmp.Or(from.Wire(items, yamlgen.ReleaseNamespace, used), used.checkNames()); err != nil {
 		return nil, err
 	}
 	h := heading{settings: settings, bundle: from}
 	addFeatures(d, h, used)
+	added := func(c bundle.Config) bool { return d.find(c.Kind, yamlgen.ReleaseNamespace, c.Name) != nil }
+	d.Warnings = append(d.Warnings, lacks.Warnings(added)...)
 	if err := write(d, h); err != nil {
 		return nil, err
 	}

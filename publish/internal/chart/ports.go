@@ -46,7 +46,7 @@ func declarePorts(w *workload, siblings []*workload, set *templateSet) *ports {
 	ps := &ports{w: w}
 	for _, t := range set.owned(w.op, manifest.ConfigMap) {
 		reads := func(other *workload) bool {
-			return other.t.namespace == t.namespace && other.reads[[2]string{"ConfigMap", t.name}]
+			return other.t.namespace == t.namespace && other.reads.Has("ConfigMap", t.name)
 		}
 		if reads(w) && !slices.ContainsFunc(siblings, func(other *workload) bool { return other != w && reads(other) }) {
 			ps.files = append(ps.files, t)

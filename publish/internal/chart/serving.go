@@ -75,7 +75,7 @@ func findServing(set *templateSet, op *bundle.Operator) serving {
 			}
 			s.managed = s.managed || t.name == s.secret
 		case t.Is(manifest.Service):
-			s.managed = s.managed || s.inVolume && textAt(t.fields, "metadata", "annotations", "service.beta.openshift.io/serving-cert-secret-name") == s.secret
+			s.managed = s.managed || s.inVolume && textAt(t.fields, "metadata", "annotations", bundle.ServingAnnotation) == s.secret
 		case t.Is(manifest.ClusterRole):
 			s.managed = s.managed || slices.ContainsFunc(manifest.Maps(t.fields, "rules", "*"), injects)
 		}

@@ -26,7 +26,7 @@ type workload struct {
 	podLabels     labels.Set
 	priorityClass string
 	// reads has the ConfigMaps and Secrets that the pod reads.
-	reads map[[2]string]bool
+	reads bundle.Reads
 	ports *ports
 }
 
@@ -41,7 +41,7 @@ func findWorkloads(h helpers, values *chartValues, op *bundle.Operator, owned []
 		w := &workload{
 			helpers: h, chartValues: values, t: t, op: op, podTemplate: podTemplates[0], pod: pods[0],
 			podLabels: labelsAt(podTemplates[0], "metadata", "labels"), priorityClass: textAt(pods[0], "priorityClassName"),
-			reads: configurationOf(pods[0]),
+			reads: bundle.ReadsOf(pods[0]),
 		}
 		containers := containersOf(w.pod)
 		if t.Workload {

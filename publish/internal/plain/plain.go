@@ -36,7 +36,8 @@ func Build(b *bundle.Bundle) (files map[string][]byte, warnings []string, err er
 		{Key: "kind", Value: "Kustomization"},
 		{Key: "resources", Value: resources, Comment: strings.Join(chosen.Omissions, "\n")},
 	})
-	return files, append(chosen.Omissions, chosen.Doubts...), nil
+	lacks := chosen.lacks.Warnings(func(bundle.Config) bool { return false })
+	return files, slices.Concat(chosen.Omissions, chosen.Doubts, lacks), nil
 }
 
 // Choice is what an output without values can hold of a bundle.
@@ -45,6 +46,7 @@ type Choice struct {
 	Items []*bundle.Item
 	// Omissions say what is left out, and Doubts what may not have followed the namespace.
 	Omissions, Doubts []string
+	lacks             bundle.Lacks
 }
 
 // Choose returns the bundle's objects for a namespace, with each parameter at its default.
@@ -53,12 +55,13 @@ func Choose(b *bundle.Bundle, namespace string) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
+	lacks := bundle.FindLacks(items)
 	used := &parameters{namespace: namespace}
 	if err := b.Wire(items, namespace, used); err != nil {
 		return Choice{}, err
 	}
 	slices.SortStableFunc(items, func(a, b *bundle.Item) int { return stage(a) - stage(b) })
-	c := Choice{Omissions: used.warnings, Doubts: doubts}
+	c := Choice{Omissions: used.warnings, Doubts: doubts, lacks: lacks}
 	for _, item := range items {
 		switch op := item.Owners[0]; {
 		case helmmark.SkippedByInstall(item.Object):
