@@ -7,18 +7,19 @@ import (
 	"io"
 	"net"
 	"net/netip"
-	"strconv"
 
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+
+	"github.com/operatorhost/operatorhost/internal/port"
 )
 
 // bridge lets a container reach the loopback ports that it was told of, and no others.
 type bridge struct{ listeners map[int]net.Listener }
 
-func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvider, port int) (string, int, error) {
-	if b.listeners[port] == nil {
+func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvider, local int) (string, int, error) {
+	if b.listeners[local] == nil {
 		found, err := daemon.Client().NetworkInspect(ctx, "bridge", client.NetworkInspectOptions{})
 		var gateway netip.Addr
 		if err == nil {
@@ -30,15 +31,15 @@ func (b *bridge) reach(ctx context.Context, daemon *testcontainers.DockerProvide
 		listener, err := net.Listen("tcp", net.JoinHostPort(gateway.String(), "0"))
 		if err != nil {
 			// The network is inside a virtual machine, whose tool forwards this name to loopback.
-			return "host.docker.internal", port, nil
+			return "host.docker.internal", local, nil
 		}
 		if b.listeners == nil {
 			b.listeners = map[int]net.Listener{}
 		}
-		b.listeners[port] = listener
-		go forward(listener, net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+		b.listeners[local] = listener
+		go forward(listener, port.Address(local))
 	}
-	address := b.listeners[port].Addr().(*net.TCPAddr)
+	address := b.listeners[local].Addr().(*net.TCPAddr)
 	return address.IP.String(), address.Port, nil
 }
 

@@ -141,3 +141,9 @@ func ServiceReferences(o *Object) []map[string]any {
 	}
 	return nil
 }
+
+// IssuedSecret returns the name of the Secret that a cert-manager Certificate asks for, or "".
+func IssuedSecret(certificate *Object) string {
+	name, _, _ := unstructured.NestedString(certificate.Object, "spec", "secretName")
+	return name
+}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
@@ -92,8 +90,7 @@ func provided(items []*Item, namespace string) (configs []Config) {
 		case item.Is(manifest.ConfigMap, manifest.Secret):
 			configs = append(configs, Config{item.GetKind(), item.GetName()})
 		case item.Is(manifest.Certificate):
-			name, _, _ := unstructured.NestedString(item.Object.Object, "spec", "secretName")
-			configs = append(configs, Config{"Secret", name})
+			configs = append(configs, Config{"Secret", manifest.IssuedSecret(item.Object)})
 		case item.Is(manifest.Service):
 			configs = append(configs, Config{"Secret", item.GetAnnotations()[ServingAnnotation]})
 		}

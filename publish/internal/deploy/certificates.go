@@ -18,7 +18,7 @@ import (
 func unissued(ctx context.Context, clients *kube.Clients, objects []*manifest.Object) error {
 	var errs []error
 	for _, certificate := range manifest.Select(objects, manifest.Certificate) {
-		secret, _, _ := unstructured.NestedString(certificate.Object, "spec", "secretName")
+		secret := manifest.IssuedSecret(certificate)
 		_, err := clients.Typed.CoreV1().Secrets(certificate.GetNamespace()).Get(ctx, secret, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			errs = append(errs, fmt.Errorf("%s has not been issued: check that cert-manager is running, "+

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/operatorhost/operatorhost/internal/manifest"
 )
 
@@ -47,7 +45,7 @@ func dropUnsupported(c *contents) {
 // takeCertificates removes cert-manager's objects, for which OLM has its own certificates, and returns the Secrets that they would make.
 func takeCertificates(c *contents) (secrets []string) {
 	for _, o := range c.take(func(o *manifest.Object) bool { return o.GroupKind().Group == manifest.Certificate.Group }) {
-		if name, ok, _ := unstructured.NestedString(o.Object, "spec", "secretName"); ok {
+		if name := manifest.IssuedSecret(o); name != "" {
 			secrets = append(secrets, name)
 		}
 	}

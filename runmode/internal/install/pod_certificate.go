@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
 	"github.com/operatorhost/operatorhost/internal/project"
@@ -27,7 +26,7 @@ type certificatePlan struct {
 func planCertificate(v *source.Version) (plan certificatePlan) {
 	p := v.InPod
 	for _, o := range manifest.Select(p.Objects, manifest.Certificate) {
-		if name, _, _ := unstructured.NestedString(o.Object, "spec", "secretName"); name != "" && o.GetNamespace() == p.Namespace {
+		if name := manifest.IssuedSecret(o); name != "" && o.GetNamespace() == p.Namespace {
 			plan.secrets = append(plan.secrets, name)
 		}
 	}

@@ -7,12 +7,13 @@ import (
 	"net"
 	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/operatorhost/operatorhost/internal/port"
 )
 
 // Probe asks a local process whether it is ready.
@@ -70,7 +71,7 @@ var ProbeClient = &http.Client{
 
 // Check returns nil if the process is ready.
 func (p *Probe) Check(ctx context.Context) error {
-	address := net.JoinHostPort(loopback, strconv.Itoa(p.Port))
+	address := port.Address(p.Port)
 	if p.HTTP == nil {
 		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", address)
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
 	"github.com/operatorhost/operatorhost/internal/manifest"
@@ -190,7 +189,6 @@ var certWords = regexp.MustCompile(`cert|tls|webhook`)
 
 func (v volumes) issuedByCertManager(secret string) bool {
 	return slices.ContainsFunc(manifest.Select(v.pod.project.Objects, manifest.Certificate), func(o *manifest.Object) bool {
-		name, _, _ := unstructured.NestedString(o.Object, "spec", "secretName")
-		return name == secret
+		return manifest.IssuedSecret(o) == secret
 	})
 }

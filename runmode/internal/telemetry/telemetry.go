@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/operatorhost/operatorhost/internal/event"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/runmode/internal/edits"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/metrics"
 	"github.com/operatorhost/operatorhost/runmode/internal/telemetry/objects"
@@ -64,8 +65,8 @@ func Start(journal *event.Journal) (c *Collector, err error) {
 }
 
 // Serve answers HTTP/1 and HTTP/2 on a port of loopback, or for 0 on any that is free. The server's Addr says which.
-func Serve(port int, handler http.Handler) (*http.Server, error) {
-	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+func Serve(number int, handler http.Handler) (*http.Server, error) {
+	listener, err := net.Listen("tcp", port.Address(number))
 	if err != nil {
 		return nil, fmt.Errorf("the dashboard cannot listen on loopback: %w; pass --no-dashboard to run without it", err)
 	}

@@ -19,6 +19,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/operatorhost/operatorhost/internal/kube"
+	"github.com/operatorhost/operatorhost/internal/port"
 	"github.com/operatorhost/operatorhost/runmode/internal/certs"
 )
 
@@ -83,7 +84,7 @@ const holdTime = 30 * time.Second
 
 // dial waits for the process, which may be starting.
 func (rl *relay) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	port, err := strconv.ParseUint(strings.TrimPrefix(address, "container:"), 10, 16)
+	container, err := strconv.ParseUint(strings.TrimPrefix(address, "container:"), 10, 16)
 	if err != nil {
 		return nil, err
 	}
@@ -93,25 +94,23 @@ func (rl *relay) dial(ctx context.Context, _, address string) (net.Conn, error) 
 		if lookUp == nil {
 			return kube.NotYet("it has not started")
 		}
-		local := (*lookUp)(int32(port))
+		local := (*lookUp)(int32(container))
 		if local == 0 {
-			return fmt.Errorf("it has no webhook on port %d", port)
+			return fmt.Errorf("it has no webhook on port %d", container)
 		}
-		conn, err = (&net.Dialer{}).DialContext(ctx, "tcp", loopback(local))
+		conn, err = (&net.Dialer{}).DialContext(ctx, "tcp", port.Address(local))
 		return err
 	})
 	return conn, err
 }
 
-func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
-
 // Answers returns nil once the process speaks TLS on a local port.
-func Answers(ctx context.Context, port int) error {
+func Answers(ctx context.Context, local int) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	conn, err := (&tls.Dialer{Config: upstreamTLS()}).DialContext(ctx, "tcp", loopback(port))
+	conn, err := (&tls.Dialer{Config: upstreamTLS()}).DialContext(ctx, "tcp", port.Address(local))
 	if err != nil {
-		return fmt.Errorf("its webhook server does not answer over TLS on port %d (if it has none, use --no-webhooks): %w", port, err)
+		return fmt.Errorf("its webhook server does not answer over TLS on port %d (if it has none, use --no-webhooks): %w", local, err)
 	}
 	return conn.Close()
 }

@@ -42,7 +42,7 @@ func survey(objects []*manifest.Object, move Move) *facts {
 		if names := byKind[o.GetKind()]; names != nil {
 			names[o.GetName()] = true
 		}
-		if secret, _, _ := unstructured.NestedString(o.Object, "spec", "secretName"); secret != "" {
+		if secret := manifest.IssuedSecret(o); secret != "" {
 			f.objects[secret] = true
 		}
 	}
